@@ -1,0 +1,41 @@
+"""The one error that purtree raises, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+class PurtreeError(ValueError):
+    """Input that purtree cannot use. The message says where it is and how to mend it."""
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A user's value as a message shows it: escaped, and cut if it is long."""
+    try:
+        text = repr(value)
+    except ValueError:  # Python refuses to print an integer of thousands of digits.
+        return "a very long number"
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def listed(values: Iterable[object], limit: int = 12) -> str:
+    """The first few values, for a message.
+
+    >>> listed("abc", limit=2)
+    "'a', 'b', …"
+    """
+    shown = [quoted(value) for value in islice(values, limit + 1)]
+    return ", ".join([*shown[:limit], "…"] if len(shown) > limit else shown)
+
+
+def suggestion(given: object, known: Iterable[object]) -> str:
+    """A sentence that names the nearest known word, or else lists them.
+
+    >>> suggestion("Outlok", ["outlook", "windy"])
+    "Did you mean 'outlook'?"
+    """
+    words = {str(word).casefold(): word for word in known}
+    nearest = get_close_matches(str(given).casefold()[:200], words, n=1)
+    if nearest:
+        return f"Did you mean {quoted(words[nearest[0]])}?"
+    return f"Choose from {listed(words.values())}." if words else "There is none to choose from."

@@ -1,0 +1,1 @@
+"""Exact numbers: rationals, sums of logarithms and roots, and unevaluated terms."""

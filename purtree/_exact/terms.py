@@ -1,0 +1,262 @@
+"""Arithmetic as it is written. Printed, a term is a step of working; evaluated, it is its value."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import reduce
+from operator import mul
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from purtree._errors import PurtreeError
+from purtree._exact import reals
+from purtree._exact.polynomials import Atom, Polynomial
+from purtree._exact.rationals import Rational, exact_text, integer_text
+from purtree._exact.reals import Number, Real
+from purtree._exact.symbolic import over_primes
+
+
+@frozen
+class Numeral:
+    """An integer or a decimal. `text` keeps the digits as written: 0.50 is not 0.5."""
+
+    value: Rational
+    text: str
+
+
+@frozen
+class Name:
+    """A word or a letter in a formula. Both parts are plain text, and may be a user's."""
+
+    text: str
+    subscript: str = ""
+
+
+@frozen
+class Sum:
+    terms: tuple["Term", ...]
+
+
+@frozen
+class Negative:
+    """A minus sign. Inside a `Sum` it is subtraction."""
+
+    term: "Term"
+
+
+@frozen
+class Product:
+    factors: tuple["Term", ...]
+
+
+@frozen
+class Quotient:
+    """A fraction, left unreduced."""
+
+    top: "Term"
+    bottom: "Term"
+
+
+@frozen
+class Power:
+    base: "Term"
+    exponent: "Term"
+
+
+@frozen
+class Log:
+    argument: "Term"
+    base: int | Literal["e"] = 2
+
+
+@frozen
+class Root:
+    """A square root."""
+
+    argument: "Term"
+
+
+@frozen
+class Exp:
+    """e to a power."""
+
+    argument: "Term"
+
+
+@frozen
+class Call:
+    """A named function such as H(9, 5). `meaning` is what it stands for, if it has a value."""
+
+    name: Name
+    arguments: tuple["Term", ...]
+    meaning: "Term | None" = None
+
+
+@frozen
+class Sigma:
+    """A sum over an index, in a formula."""
+
+    index: Name
+    body: "Term"
+
+
+@frozen
+class Stage:
+    """Marks an intermediate result that a person would write down. It prints as its term."""
+
+    name: str
+    term: "Term"
+
+
+Term: TypeAlias = (
+    Numeral
+    | Name
+    | Sum
+    | Negative
+    | Product
+    | Quotient
+    | Power
+    | Log
+    | Root
+    | Exp
+    | Call
+    | Sigma
+    | Stage
+)
+
+
+def evaluate(term: Term) -> Number:
+    """The exact value. As in every textbook, 0·log 0 is 0.
+
+    >>> evaluate(Sum((fraction(1), Negative(Power(fraction(Fraction(1, 2)), fraction(2))))))
+    Fraction(3, 4)
+    """
+    match term:
+        case Numeral(value):
+            return value
+        case Sum(terms):
+            return reals.total(map(evaluate, terms))
+        case Negative(inner):
+            return -evaluate(inner)
+        case Product(factors):
+            values = [evaluate(factor) for factor in factors if not _is_log_of_zero(factor)]
+            if len(values) < len(factors) and all(values):
+                raise PurtreeError("only a positive number has a logarithm")
+            return reduce(mul, values, 1)
+        case Quotient(top, bottom):
+            return reals.divide(evaluate(top), evaluate(bottom))
+        case Power(base, exponent):
+            return reals.power(evaluate(base), _exponent(exponent))
+        case Exp(argument):
+            exponent_of_e = _exponent(argument)
+            return Real({((("exp", 1), exponent_of_e),): 1}) if exponent_of_e else 1
+        case Log(argument, "e"):
+            return reals.ln(evaluate(argument))
+        case Log(argument, int(radix)):
+            return reals.divide(reals.log2(evaluate(argument)), reals.log2(radix))
+        case Root(argument):
+            return reals.sqrt(evaluate(argument))
+        case Stage(_, inner):
+            return evaluate(inner)
+        case Call(_, _, meaning) if meaning is not None:
+            return evaluate(meaning)
+    raise PurtreeError("a formula has no value until its numbers are put in")
+
+
+def _is_log_of_zero(term: Term) -> bool:
+    if isinstance(term, Stage):
+        return _is_log_of_zero(term.term)
+    return isinstance(term, Log) and not evaluate(term.argument)
+
+
+def _exponent(term: Term) -> Rational:
+    value = reals.simplified(evaluate(term))
+    if isinstance(value, Real):
+        raise PurtreeError("an exponent must be rational")
+    return value
+
+
+def map_parts(change: Callable[[Term], Term], term: Term) -> Term:
+    """`term` with `change` applied to each of its immediate parts."""
+    match term:
+        case Sum(parts) | Product(parts):
+            return type(term)(tuple(map(change, parts)))
+        case Negative(part) | Root(part) | Exp(part):
+            return type(term)(change(part))
+        case Quotient(left, right) | Power(left, right):
+            return type(term)(change(left), change(right))
+        case Log(argument, base):
+            return Log(change(argument), base)
+        case Call(name, arguments, meaning):
+            return Call(name, arguments, meaning and change(meaning))
+        case Sigma(index, body):
+            return Sigma(index, change(body))
+        case Stage(stage, part):
+            return Stage(stage, change(part))
+    return term
+
+
+def replace_stage(stage: str, write: Callable[[Number], Term], term: Term) -> Term:
+    """`term` with each result of that stage worked out, and put back as `write` writes it.
+
+    With `value_term` that gives the next line of a derivation; with a rounding, a book's slip.
+    """
+    if isinstance(term, Stage) and term.name == stage:
+        return write(evaluate(term))
+    return map_parts(lambda part: replace_stage(stage, write, part), term)
+
+
+def fraction(value: Rational) -> Term:
+    """An integer, or a fraction in lowest terms."""
+    if value < 0:
+        return Negative(fraction(-value))
+    top, bottom = (Numeral(n, integer_text(n)) for n in (value.numerator, value.denominator))
+    return top if value.denominator == 1 else Quotient(top, bottom)
+
+
+def decimal(value: Rational) -> Term:
+    """A decimal if it ends, else a fraction: the way data and thresholds are written."""
+    if value < 0:
+        return Negative(decimal(-value))
+    text = exact_text(value)
+    return fraction(value) if "/" in text else Numeral(value, text)
+
+
+def value_term(value: Number) -> Term:
+    """The value in its simplest exact form, such as 2 − (3/4)·log₂ 3."""
+    value = over_primes(value)
+    if not isinstance(value, Real):
+        return fraction(value)
+    top = _polynomial_term(value.numerator)
+    if value.denominator == {(): 1}:
+        return top
+    return Quotient(top, _polynomial_term(value.denominator))
+
+
+def _polynomial_term(polynomial: Polynomial) -> Term:
+    terms: list[Term] = []
+    for monomial, coefficient in sorted(polynomial.items(), key=lambda m: (m[1] < 0, m[0])):
+        factors = _factor_terms(dict(monomial))
+        if abs(coefficient) != 1 or not factors:
+            factors.insert(0, fraction(abs(coefficient)))
+        product = factors[0] if len(factors) == 1 else Product(tuple(factors))
+        terms.append(Negative(product) if coefficient < 0 else product)
+    return terms[0] if len(terms) == 1 else Sum(tuple(terms))
+
+
+def _factor_terms(powers: dict[Atom, Rational]) -> list[Term]:
+    logs = [atom for atom, p in powers.items() if atom[0] == "log2" and p == 1]
+    if logs and powers.get(("ln", 2)) == 1:  # ln 2 · log₂ n is ln n
+        rest = {atom: p for atom, p in powers.items() if atom not in (("ln", 2), logs[0])}
+        return [*_factor_terms(rest), Log(fraction(logs[0][1]), "e")]
+    factors: list[Term] = []
+    radicand = 1
+    for (kind, n), power in powers.items():
+        if kind == "base" and power == Fraction(1, 2):
+            radicand *= n
+        elif kind == "exp":
+            factors.append(Exp(fraction(power)))
+        else:
+            base = fraction(n) if kind == "base" else Log(fraction(n), "e" if kind == "ln" else 2)
+            factors.append(base if power == 1 else Power(base, fraction(power)))
+    return [*factors, Root(fraction(radicand))] if radicand > 1 else factors
