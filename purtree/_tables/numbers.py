@@ -1,0 +1,96 @@
+"""Many exact numbers, stored as compactly as they came."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from math import lcm
+from typing import TypeAlias
+
+import numpy as np
+from attrs import field, frozen
+
+from purtree._exact.rationals import Rational, nearest_float, rational
+from purtree._tables.arrays import Array, Floats, objects, read_only
+
+Label: TypeAlias = str | bool | int | float | Decimal | Fraction
+
+
+@frozen(eq=False, slots=False)
+class Numbers:
+    """A sequence of Fractions, made one at a time from `cells`.
+
+    The cells are integers, floats (each the shortest decimal that its type prints), bytes (the
+    decimal as it was typed) or any objects that `rational` reads.
+    """
+
+    cells: Array = field(converter=read_only)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, index: int) -> Fraction:
+        cell, kind = self.cells[index], self.cells.dtype.kind
+        if kind in "fS":
+            text = cell.decode() if kind == "S" else str(cell)
+            return Fraction(*Decimal(text).as_integer_ratio())
+        return rational(cell)
+
+    def __iter__(self) -> Iterator[Fraction]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Numbers):
+            return NotImplemented
+        if self.cells.dtype == other.cells.dtype and np.array_equal(self.cells, other.cells):
+            return True
+        return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
+
+    def __hash__(self) -> int:
+        return hash(len(self))
+
+    def __reduce__(self) -> tuple[type["Numbers"], tuple[Array]]:
+        return Numbers, (self.cells,)
+
+    def take(self, indexes: Array) -> "Numbers":
+        return Numbers(self.cells.take(indexes))
+
+    def label(self, index: int) -> Label:
+        """The number as it was given. Digits typed in a file are an int, or else a Decimal."""
+        cell = self.cells[index]
+        if isinstance(cell, bytes):
+            text = cell.decode()
+            plain = text.lstrip("-").isdigit() and str(int(text)) == text
+            return int(text) if plain else Decimal(text)
+        if isinstance(cell, np.floating):
+            return float(str(cell))
+        label: Label = cell.item() if isinstance(cell, np.generic) else cell
+        return label
+
+    @cached_property
+    def floats(self) -> Floats:
+        """The nearest doubles. Those of float32 cells are only as near as a float32."""
+        if self.cells.dtype.kind == "O":
+            return np.array([nearest_float(number) for number in self], dtype=float)
+        with np.errstate(over="ignore"):
+            return self.cells.astype(float, copy=False)
+
+    def count_at_most(self, limit: Rational) -> int:
+        """How many of these numbers, which must be in order, are at most `limit`."""
+        count = int(self.floats.searchsorted(nearest_float(limit)))  # a guess, then made exact
+        while count < len(self) and self[count] <= limit:
+            count += 1
+        while count > 0 and self[count - 1] > limit:
+            count -= 1
+        return count
+
+    def integers(self) -> tuple[Array, int]:
+        """The numbers as Python ints over their least common denominator, and that denominator."""
+        if self.cells.dtype.kind in "iu":
+            return self.cells.astype(object), 1
+        if self.cells.dtype == np.float64:
+            pairs = [Decimal(repr(cell)).as_integer_ratio() for cell in self.cells.tolist()]
+        else:
+            pairs = [number.as_integer_ratio() for number in self]
+        common = lcm(*{bottom for _, bottom in pairs})
+        return objects([top * (common // bottom) for top, bottom in pairs]), common
