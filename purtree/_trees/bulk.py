@@ -1,0 +1,194 @@
+"""Many rows down one tree at once. It gives what `descent` gives, row for row."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+from attrs import frozen
+
+from purtree._errors import PurtreeError
+from purtree._exact.rationals import nearest_float
+from purtree._tables.arrays import Array, Floats, objects
+from purtree._tables.cells import Cells, factorize, is_number_array, refuse_infinity
+from purtree._tables.columns import MISSING, Column
+from purtree._tables.memory import cells_by_column
+from purtree._tables.numbers import Label, Numbers
+from purtree._tables.table import Table
+from purtree._trees.descent import interpret, tree_value
+from purtree._trees.nodes import Branch
+from purtree._trees.questions import AtMost, IsMissing, branches_by_value
+from purtree._trees.trail import Candidate
+from purtree._trees.tree import Feature, Tree
+
+T = TypeVar("T")
+
+_ASIDE = -1  # the answer of a row that must go down by itself
+
+
+@frozen(eq=False)
+class Inputs:
+    """The columns of the rows to predict. `locate` names a row for a message."""
+
+    columns: Mapping[str, Column | Cells]
+    rows: int
+    locate: Callable[[int], str]
+
+
+@frozen(eq=False)
+class _Row(Mapping[str, Any]):
+    inputs: Inputs
+    row: int
+
+    def __getitem__(self, name: str) -> Any:
+        column = self.inputs.columns[name]
+        return column.cell(self.row) if isinstance(column, Column) else column[self.row]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.inputs.columns)
+
+    def __len__(self) -> int:
+        return len(self.inputs.columns)
+
+
+def inputs_of(data: object) -> Inputs:
+    if isinstance(data, Inputs):
+        return data
+    if isinstance(data, Table):
+        source, numbers = f"{data.source}, " * bool(data.source), data.row_numbers
+        columns = {column.name: column for column in data.columns}
+        return Inputs(columns, len(data), lambda row: f"{source}row {numbers[row]}")
+    cells = cells_by_column(data)
+    return Inputs(cells, len(next(iter(cells.values()), ())), lambda row: f"row {row + 1}")
+
+
+@frozen(eq=False)
+class _Numeric:
+    """Each row's nearest float, or NaN. It is within `error` × its size of the exact value."""
+
+    floats: Floats
+    error: float
+    exact: Callable[[Array], tuple[Numbers, Array]]  # some rows' values, and each row's index
+
+
+@frozen(eq=False)
+class _Categorical:
+    values: list[Label | None]
+    codes: Array
+
+
+def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None:
+    """None if the column must be read row by row, to say which row is at fault."""
+    cells = inputs.columns.get(feature.name)
+    if cells is None:
+        return None
+    if feature.values is None and isinstance(cells, np.ndarray) and is_number_array(cells):
+        array = cells
+        refuse_infinity(feature.name, array, inputs.locate)
+
+        def exact(rows: Array) -> tuple[Numbers, Array]:
+            values, index = np.unique(array[rows], return_inverse=True)
+            return Numbers(values), index
+
+        return _Numeric(np.ascontiguousarray(array, dtype=float), _error(array), exact)
+    if feature.values is None and isinstance(cells, Column) and isinstance(cells.values, Numbers):
+        return _numeric(cells.values, cells.codes)
+    distinct, codes = (
+        (cells.labels(), cells.codes) if isinstance(cells, Column) else factorize(cells)
+    )
+    try:
+        values = [*(interpret(feature, cell) for cell in distinct), None]
+    except PurtreeError:
+        return None
+    if feature.values is not None:
+        return _Categorical(values, codes)
+    known = np.array([value is not None for value in values])
+    numbers = Numbers(objects([value or 0 for value in values]))
+    return _numeric(numbers, np.where(known[codes], codes, MISSING))
+
+
+def _error(cells: Array) -> float:
+    return 2.0**-22 if cells.dtype == np.float32 else 0.0
+
+
+def _numeric(values: Numbers, codes: Array) -> _Numeric:
+    def exact(rows: Array) -> tuple[Numbers, Array]:
+        used, index = np.unique(codes[rows], return_inverse=True)
+        return values.take(used), index
+
+    return _Numeric(np.append(values.floats, np.nan).take(codes), _error(values.cells), exact)
+
+
+def _answers(column: _Numeric | _Categorical | None, split: Candidate, rows: Array) -> Array:
+    question = split.question
+    if column is None:
+        return np.full(len(rows), _ASIDE)
+    if_missing = split.missing if isinstance(split.missing, int) else _ASIDE
+    if isinstance(column, _Categorical):
+        ways = {} if isinstance(question, AtMost | IsMissing) else branches_by_value(question)
+        otherwise = 1 if isinstance(question, IsMissing) else _ASIDE
+        codes = column.codes.take(rows)
+        if len(rows) < len(column.values):
+            values, codes = [column.values[code] for code in codes], np.arange(len(rows))
+        else:
+            values = column.values
+        table = [if_missing if value is None else ways.get(value, otherwise) for value in values]
+        return np.array(table).take(codes)
+
+    x = column.floats.take(rows)
+    if not isinstance(question, AtMost):
+        return np.where(np.isnan(x), 0, 1)
+    # Rounding keeps order, so a float that differs from the cut's is on the side that it seems.
+    low = high = nearest_float(question.cut)
+    if column.error:
+        doubt = min(abs(low), 1e300) * column.error + 1e-44
+        low, high = low - doubt, high + doubt
+    above = x > high
+    unclear = above == (x < low)
+    answers = above.view(np.int8)
+    if np.count_nonzero(unclear):
+        lacking = np.isnan(x)
+        close = unclear & ~lacking
+        numbers, index = column.exact(rows[close])
+        answers[close] = np.array([number > question.cut for number in numbers], np.int8)[index]
+        answers[lacking] = if_missing
+    return answers
+
+
+def outcomes(tree: Tree, data: object) -> tuple[list[Label], Array]:
+    """The values that the tree gives, and each row's index among them."""
+    inputs = inputs_of(data)
+    features = {feature.name: feature for feature in tree.features}
+    prepared = cache(lambda name: _prepare(inputs, features[name]))
+    values: list[Label] = []
+    which = np.full(inputs.rows, _ASIDE)
+    pending = [(tree.root, np.arange(inputs.rows))] if inputs.rows else []
+    while pending:
+        node, rows = pending.pop()
+        if isinstance(node, Branch):
+            split = node.decision.chosen
+            answers = _answers(prepared(split.question.feature), split, rows)
+            for branch, child in enumerate(node.children):
+                if len(part := rows.compress(answers == branch)):
+                    pending.append((child, part))
+        else:
+            which[rows] = len(values)
+            values.append(node.value)
+    for row in np.flatnonzero(which == _ASIDE).tolist():
+        which[row] = len(values)
+        values.append(at_row(partial(tree_value, tree), inputs, row))
+    return values, which
+
+
+def at_row(function: Callable[[Mapping[str, Any]], T], inputs: Inputs, row: int) -> T:
+    """`function` of one row, with the row named in any error."""
+    try:
+        return function(_Row(inputs, row))
+    except PurtreeError as error:
+        raise PurtreeError(f"{inputs.locate(row)}: {error}") from None
+
+
+def values_for(tree: Tree, data: object) -> list[Label]:
+    """Each row's label, or its mean as a rational."""
+    values, which = outcomes(tree, data)
+    return objects(values)[which].tolist()  # type: ignore[no-any-return]
