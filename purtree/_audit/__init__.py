@@ -1,0 +1,1 @@
+"""Checking other people's work: claims, saved trees and answers."""

@@ -1,0 +1,1 @@
+"""Split search, growth, pruning and the training of ensembles."""

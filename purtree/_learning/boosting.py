@@ -1,0 +1,130 @@
+"""Growing AdaBoost and gradient boosting, round by round."""
+
+from collections.abc import Iterator
+from math import lcm
+
+import numpy as np
+from attrs import evolve
+
+from purtree._exact.rationals import Rational, ratio, rational
+from purtree._learning.forests import as_ensemble
+from purtree._learning.growth import Progress, grow_tree
+from purtree._tables.arrays import Array, Mask, objects
+from purtree._tables.columns import from_integers
+from purtree._tables.table import Table, reweighted
+from purtree._trees.bulk import outcomes, values_for
+from purtree._trees.ensembles import (
+    AdaBoost,
+    Correction,
+    Ensemble,
+    GradientBoosting,
+    Round,
+    odds,
+)
+from purtree._trees.rows import Sample, sample, within_digits
+from purtree._trees.tallies import best_guess
+from purtree._trees.tree import Tree
+
+# One exact number for each row: whole parts, and the denominator that they share.
+Scaled = tuple[Array, int]
+
+
+def grow_adaboost(recipe: AdaBoost, table: Table, progress: Progress) -> Ensemble:
+    data = sample(recipe.recipe, table)
+    factors, rounded = _first_factors(data), False
+    rounds: list[Round] = []
+    while len(rounds) < recipe.rounds:
+        tree = grow_tree(recipe.recipe, _weighted(data, factors))
+        wrong = _mistakes(data, tree)
+        weights = data.weights[0] * factors[0]
+        step = Round(tree, ratio(weights[wrong].sum(), weights.sum()), rounded=rounded)
+        rounds.append(step)
+        progress(len(rounds) / recipe.rounds)
+        if not step.missed or odds(step) == 1:  # nothing left to learn, or no way to learn it
+            break
+        factors, rounded = _next_factors(recipe, data, factors, wrong, step)
+    return as_ensemble(recipe, data, tuple(rounds))
+
+
+def _first_factors(data: Sample) -> Scaled:
+    """A row's weight in a round is its weight in the table times its factor."""
+    total = data.root.total
+    return np.full(len(data.table), total.denominator, dtype=object), total.numerator
+
+
+def _weighted(data: Sample, factors: Scaled) -> Table:
+    weights, denominator = data.weights
+    return reweighted(data.table, weights * factors[0], denominator * factors[1])
+
+
+def _mistakes(data: Sample, tree: Tree) -> Mask:
+    truth = objects(data.labels or ())[data.table.target.codes]
+    return objects(values_for(tree, data.table)) != truth  # type: ignore[no-any-return]
+
+
+def _next_factors(
+    recipe: AdaBoost, data: Sample, factors: Scaled, wrong: Mask, step: Round
+) -> tuple[Scaled, bool]:
+    """Wrong rows gain by the round's odds, and then the weights are scaled to sum to 1."""
+    weights, denominator = data.weights
+    gain = odds(step)
+    parts = factors[0] * objects([gain.denominator, gain.numerator])[wrong.astype(int)]
+    parts, common, rounded = within_digits(
+        parts * denominator, (parts * weights).sum(), recipe.weight_digits
+    )
+    return (parts, common), rounded
+
+
+def grow_gradient_boosting(recipe: GradientBoosting, table: Table, progress: Progress) -> Ensemble:
+    data = sample(recipe.recipe, table)
+    start = ratio(rational(best_guess(data.root)), 1) if recipe.start is None else recipe.start
+    residuals = _less(data.targets, [start], np.zeros(len(data.table), dtype=int))
+    corrections: list[Correction] = []
+    while len(corrections) < recipe.rounds:
+        tree = grow_tree(recipe.recipe, _with_target(data, residuals))
+        parts, denominator = residuals = _corrected(recipe, data, residuals, tree)
+        weights, unit = data.weights
+        sse = ratio((weights * parts * parts).sum(), unit * denominator**2)
+        corrections.append(Correction(tree, sse))
+        progress(len(corrections) / recipe.rounds)
+    return evolve(as_ensemble(recipe, data, tuple(corrections)), start=start)
+
+
+def _with_target(data: Sample, residuals: Scaled) -> Table:
+    return evolve(data.table, target=from_integers(data.table.target.name, *residuals))
+
+
+def _corrected(recipe: GradientBoosting, data: Sample, residuals: Scaled, tree: Tree) -> Scaled:
+    values, which = outcomes(tree, data.table)
+    return _less(residuals, [recipe.learning_rate * rational(value) for value in values], which)
+
+
+def _less(numbers: Scaled, amounts: list[Rational], which: Array) -> Scaled:
+    """Each row's number less the amount that `which` names."""
+    parts, denominator = numbers
+    common = lcm(denominator, *(amount.denominator for amount in amounts))
+    taken = objects([amount.numerator * (common // amount.denominator) for amount in amounts])
+    return parts * (common // denominator) - taken[which], common
+
+
+def round_tables(ensemble: Ensemble, table: Table) -> Iterator[Table]:
+    """The table that each round of boosting was grown on, and the one that would come next.
+
+    For AdaBoost they differ in their weights; for gradient boosting the target is the residual.
+    There is no next table after a round of AdaBoost that ended it early.
+    """
+    recipe = ensemble.recipe
+    data = sample(recipe.recipe, table)
+    if isinstance(recipe, AdaBoost):
+        factors = _first_factors(data)
+        yield _weighted(data, factors)
+        for step in ensemble.members:
+            if isinstance(step, Round) and step.missed and odds(step) > 1:
+                factors, _ = _next_factors(recipe, data, factors, _mistakes(data, step.tree), step)
+                yield _weighted(data, factors)
+    elif isinstance(recipe, GradientBoosting):
+        residuals = _less(data.targets, [ensemble.start], np.zeros(len(data.table), dtype=int))
+        yield _with_target(data, residuals)
+        for tree in ensemble.trees:
+            residuals = _corrected(recipe, data, residuals, tree)
+            yield _with_target(data, residuals)

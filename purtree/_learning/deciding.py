@@ -1,0 +1,157 @@
+"""From each feature's best split to the decision at a node."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from math import isqrt
+
+import numpy as np
+from attrs import evolve, frozen
+from toolz import concat, pipe
+
+from purtree._exact.draws import sample, stream
+from purtree._exact.reals import Number, divide, total
+from purtree._learning.binary import best_places
+from purtree._learning.packs import Pack
+from purtree._learning.search import BLOCK, Search
+from purtree._tables.arrays import Array
+from purtree._trees import trail
+from purtree._trees.nodes import Path
+from purtree._trees.recipes import MANY_VALUES, Recipe, impurity_of
+from purtree._trees.rows import Rows, Sample
+from purtree._trees.tallies import AnyTally
+from purtree._trees.trail import Candidate, Decision, Unpacked
+
+_MAX_TRAIL_CELLS = 1 << 22  # features × nodes in one batch
+
+
+@frozen(eq=False)
+class Site:
+    """A node that is yet to be grown."""
+
+    path: Path
+    rows: Rows
+    tally: AnyTally
+
+
+def decide(search: Search, sites: Sequence[Site]) -> list[Decision | None]:
+    """The decision at each site, or None where no feature can split it."""
+    decided = pipe(
+        sites,
+        partial(_batches, len(search.data.feature_names)),
+        lambda batches: (zip(batch, _decide(search, batch), strict=True) for batch in batches),
+        lambda pairs: dict(concat(pairs)),
+    )
+    return [decided[site] for site in sites]
+
+
+def _batches(features: int, sites: Sequence[Site]) -> Iterator[list[Site]]:
+    """Small nodes go together. A batch pays for its most varied node, so those go by classes."""
+    classes = {site: len(site.tally.sums) - site.tally.sums.count(0) for site in sites}
+    batch: list[Site] = []
+    rows = 0
+    for site in sorted(sites, key=classes.__getitem__):
+        rows += len(site.rows.index)
+        full = rows * max(2, classes[site]) > BLOCK or len(batch) * features > _MAX_TRAIL_CELLS
+        if batch and full:
+            yield batch
+            batch, rows = [], len(site.rows.index)
+        batch.append(site)
+    yield batch
+
+
+def _decide(search: Search, sites: list[Site]) -> Iterator[Decision | None]:
+    data, recipe = search.data, search.data.recipe
+    packs = list(search.packs([site.rows for site in sites], [site.tally for site in sites]))
+
+    # For each node and feature: which pack has its best split, where, and the screen's bounds.
+    shape = len(sites), len(data.feature_names)
+    which, where = np.full(shape, -1, dtype=np.int32), np.zeros(shape, dtype=np.int32)
+    low, high = np.zeros(shape), np.zeros(shape)
+    for number, pack in enumerate(packs):
+        cells = pack.node, pack.feature
+        which[cells], where[cells] = number, np.arange(len(pack.node))
+        low[cells], high[cells] = pack.low, pack.high
+    if recipe.max_features not in (None, "all"):
+        for site, row in zip(sites, which, strict=True):
+            row[_undrawn(recipe, site.path, row >= 0)] = -1
+
+    usable = which >= 0
+    floor = np.where(usable, low, -np.inf).max(axis=1, initial=-np.inf, keepdims=True)
+    contenders: list[list[tuple[int, int, int]]] = [[] for _ in sites]
+    nodes, features = (usable & (high >= floor)).nonzero()
+    found = (features, which[nodes, features], where[nodes, features])
+    for node, *contender in zip(*(a.tolist() for a in (nodes, *found)), strict=True):
+        contenders[node].append(tuple(contender))
+
+    for node, (site, rivals) in enumerate(zip(sites, contenders, strict=True)):
+        unpack = partial(_unpack, packs, which, where, node)
+        if not rivals:
+            yield None
+        elif recipe.average_gain or recipe.threshold_penalty or recipe.thresholds_by_gain:
+            yield _as_c45_would(data, site.tally, unpack())
+        else:
+            if len(rivals) > 1:
+                scores = [packs[p].counts.score(recipe.criterion, i) for _, p, i in rivals]
+                rivals = [rivals[place] for place in best_places(scores)]
+            _, pack_number, split = rivals[0]
+            yield Decision(
+                site.tally,
+                packs[pack_number].candidate(split),
+                Unpacked(unpack),
+                criterion=recipe.criterion,
+                tied=tuple([data.feature_names[feature] for feature, _, _ in rivals[1:]]),
+            )
+
+
+def _unpack(packs: list[Pack], which: Array, where: Array, node: int) -> tuple[Candidate, ...]:
+    places = zip(which[node].tolist(), where[node].tolist(), strict=True)
+    return tuple([packs[pack].candidate(split) for pack, split in places if pack >= 0])
+
+
+def _undrawn(recipe: Recipe, path: Path, usable: Array) -> list[int]:
+    count = recipe.max_features if isinstance(recipe.max_features, int) else isqrt(len(usable))
+    features = np.flatnonzero(usable).tolist()
+    drawn = sample(count, features, stream(recipe.seed, "features", *path))
+    return list(set(features).difference(drawn))
+
+
+def _as_c45_would(data: Sample, tally: AnyTally, candidates: tuple[Candidate, ...]) -> Decision:
+    """Ranks with the threshold penalty and the average-gain rule, which the screen does not know."""
+    recipe, kind = data.recipe, impurity_of(data.recipe)
+    gains = {c.question.feature: trail.gain(kind, c) - trail.penalty(c) for c in candidates}
+    allowed = list(gains)
+    if recipe.threshold_penalty:
+        allowed = [name for name in allowed if not data.columns[name].numeric or gains[name] > 0]
+    if recipe.average_gain:
+        average = _average_gain(data, {name: gains[name] for name in allowed})
+        allowed = [name for name in allowed if average is not None and gains[name] >= average]
+    rivals = [c for c in candidates if c.question.feature in allowed] or candidates
+    best = [rivals[i] for i in best_places([trail.score(recipe.criterion, c) for c in rivals])]
+    return Decision(
+        tally,
+        best[0],
+        candidates,
+        criterion=recipe.criterion,
+        tied=tuple(candidate.question.feature for candidate in best[1:]),
+        barred=tuple(name for name in gains if name not in allowed),
+    )
+
+
+def _average_gain(data: Sample, gains: dict[str, Number]) -> Number | None:
+    """C4.5 leaves out features with very many values, unless the table has no others."""
+    sizes = zip(data.feature_names, map(len, data.categories), strict=True)
+    modest = {name for name, size in sizes if size < MANY_VALUES * data.root.total}
+    counted = [gain for name, gain in gains.items() if name in modest or not modest]
+    return divide(total(counted), len(counted)) if counted else None
+
+
+def overruled(decision: Decision, choice: Candidate) -> Decision:
+    """`decision` with the caller's choice in place of its own."""
+    score = trail.score(decision.criterion, choice)
+    equals = [c for c in decision.candidates if trail.score(decision.criterion, c) == score]
+    for equal in equals:
+        if equal.question.feature == choice.question.feature:
+            choice = evolve(choice, multiplicity=equal.multiplicity)
+    tied = (c.question.feature for c in equals if c != choice)
+    rivals = tuple(name for name in tied if name not in decision.barred)
+    return evolve(decision, chosen=choice, tied=rivals, forced=True)

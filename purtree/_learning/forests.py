@@ -1,0 +1,74 @@
+"""Growing a random forest."""
+
+from concurrent.futures import Executor
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from attrs import evolve
+
+from purtree._exact.draws import stream
+from purtree._exact.rationals import Rational
+from purtree._learning.growth import Progress, as_tree, grow_tree
+from purtree._tables.numbers import Label
+from purtree._tables.table import Table, reweighted, whole_weights
+from purtree._trees.bulk import values_for
+from purtree._trees.ensembles import Bag, Ensemble, EnsembleRecipe, Forest, Member
+from purtree._trees.evaluation import fit_of
+from purtree._trees.nodes import Leaf
+from purtree._trees.recipes import Recipe
+from purtree._trees.rows import Sample, sample
+from purtree._trees.voting import forest_value
+
+
+def grow_forest(
+    forest: Forest, table: Table, executor: Executor | None, progress: Progress
+) -> Ensemble:
+    data = sample(forest.recipe, table)
+    grow = partial(grow_bag, forest, data.table)
+    bags = []
+    for bag in (map if executor is None else executor.map)(grow, range(forest.trees)):
+        bags.append(bag)
+        progress(len(bags) / forest.trees)
+    return evolve(as_ensemble(forest, data, tuple(bags)), held_out=_out_of_bag(data, bags))
+
+
+def as_ensemble(recipe: EnsembleRecipe, data: Sample, members: tuple[Member, ...]) -> Ensemble:
+    like = as_tree(data, Leaf(0, data.root, "forced"))
+    return Ensemble(recipe, members, features=like.features, target=like.target, weight=like.weight)
+
+
+def bag_recipe(forest: Forest, number: int) -> Recipe:
+    """The recipe of one tree, with a seed of its own."""
+    seed = next(stream(forest.seed, "tree", number))
+    return evolve(forest.recipe, seed=seed, max_features=forest.recipe.max_features or "sqrt")
+
+
+def bag_table(table: Table, draw: tuple[int, ...]) -> Table:
+    """`table`, whose weights are all positive, with each row counted as often as it was drawn."""
+    if table.weight is None:
+        return reweighted(table, np.array(draw), 1)
+    weights, denominator = whole_weights(table)
+    return reweighted(table, weights * np.array(draw, dtype=object), denominator)
+
+
+def grow_bag(forest: Forest, table: Table, number: int) -> Bag:
+    rows = len(table)
+    drawn = [n % rows for n in islice(stream(forest.seed, "rows", number), rows)]
+    draw = tuple(np.bincount(drawn, minlength=rows).tolist())
+    return Bag(grow_tree(bag_recipe(forest, number), bag_table(table, draw)), draw)
+
+
+def _out_of_bag(data: Sample, bags: list[Bag]) -> Rational | None:
+    votes: dict[int, list[Label]] = {}
+    for bag in bags:
+        for row, (times, value) in enumerate(
+            zip(bag.draw, values_for(bag.tree, data.table), strict=True)
+        ):
+            if not times:
+                votes.setdefault(row, []).append(value)
+    if not votes:
+        return None
+    rows = sorted(votes)
+    values = [forest_value(data.labels, votes[row]) for row in rows]
+    return fit_of(data.labels, values, data.table.take(rows))

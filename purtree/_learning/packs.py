@@ -1,0 +1,76 @@
+"""Splits as packed counts, which become `Candidate` objects when somebody reads them."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from purtree._exact.reals import Number
+from purtree._learning.ledger import Layout
+from purtree._tables.arrays import Array, Floats
+from purtree._trees import measures
+from purtree._trees.measures import IMPURITY_OF, Criterion, Sums
+from purtree._trees.questions import Question
+from purtree._trees.trail import Candidate
+
+# A question, the branch of its missing rows, and where its branches with no rows go.
+Asked: TypeAlias = tuple[Question, int | None, list[int]]
+
+
+@frozen(eq=False)
+class Counts:
+    """The count tables of some splits."""
+
+    layout: Layout
+    offsets: Array  # (splits + 1,) into `branches`
+    branches: Array  # (branches, planes)
+    unknown: Array | None  # (splits, planes) rows to be shared among the branches
+
+    def table(self, split: int) -> tuple[list[Sums], Sums | None]:
+        rows = self.branches[self.offsets[split] : self.offsets[split + 1]].tolist()
+        unknown = [] if self.unknown is None else self.unknown[split].tolist()
+        read = self.layout.sums
+        return [read(row) for row in rows], read(unknown) if any(unknown) else None
+
+    def score(self, criterion: Criterion, split: int) -> Number:
+        """An exact score, on a scale that the splits of one node share."""
+        branches, unknown = self.table(split)
+        return _score(criterion, tuple(sorted(branches)), unknown)
+
+
+# Small nodes meet the same few tables again and again.
+@lru_cache(maxsize=1 << 13)
+def _score(criterion: Criterion, branches: tuple[Sums, ...], unknown: Sums | None) -> Number:
+    shared = measures.weight(IMPURITY_OF[criterion], unknown) if unknown else 0
+    return measures.score(criterion, branches, shared)
+
+
+@frozen(eq=False)
+class Pack:
+    """Some splits, each of one feature at one node. `low` and `high` hold its score."""
+
+    feature: Array
+    node: Array
+    counts: Counts
+    ask: Callable[[int], Asked]
+    multiplicity: Array
+    cuts: Array
+    low: Floats
+    high: Floats
+
+    def candidate(self, split: int) -> Candidate:
+        layout, node = self.counts.layout, self.node[split]
+        question, routed, empty = self.ask(split)
+        branches, unknown = self.counts.table(split)
+        for place in empty:
+            branches.insert(place, (0,) * len(branches[0]))
+        missing: int | Literal["shared"] | None = "shared" if unknown else routed
+        return Candidate(
+            question,
+            tuple([layout.tally(node, sums) for sums in branches]),
+            missing=missing,
+            unknown=layout.tally(node, unknown) if unknown else None,
+            multiplicity=int(self.multiplicity[split]),
+            cuts=int(self.cuts[split]),
+        )

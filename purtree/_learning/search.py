@@ -1,0 +1,131 @@
+"""The search for each feature's best split, over many nodes at once."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+from attrs import frozen
+from toolz import groupby
+
+from purtree._learning.binary import Batch, Binary, least_side
+from purtree._learning.histograms import Histogram, histogram
+from purtree._learning.ledger import Amounts, amounts, open_ledger
+from purtree._learning.many_values import best_subsets
+from purtree._learning.multiway import multiway
+from purtree._learning.packs import Pack
+from purtree._learning.screen import no_bounds, screen_for
+from purtree._learning.subsets import every_subset, one_vs_rest
+from purtree._learning.thresholds import least_threshold_side, thresholds
+from purtree._tables.arrays import Array
+from purtree._trees.recipes import MAX_EXHAUSTIVE
+from purtree._trees.rows import Rows, Sample
+from purtree._trees.tallies import AnyTally
+from purtree._trees.trail import Candidate
+
+# Of each feature's legal splits: the first of the best, all of the best, or all.
+Wanted: TypeAlias = Literal["first", "best", "all"]
+
+# About this many rows × features are worked on at once: enough to keep numpy busy, and few
+# enough to stay in the cache.
+BLOCK = 1 << 16
+
+
+@frozen(eq=False)
+class _Family:
+    """Features of one kind, in order of how many values they have."""
+
+    numeric: bool
+    features: Array
+    values: list[int]
+    codes: Array  # (features, rows), with 0 for missing
+
+
+@frozen(eq=False, slots=False)
+class Search:
+    """With `screened` off, every split is scored exactly. The results are the same."""
+
+    data: Sample
+    screened: bool = True
+
+    @cached_property
+    def _amounts(self) -> Amounts:
+        data = self.data
+        weights = None if data.table.weight is None else data.weights[0]
+        return amounts(data, data.everything().index, weights, len(data.table))
+
+    @cached_property
+    def _families(self) -> list[_Family]:
+        columns = self.data.table.features
+        by_values = sorted(range(len(columns)), key=lambda f: len(columns[f].values))
+        return [
+            _Family(
+                numeric,
+                np.array(features),
+                [len(columns[f].values) + 1 for f in features],
+                np.stack([columns[f].codes + 1 for f in features]),
+            )
+            for numeric, features in groupby(lambda f: columns[f].numeric, by_values).items()
+        ]
+
+    def packs(
+        self,
+        nodes: Sequence[Rows],
+        tallies: Sequence[AnyTally],
+        wanted: Wanted = "first",
+        only: Sequence[int] | None = None,
+    ) -> Iterator[Pack]:
+        """The splits of these nodes, by every feature or `only` by some."""
+        ledger = open_ledger(self.data, self._amounts, nodes, tallies)
+        screen = screen_for(ledger, self.data.recipe.criterion) if self.screened else None
+        batch = Batch(self.data, ledger, screen)
+        step = max(1, min(BLOCK, 16 * BLOCK // ledger.planes) // len(ledger.index))
+        for family in self._families:
+            if only is None:
+                blocks = [slice(i, i + step) for i in range(0, len(family.features), step)]
+            else:
+                blocks = [slice(i, i + 1) for i in np.flatnonzero(np.isin(family.features, only))]
+            for block in blocks:
+                codes = family.codes[block].take(ledger.index, axis=1)
+                counted = histogram(ledger, family.features[block], codes, family.values[block][-1])
+                divisible = counted.sizes + (counted.has_missing & batch.routes) > 1
+                if divisible.any():
+                    yield from _splits(batch, counted.select(divisible), family.numeric, wanted)
+
+    def candidates(self, rows: Rows, features: Sequence[str], wanted: Wanted) -> list[Candidate]:
+        """Splits of one node, in the order that settles ties.
+
+        Of a feature with more values than are searched exhaustively, "all" gives only the best.
+        """
+        only = [self.data.feature_names.index(name) for name in features]
+        packs = self.packs([rows], [self.data.tally(rows)], wanted, only)
+        found = [(f, pack.candidate(i)) for pack in packs for i, f in enumerate(pack.feature)]
+        return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
+
+
+def _splits(batch: Batch, counted: Histogram, numeric: bool, wanted: Wanted) -> Iterator[Pack]:
+    recipe = batch.recipe
+    if numeric:
+        yield _pick(thresholds(batch, counted), least_threshold_side(batch, counted), wanted)
+    elif recipe.splits == "multiway":
+        yield multiway(batch, counted)
+    else:
+        many = (counted.sizes > MAX_EXHAUSTIVE) & (recipe.splits == "subsets")
+        if many.any():
+            yield best_subsets(batch, counted.select(many), ties=wanted != "first")
+        least = batch.ledger.units(least_side(recipe)) if least_side(recipe) else None
+        ways = every_subset if recipe.splits == "subsets" else one_vs_rest
+        for splits in ways(batch, counted.select(~many)):
+            yield _pick(splits, None if least is None else least[splits.histogram.node], wanted)
+
+
+def _pick(splits: Binary, least: Array | None, wanted: Wanted) -> Pack:
+    legal = splits.legal(least)
+    if wanted == "all":
+        every = np.flatnonzero(legal)
+        return splits.pack(every, np.ones_like(every), legal, *no_bounds(len(every)))
+    best, low, high = splits.best(legal)
+    group = splits.group_of(best)
+    multiplicity = np.bincount(group)[group]
+    keep = np.diff(group, prepend=-1) > 0 if wanted == "first" else slice(None)
+    return splits.pack(best[keep], multiplicity[keep], legal, low[keep], high[keep])
