@@ -1,0 +1,208 @@
+"""From records to nodes, refusing any that contradict themselves or the tree's columns."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from purtree._exact.rationals import Rational
+from purtree._formats.saved.records import (
+    Fields,
+    Misread,
+    among,
+    expected,
+    flag,
+    list_of,
+    require,
+    text,
+)
+from purtree._formats.saved.scalars import read_label, read_number, read_whole
+from purtree._formats.saved.writing import QUESTIONS
+from purtree._tables.numbers import Label
+from purtree._trees.measures import pooled
+from purtree._trees.nodes import Branch, Leaf, Node
+from purtree._trees.questions import AtMost, IsMissing, OneOf, Question, Which
+from purtree._trees.recipes import Recipe
+from purtree._trees.tallies import AnyTally, Moments, Tally
+from purtree._trees.trail import Candidate, Decision
+from purtree._trees.tree import Feature
+
+_numbers = list_of(read_number)
+_kind_of_question = among(QUESTIONS.values())
+
+# A branch before its children are built: its decision, their numbers, and `rounded`.
+_Unbuilt = tuple[Decision, tuple[int, ...], bool]
+
+
+class NodeReader:
+    """Reads the nodes of one tree, and their parts."""
+
+    def __init__(self, recipe: Recipe, features: Sequence[Feature], target: Feature) -> None:
+        self._recipe, self._labels = recipe, target.values
+        self._categories = {feature.name: _canonical(feature) for feature in features}
+        self._classes = _canonical(target)
+        self._tallies: dict[tuple[Rational, ...], AnyTally] = {}  # small ones recur very often
+
+    def root(self, record: Fields) -> Node:
+        """The tree under the key "nodes"."""
+        items = record.each("nodes", "node", self._node)
+        require(items, "there are no nodes")
+        built: list[tuple[int, Node]] = []
+        for number, (given, item) in reversed(list(enumerate(items, 1))):
+            try:
+                require(given == number, "the nodes are not numbered 1, 2, 3 and so on")
+                built.append((number, item if isinstance(item, Leaf) else _branch(item, built)))
+            except Misread as error:
+                error.places.append(f"node {number}")
+                raise
+        if len(built) > 1:
+            raise Misread(f"node {built[-2][0]} is no node's child")
+        require(built[0][1].tally.total, "the root has no rows")
+        return built[0][1]
+
+    def _node(self, value: object) -> tuple[int, Leaf | _Unbuilt]:
+        record = Fields(value)
+        number, tally = record.take("node", read_whole), record.take("tally", self._tally)
+        if "children" not in record:
+            declined = record.maybe("decision", lambda v: self._decision(tally, v), None)
+            return number, record.done(self._leaf(record, tally, declined))
+        decision = record.take("decision", lambda v: self._decision(tally, v))
+        children = record.take("children", list_of(read_whole))
+        return number, record.done((decision, children, record.maybe("rounded", flag, False)))
+
+    def leaf(self, value: object) -> Leaf:
+        """A leaf that stands alone, in a review."""
+        record = Fields(value)
+        return record.done(self._leaf(record, record.take("tally", self._tally), None))
+
+    def _leaf(self, record: Fields, tally: AnyTally, decision: Decision | None) -> Leaf:
+        return Leaf(
+            record.take("prediction", self._prediction),
+            tally,
+            record.take("reason", text),
+            decision=decision,
+            rounded=record.maybe("rounded", flag, False),
+        )
+
+    def _prediction(self, value: object) -> Label:
+        return read_number(value) if self._classes is None else _one_of(self._classes, value)
+
+    def _tally(self, value: object) -> AnyTally:
+        sums = _numbers(value)
+        return self._tallies.get(sums) or self._tallies.setdefault(sums, self._new_tally(sums))
+
+    def _new_tally(self, sums: tuple[Rational, ...]) -> AnyTally:
+        if self._labels is not None:
+            require(len(sums) == len(self._labels), "a tally needs one count for each label")
+            require(min(sums) >= 0, "a count is negative")
+            return Tally(self._labels, sums)
+        require(len(sums) == 3, "a tally needs the weight, the sum and the sum of squares")
+        weight, total, squares = sums
+        possible = weight * squares >= total**2 if weight > 0 else not any(sums)
+        require(possible, "no rows have this weight, sum and sum of squares")
+        return Moments(weight, total, squares)
+
+    def _decision(self, tally: AnyTally, value: object) -> Decision:
+        record = Fields(value)
+        candidates = record.each("candidates", "candidate", lambda v: self._candidate(tally, v))
+        names = [candidate.question.feature for candidate in candidates]
+        require(len(set(names)) == len(names), "a feature has two candidates")
+        features = list_of(among(names))
+        decision = Decision(
+            tally,
+            record.take("chosen", lambda v: self._candidate(tally, v)),
+            candidates,
+            criterion=record.take("criterion", among([self._recipe.criterion])),
+            tied=record.take("tied", features),
+            barred=record.maybe("barred", features, ()),
+            forced=record.maybe("forced", flag, False),
+            raised=record.maybe("raised", flag, False),
+        )
+        return record.done(decision)
+
+    def _candidate(self, tally: AnyTally, value: object) -> Candidate:
+        record = Fields(value)
+        candidate = Candidate(
+            self._question(record),
+            record.take("tallies", list_of(self._tally)),
+            missing=record.maybe("missing", _missing, None),
+            unknown=record.maybe("unknown", self._tally, None),
+            multiplicity=record.take("multiplicity", _positive),
+            cuts=record.maybe("cuts", _positive, 1),
+        )
+        _check_split(tally, candidate)
+        return record.done(candidate)
+
+    def question(self, value: object) -> Question:
+        """A question that stands alone, in a review."""
+        record = Fields(value)
+        return record.done(self._question(record))
+
+    def _question(self, record: Fields) -> Question:
+        name, asks = record.take("feature", text), record.take("asks", _kind_of_question)
+        if name not in self._categories:
+            raise expected("one of the features", name)
+        categories = self._categories[name]
+        if asks == "is_missing":
+            return IsMissing(name)
+        if categories is None:
+            require(asks == "at_most", "a numeric feature is asked for a category")
+            return AtMost(name, record.take("threshold", read_number))
+        require(asks != "at_most", "a categorical feature is given a threshold")
+        read = list_of(lambda value: _one_of(categories, value))
+        values = record.take("values", read)
+        others = record.take("others", read) if asks == "one_of" else ()
+        require(len({*values, *others}) == len(values + others), "a value has two branches")
+        return OneOf(name, values, others) if asks == "one_of" else Which(name, values)
+
+
+def _canonical(feature: Feature) -> dict[Label, Label] | None:
+    return None if feature.values is None else {value: value for value in feature.values}
+
+
+def _one_of(known: dict[Label, Label], value: object) -> Label:
+    label = read_label(value)
+    if label not in known or type(known[label]) is not type(label):
+        raise expected("one of the column's values", label)
+    return known[label]
+
+
+def _positive(value: object) -> int:
+    if not (number := read_whole(value)):
+        raise expected("a number of at least 1", value)
+    return number
+
+
+def _missing(value: Any) -> int | Literal["shared"]:
+    return "shared" if value == "shared" else read_whole(value)
+
+
+def _check_split(whole: AnyTally, candidate: Candidate) -> None:
+    question, missing, tallies = candidate.question, candidate.missing, candidate.tallies
+    branches = 2
+    if isinstance(question, Which):
+        branches = len(question.values) + (missing == len(question.values))
+    require(len(tallies) == branches, "a split needs one tally for each branch")
+    require(not isinstance(missing, int) or missing < branches, "missing rows go to no branch")
+    require(
+        (missing == "shared") == (candidate.unknown is not None),
+        'a split has "unknown" rows if, and only if, it shares them',
+    )
+    parts = tallies if candidate.unknown is None else (*tallies, candidate.unknown)
+    require(
+        pooled([part.sums for part in parts]) == whole.sums,
+        "a split's tallies do not add up to the node's",
+    )
+    require(sum([any(t.sums) for t in tallies]) > 1, "a split sends every row the same way")
+
+
+def _branch(item: _Unbuilt, built: list[tuple[int, Node]]) -> Branch:
+    """Takes its children from the end of `built`, where the later nodes wait."""
+    decision, numbers, rounded = item
+    chosen = decision.chosen
+    require(len(numbers) == len(chosen.tallies), "a branch needs one child for each answer")
+    taken = [built.pop() for _ in range(min(len(numbers), len(built)))]
+    require(tuple(n for n, _ in taken) == numbers, "its children do not follow it in preorder")
+    for (number, child), tally in zip(taken, chosen.tallies, strict=True):
+        if chosen.missing != "shared" and child.tally != tally:
+            raise Misread(f"node {number} does not have the tally that this split gives it")
+        require(bool(child.tally.total) == bool(tally.total), "a child lacks its share of rows")
+    return Branch(decision, tuple(child for _, child in taken), rounded=rounded)
