@@ -15,6 +15,10 @@ from purtree._trees.tallies import with_sums
 from purtree._trees.trail import Candidate, Decision, asking
 
 
+class UnfitQuestionError(PurtreeError):
+    """A question that cannot divide the rows that it is asked of."""
+
+
 def force(
     data: Sample, site: Site, choice: Question | Candidate, decision: Decision | None
 ) -> Decision:
@@ -23,7 +27,7 @@ def force(
     try:
         options = splits_by(data, site.rows, question)
     except PurtreeError as error:
-        raise PurtreeError(f"The choice at path {site.path}: {error}") from None
+        raise UnfitQuestionError(f"The choice at path {site.path}: {error}") from None
     criterion = data.recipe.criterion
     if isinstance(choice, Candidate):
         options = [c for c in options if c.missing == choice.missing] or options

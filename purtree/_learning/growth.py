@@ -55,7 +55,7 @@ def grow_node(growth: Growth, site: Site, parent: AnyTally) -> Task[Node]:
         grow_node(growth, part, tally) for part in divide(data, site, decision.chosen)
     ]
 
-    if data.recipe.collapse and not choice and corrects_nothing(tally, children):
+    if data.recipe.collapse and not choice and collapses(tally, children):
         return leaf(site, "collapsed", decision)
     return Branch(decision, children, rounded=site.rows.rounded)
 
@@ -109,16 +109,16 @@ def divide(data: Sample, site: Site, split: Candidate) -> list[Site]:
     return [Site((*site.path, i), rows, tally) for i, (rows, tally) in pairs]
 
 
-def corrects_nothing(tally: AnyTally, children: Sequence[Node]) -> bool:
-    """Whether these children make as many errors as one leaf would.
+def collapses(tally: AnyTally, children: Sequence[Node]) -> bool:
+    # A child that is still a branch corrects something, or it would have collapsed itself.
+    all_leaves = all(isinstance(child, Leaf) for child in children)
+    return all_leaves and corrects_nothing(tally, [child.tally for child in children])
 
-    A child that is still a branch corrects something, or it would have collapsed itself.
-    """
+
+def corrects_nothing(tally: AnyTally, parts: Sequence[AnyTally]) -> bool:
+    """Whether leaves for these parts make as many errors as one leaf would."""
     majority = tally.sums.index(max(tally.sums))
-    return all(
-        isinstance(child, Leaf) and child.tally.sums[majority] == max(child.tally.sums)
-        for child in children
-    )
+    return all(part.sums[majority] == max(part.sums) for part in parts)
 
 
 def root_site(data: Sample) -> Site:

@@ -51,17 +51,21 @@ def fit_of(labels: tuple[Label, ...] | None, values: Sequence[Label], table: Tab
     return ratio(sum(w for w, value, truth in rows if value == truth), sum(weights))
 
 
-def _tested(model: Model, table: Table, *, regression: bool) -> list[Label]:
-    if (require_model(model).target.values is None) != regression:
-        cure = "accuracy" if regression else "mean_squared_error"
-        task = "classifies" if regression else "predicts numbers"
-        raise PurtreeError(f"This model {task}. Measure it with {cure}.")
+def require_same_target(model: Model, table: Table) -> None:
     name, target = model.target.name, require_table(table).target.name
     if name != target and any(column.name == name for column in table.columns):
         raise PurtreeError(
             f"The model predicts {quoted(name)}, but the table's target is {quoted(target)}. "
             f"Read it with target={quoted(name)}."
         )
+
+
+def _tested(model: Model, table: Table, *, regression: bool) -> list[Label]:
+    if (require_model(model).target.values is None) != regression:
+        cure = "accuracy" if regression else "mean_squared_error"
+        task = "classifies" if regression else "predicts numbers"
+        raise PurtreeError(f"This model {task}. Measure it with {cure}.")
+    require_same_target(model, table)
     return model_values(model, table)
 
 

@@ -46,7 +46,8 @@ def feature_of(column: Column) -> Feature:
 class Tree(Displayed):
     """A root, with the recipe and the columns that it was grown from. It holds no rows.
 
-    `target.values` are the labels, or None in regression. `weight` names the weight column.
+    `target.values` are the labels, or None in regression. `weight` names the weight column and
+    `pruning` records how the tree was pruned; equality looks at neither.
     """
 
     root: Node
@@ -54,7 +55,7 @@ class Tree(Displayed):
     features: tuple[Feature, ...] = field(kw_only=True)
     target: Feature = field(kw_only=True)
     weight: str | None = field(default=None, kw_only=True, eq=False)
-    pruning: Pruning | None = field(default=None, kw_only=True)
+    pruning: Pruning | None = field(default=None, kw_only=True, eq=False)
 
     def __repr__(self) -> str:
         count = len(leaves(self))

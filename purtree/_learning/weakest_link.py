@@ -1,0 +1,97 @@
+"""Cost-complexity pruning (Breiman, Friedman, Olshen and Stone, 1984, chapter 3)."""
+
+from collections.abc import Iterator
+from heapq import heapify, heappop, heappush
+from itertools import takewhile
+
+from attrs import evolve, field, frozen
+
+from purtree._exact.reals import Number
+from purtree._exact.symbolic import Expr
+from purtree._learning.cutting import bare, with_cuts
+from purtree._trees.nodes import Branch, Leaf, Node, Path, walk
+from purtree._trees.pruning import CostComplexity, Pruning, Review
+from purtree._trees.risks import link_alpha
+from purtree._trees.tree import Tree
+
+
+def weakest_links(method: CostComplexity, tree: Tree) -> Iterator[tuple[Number, Review]]:
+    """Each cut with its alpha, weakest first. Of tied links, the first in preorder goes first."""
+    branches = {path: node for path, node in walk(tree.root) if isinstance(node, Branch)}
+    cuts: set[int] = set()  # the identities of the branches cut so far
+    stale: set[Path] = set()
+
+    def link(path: Path) -> tuple[Number, Path, Review]:
+        branch = branches[path]
+        question = branch.decision.chosen.question
+        review = Review(path, question, "cut", bare(branch), _leaves(branch, cuts))
+        return link_alpha(method, tree.recipe, review, tree.root.tally.total), path, review
+
+    # A cut never lowers the alpha of a link above it, so that is redone only when its turn comes.
+    heap = [link(path) for path in branches]
+    heapify(heap)
+    while heap:
+        alpha, path, review = heappop(heap)
+        above = [path[:depth] for depth in range(len(path))]
+        if any(id(branches[ancestor]) in cuts for ancestor in above):
+            continue
+        if path in stale:
+            stale.remove(path)
+            heappush(heap, link(path))
+        else:
+            cuts.add(id(branches[path]))
+            stale.update(above)
+            yield alpha, review
+
+
+def _leaves(root: Node, cuts: set[int]) -> tuple[Leaf, ...]:
+    found, pending = [], [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Leaf) or id(node) in cuts:
+            found.append(bare(node))
+        else:
+            pending.extend(reversed(node.children))
+    return tuple(found)
+
+
+def _pruned(method: CostComplexity, tree: Tree, reviews: tuple[Review, ...]) -> Tree:
+    root = with_cuts({review.path for review in reviews}, tree.root)
+    return evolve(tree, root=root, pruning=Pruning(method, tree, reviews))
+
+
+def prune_weakest_links(method: CostComplexity, tree: Tree) -> Tree:
+    due = takewhile(lambda link: link[0] <= method.price, weakest_links(method, tree))
+    return _pruned(method, tree, tuple(review for _, review in due))
+
+
+@frozen(repr=False)
+class PruningStep:
+    """One tree of a pruning path, and the `method` with the least alpha that gives it."""
+
+    method: CostComplexity
+    _before: Tree
+    _reviews: tuple[Review, ...] = field(eq=False)  # of the whole path, shared by its steps
+    _count: int
+
+    @property
+    def alpha(self) -> Expr:
+        return self.method.alpha
+
+    @property
+    def tree(self) -> Tree:
+        return _pruned(self.method, self._before, self._reviews[: self._count])
+
+    def __repr__(self) -> str:
+        return f"<PruningStep alpha {self.alpha}>"
+
+
+def steps(method: CostComplexity, tree: Tree) -> tuple[PruningStep, ...]:
+    links = list(weakest_links(method, tree))
+    reviews = tuple(review for _, review in links)
+    alphas = [0, *(max(alpha, 0) for alpha, _ in links)]  # rounded weights can leave one below 0
+    return tuple(
+        PruningStep(evolve(method, alpha=alpha), tree, reviews, count)
+        for count, alpha in enumerate(alphas)
+        if count == len(links) or alphas[count + 1] > alpha
+    )
