@@ -1,0 +1,133 @@
+"""Exact numbers as a reader should see them: whole where that is short, else rounded and marked."""
+
+from fractions import Fraction
+from math import log10
+from typing import TypeAlias
+
+from purtree._derivations.document import Inline, Math, Relation
+from purtree._exact.rationals import Rational, decimal_places, exact_text, fixed_text
+from purtree._exact.reals import Number, Real, bounds, simplified
+from purtree._exact.rounding import rounded
+from purtree._exact.symbolic import over_primes
+from purtree._exact.terms import Negative, Numeral, Term, decimal, fraction, value_term
+
+Steps: TypeAlias = tuple[tuple[Relation, Term], ...]
+
+_LONGEST_FRACTION = 10**11  # numerator × denominator
+_LONGEST_DECIMAL = 16  # characters
+_MOST_TERMS = 5  # in a closed form
+_MOST_TO_SIMPLIFY = 40
+_LARGEST_ATOM = 10**6  # small enough to factor by trial division
+
+
+def short(value: Number) -> Rational | None:
+    """`value`, if it is a rational that can be read at a glance."""
+    if isinstance(value, Real):
+        plain = simplified(value) if len(value.numerator) <= _MOST_TO_SIMPLIFY else value
+        return None if isinstance(plain, Real) else short(plain)
+    if abs(value.numerator) * value.denominator < _LONGEST_FRACTION:
+        return value
+    ends = value.denominator.bit_length() < 4000 and decimal_places(value) is not None
+    return value if ends and len(exact_text(value)) <= _LONGEST_DECIMAL else None
+
+
+def rational_term(value: Rational) -> Term:
+    """A small share as a fraction, such as 12/25; a measurement as a decimal, such as 39.5."""
+    is_share = abs(value) < 1 and value.denominator < 10_000 and value.denominator % 100
+    return fraction(value) if is_share else decimal(value)
+
+
+def closed_form(value: Number) -> Term | None:
+    """The exact value, unless it is too long to read."""
+    if (plain := short(value)) is not None:
+        return rational_term(plain)
+    if not isinstance(value, Real) or not _factorable(value):
+        return None
+    form = over_primes(value)
+    if not isinstance(form, Real) or form.denominator != {(): 1}:
+        return None
+    sizes = [abs(c.numerator) * c.denominator for c in form.numerator.values()]
+    return value_term(form) if len(sizes) <= _MOST_TERMS and max(sizes) < 10**6 else None
+
+
+def _factorable(value: Real) -> bool:
+    monomials = [*value.numerator, *value.denominator]
+    return len(monomials) <= _MOST_TO_SIMPLIFY and all(
+        n < _LARGEST_ATOM and power.denominator <= 2
+        for monomial in monomials
+        for (_, n), power in monomial
+    )
+
+
+def _magnitude(value: Number) -> int:
+    """About the power of ten of a positive number. It only chooses how many digits to show."""
+    digits = 20
+    while (low := bounds(value, digits)[0]) <= 0:
+        digits *= 2
+    return int((log10(low.numerator) - log10(low.denominator)) // 1)
+
+
+def approximation(value: Number, decimals: int) -> Term:
+    """`value` rounded half up. What would round to 0 gets the places that it needs to show.
+
+    >>> [approximation(Fraction(n), 3).text for n in ("0.4591", "0.00002718", "2.718e-40")]
+    ['0.459', '0.000027', '2.718e-40']
+    """
+    if value < 0:
+        return Negative(approximation(-value, decimals))
+    power = _magnitude(value) if value else 0
+    if not -max(decimals, 8) <= power < 16:
+        mantissa = approximation(value * Fraction(10) ** -power, decimals)
+        assert isinstance(mantissa, Numeral)
+        return Numeral(mantissa.value * Fraction(10) ** power, f"{mantissa.text}e{power}")
+    places = decimals if rounded(value, decimals) or not value else max(1 - power, decimals)
+    figure = rounded(value, places)
+    return Numeral(figure, fixed_text(int(figure * 10**places), places))
+
+
+def tail(value: Number, decimals: int = 3) -> Steps:
+    """How a chain ends: `= 45/98 ≈ 0.459`, `= 12/25 = 0.48`, `= 4`, or only `≈ 0.459`."""
+    form, plain = closed_form(value), short(value)
+    exact: Steps = () if form is None else (("=", form),)
+    places = None if plain is None else decimal_places(plain)
+    if plain is None or places is None or places > decimals:
+        return (*exact, ("≈", approximation(value, decimals)))
+    return exact if form == decimal(plain) else (*exact, ("=", decimal(plain)))
+
+
+def equation(name: Term, value: Number, decimals: int = 3) -> Math:
+    """Such as Gini = 45/98 ≈ 0.459."""
+    return Math(name, tail(value, decimals))
+
+
+def figure(value: Number, decimals: int = 3) -> Inline:
+    """A value for a sentence or a cell: `12/35 ≈ 0.343`, or `≈ 0.247` if it is no short fraction."""
+    plain = short(value)
+    if plain is None:
+        return f"≈ {_text(approximation(value, decimals))}"
+    (_, first), *rest = tail(plain, decimals)
+    return Math(first, tuple(rest))
+
+
+def amount(value: Number, decimals: int = 3) -> str:
+    """A count or a measurement as text: `14`, `2.5`, `44/13`, or `≈ 3.385` if that is long."""
+    plain = short(value)
+    if plain is None or (plain.denominator >= 1000 and decimal_places(plain) is None):
+        return f"≈ {_text(approximation(value, decimals))}"
+    return exact_text(plain).replace("-", "−", plain < 0)
+
+
+def measurement(value: Number, decimals: int = 3) -> str:
+    """A value that is always read as a decimal, such as a mean: `46.25`, or `≈ 39.786`."""
+    plain = short(value)
+    places = None if plain is None else decimal_places(plain)
+    if places is not None and places <= decimals:
+        return amount(value, decimals)
+    return f"≈ {_text(approximation(value, decimals))}"
+
+
+def _text(term: Term) -> str:
+    if isinstance(term, Negative):
+        return f"−{_text(term.term)}"
+    assert isinstance(term, Numeral)
+    return term.text

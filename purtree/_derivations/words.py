@@ -1,0 +1,113 @@
+"""Small pieces of English, kept short however large the data is."""
+
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve
+
+from purtree._derivations.document import Inline, Line, Paragraph
+from purtree._derivations.numbers import amount, measurement
+from purtree._exact.rationals import Rational, ratio, rational
+from purtree._tables.numbers import Label
+from purtree._trees.phrases import answer_texts
+from purtree._trees.questions import OneOf, Which
+from purtree._trees.tallies import AnyTally, Moments
+from purtree._trees.trail import Candidate
+
+MOST_NAMED = 8
+_LONGEST_TEXT = 120
+
+
+def say(*parts: Inline) -> Paragraph:
+    return Paragraph(tuple(part for part in parts if part != ""))
+
+
+def cells(*parts: Inline) -> tuple[Line, ...]:
+    """A row of a grid, with one part in each cell."""
+    return tuple((part,) for part in parts)
+
+
+def clipped(value: object) -> str:
+    text = str(value)
+    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
+
+
+def counted(count: Rational, noun: str, plural: str = "", decimals: int = 3) -> str:
+    """Such as "1 row", "2.5 rows" and "10,000 leaves"."""
+    number = (
+        f"{count.numerator:,}"
+        if count.denominator == 1 and count < 10**15
+        else amount(count, decimals)
+    )
+    return f"{number} {noun if count == 1 else plural or noun + 's'}"
+
+
+def series(items: Iterable[object], most: int = MOST_NAMED) -> str:
+    """Such as "a, b and c".
+
+    >>> series("abcde", 3)
+    'a, b, c and 2 more'
+    """
+    every = list(items)
+    shown = [clipped(item) for item in every[: most if len(every) > most + 1 else None]]
+    if len(shown) < len(every):
+        shown.append(f"{len(every) - len(shown):,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def contents(tally: AnyTally, decimals: int = 3) -> str:
+    """What a node holds: "5 no, 9 yes", or "mean 46.25"."""
+    if not tally.total:
+        return "none"
+    if isinstance(tally, Moments):
+        return f"mean {measurement(ratio(tally.sum, tally.total), decimals)}"
+    present = [pair for pair in zip(tally.counts, tally.labels, strict=True) if pair[0]]
+    rest = ""
+    if len(present) > MOST_NAMED:
+        rest = f" and {len(present) - 3:,} more classes"
+        present = sorted(present, key=lambda pair: -pair[0])[:3]
+    of = " of class " if any(str(label)[:1] in "0123456789+-" for _, label in present) else " "
+    return ", ".join(f"{amount(n, decimals)}{of}{clipped(label)}" for n, label in present) + rest
+
+
+def census(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
+    """Such as "14 rows (5 no, 9 yes)", or "weight 2.5 (…)" where rows are weighed."""
+    if not tally.total:
+        return "no rows"
+    total = tally.total
+    size = f"weight {amount(total, decimals)}" if weighed else counted(total, "row", "", decimals)
+    return f"{size} ({contents(tally, decimals)})"
+
+
+def outcome(value: Label, regression: bool, decimals: int = 3) -> str:
+    """A prediction: a label, or a mean."""
+    return measurement(rational(value), decimals) if regression else clipped(value)
+
+
+def _few(values: Sequence[Label]) -> tuple[str, ...]:
+    if len(values) <= MOST_NAMED + 1:
+        return tuple(map(clipped, values))
+    return *map(clipped, values[:MOST_NAMED]), f"… {len(values) - MOST_NAMED:,} more"
+
+
+def answer(split: Candidate, branch: int) -> str:
+    """What one branch says of the feature, with a long set of values cut short."""
+    question = split.question
+    if isinstance(question, Which):
+        if branch == len(question.values):
+            return "is missing"
+        alone = Which(question.feature, [clipped(question.values[branch])])
+        return answer_texts(Candidate(alone, (), missing=0 if split.missing == branch else None))[0]
+    if isinstance(question, OneOf):
+        brief = OneOf(question.feature, _few(question.values), _few(question.others))
+        split = evolve(split, question=brief)
+    return answer_texts(split)[branch]
+
+
+def condition(split: Candidate, branch: int) -> str:
+    return f"{clipped(split.question.feature)} {answer(split, branch)}"
+
+
+def split_name(split: Candidate) -> str:
+    """Such as "outlook", or "humidity ≤ 75 or missing"."""
+    question = split.question
+    return clipped(question.feature) if isinstance(question, Which) else condition(split, 0)
