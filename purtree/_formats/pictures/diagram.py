@@ -1,0 +1,86 @@
+"""A tree as cards joined by edges, growing downward or to the right.
+
+Places are worked out as (across, along): across a level, and along the way from root to leaves.
+Edges bend only in the gaps between levels, so they never cross a card or a label.
+"""
+
+from fractions import Fraction
+from itertools import accumulate
+
+from purtree._derivations.document import TreeFigure
+from purtree._formats.pictures.captions import Caption, children_of, impurity_name, tip
+from purtree._formats.pictures.cards import Block, card, label
+from purtree._formats.pictures.keys import Key, legend
+from purtree._formats.pictures.scene import MARGIN, Group, Paint, Point, Scene, Stroke
+from purtree._formats.pictures.tidy import tidy
+
+_GAP, _BEND, _LEAST_WIDTH = 10, 34, 300
+
+
+def _level_sizes(depths: list[int], sizes: list[float]) -> list[float]:
+    largest = [0.0] * (max(depths) + 1)
+    for depth, size in zip(depths, sizes, strict=True):
+        largest[depth] = max(largest[depth], size)
+    return largest
+
+
+def diagram(
+    figure: TreeFigure, nodes: list[Caption], key: Key, *, room: float, downward: bool
+) -> Scene:
+    """`room` is the width at which text wraps."""
+
+    def turned(across: float, along: float) -> Point:
+        return (across, along) if downward else (along, across)
+
+    def size(block: Block) -> Point:
+        return turned(block.width, block.height)
+
+    cards = [card(caption, key, impurity_name(figure), room) for caption in nodes]
+    labels = [Block(0, 0, ()), *(label(caption.edge, room + 14) for caption in nodes[1:])]
+    depths = [0]
+    for caption in nodes[1:]:
+        depths.append(depths[caption.parent or 0] + 1)
+    breadths = [max(size(c)[0], size(e)[0]) for c, e in zip(cards, labels, strict=True)]
+    centres = tidy(children_of(nodes), breadths, _GAP)
+    space = 1 if downward else 5  # on each side of a label
+    leads = [0, *_level_sizes(depths, [size(block)[1] + 2 * space for block in labels])[1:]]
+    lengths = _level_sizes(depths, [size(block)[1] for block in cards])
+    steps = (length + _BEND + lead for length, lead in zip(lengths, leads[1:], strict=False))
+    starts = list(accumulate(steps, initial=0.0))  # where each level's cards begin
+
+    breadth = max(centre + b / 2 for centre, b in zip(centres, breadths, strict=True))
+    used, height = turned(breadth, starts[-1] + lengths[-1])
+    width = max(used, _LEAST_WIDTH)
+
+    def at(across: float, along: float) -> Point:
+        x, y = turned(across, along)
+        return x + MARGIN + (width - used) / 2, y + MARGIN
+
+    edges, groups = [], []
+    for index, caption in enumerate(nodes):
+        centre, start = centres[index], starts[depths[index]]
+        if (parent := caption.parent) is not None:
+            across, along = size(labels[index])
+            groups.append(
+                Group(labels[index].shapes, *at(centre - across / 2, start - along - space))
+            )
+            origin, level = centres[parent], depths[parent]
+            bend = starts[level] + lengths[level]
+            middle = bend + _BEND / 2
+            way = (
+                (at(origin, bend),),
+                (at(origin, middle), at(centre, middle), at(centre, bend + _BEND)),
+                (at(centre, start - along - 2 * space),),
+            )
+            share = float(Fraction(caption.node.tally.total, nodes[0].node.tally.total))
+            leaving = at(origin, starts[level] + size(cards[parent])[1])
+            edges.append(Stroke(leaving, way, Paint("A9B1BC"), 1.1 + 6 * share))
+        corner = at(centre - size(cards[index])[0] / 2, start)
+        groups.append(Group(cards[index].shapes, *corner, tip(figure, caption), caption.link))
+    shapes, tall = legend(key, width)
+    return Scene(
+        f"Decision tree for {key.target}",
+        width + 2 * MARGIN,
+        height + 14 + tall + 2 * MARGIN,
+        (Group(edges), *groups, Group(shapes, MARGIN, MARGIN + height + 14)),
+    )
