@@ -143,6 +143,9 @@ def simplified(value: Number) -> Number:
 
 def total(values: Iterable[Number]) -> Number:
     """The sum, in time linear in the number of terms."""
+    values = list(values)
+    if not any(isinstance(value, Real) for value in values):
+        return sum(values)
     reals = [as_real(value) for value in values]
     plain = _number(add(real.numerator for real in reals if real.denominator == ONE))
     return sum((real for real in reals if real.denominator != ONE), plain)

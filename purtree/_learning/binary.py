@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -55,6 +55,12 @@ def best_places(scores: Sequence[Number]) -> list[int]:
         elif comparison == 0:
             best.append(place)
     return best
+
+
+def best_of_runs(runs: Array, scores: Sequence[Number]) -> list[int]:
+    """Where the greatest scores are within each run of equal numbers in `runs`."""
+    edges = [0, *(np.flatnonzero(runs[1:] != runs[:-1]) + 1).tolist(), len(runs)]
+    return [a + place for a, b in pairwise(edges) for place in best_places(scores[a:b])]
 
 
 @frozen(eq=False, slots=False)
@@ -139,15 +145,10 @@ class Binary:
         contested = np.flatnonzero(np.bincount(group)[group] > 1)
         if not len(contested):
             return shortlist
-        counts, criterion = self.counts(shortlist[contested]), self.criterion
+        scores = self.counts(shortlist[contested]).scores(self.criterion, np.arange(len(contested)))
         keep = np.ones(len(shortlist), dtype=bool)
         keep[contested] = False
-        winners = []
-        for _, run in groupby(range(len(contested)), group[contested].tolist().__getitem__):
-            rivals = list(run)
-            winners += [
-                rivals[i] for i in best_places([counts.score(criterion, r) for r in rivals])
-            ]
+        winners = best_of_runs(group[contested], scores)
         keep[contested[winners]] = True
         return shortlist[keep]
 

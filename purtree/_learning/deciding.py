@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from math import isqrt
+from operator import itemgetter
 
 import numpy as np
 from attrs import evolve, frozen
-from toolz import concat, pipe
+from toolz import concat, groupby, pipe, valmap
 
 from purtree._exact.draws import sample, stream
 from purtree._exact.reals import Number, divide, total
-from purtree._learning.binary import best_places
+from purtree._learning.binary import best_of_runs, best_places
 from purtree._learning.packs import Pack
 from purtree._learning.search import BLOCK, Search
-from purtree._tables.arrays import Array
+from purtree._tables.arrays import Array, Mask
 from purtree._trees import trail
 from purtree._trees.nodes import Path
 from purtree._trees.recipes import MANY_VALUES, Recipe, impurity_of
@@ -59,7 +60,7 @@ def _batches(features: int, sites: Sequence[Site]) -> Iterator[list[Site]]:
     yield batch
 
 
-def _decide(search: Search, sites: list[Site]) -> Iterator[Decision | None]:
+def _decide(search: Search, sites: list[Site]) -> list[Decision | None]:
     data, recipe = search.data, search.data.recipe
     packs = list(search.packs([site.rows for site in sites], [site.tally for site in sites]))
 
@@ -75,32 +76,41 @@ def _decide(search: Search, sites: list[Site]) -> Iterator[Decision | None]:
         for site, row in zip(sites, which, strict=True):
             row[_undrawn(recipe, site.path, row >= 0)] = -1
 
+    unpackers = [partial(_unpack, packs, which, where, node) for node in range(len(sites))]
+    if recipe.average_gain or recipe.threshold_penalty or recipe.thresholds_by_gain:
+        return [_as_c45_would(data, s.tally, f()) for s, f in zip(sites, unpackers, strict=True)]
+
     usable = which >= 0
     floor = np.where(usable, low, -np.inf).max(axis=1, initial=-np.inf, keepdims=True)
-    contenders: list[list[tuple[int, int, int]]] = [[] for _ in sites]
-    nodes, features = (usable & (high >= floor)).nonzero()
-    found = (features, which[nodes, features], where[nodes, features])
-    for node, *contender in zip(*(a.tolist() for a in (nodes, *found)), strict=True):
-        contenders[node].append(tuple(contender))
+    winners = _winners(recipe, packs, which, where, usable & (high >= floor))
+    decisions: list[Decision | None] = [None] * len(sites)
+    for node, (first, *tied) in winners.items():
+        decisions[node] = Decision(
+            sites[node].tally,
+            packs[which[node, first]].candidate(int(where[node, first])),
+            Unpacked(unpackers[node]),
+            criterion=recipe.criterion,
+            tied=tuple([data.feature_names[feature] for feature in tied]),
+        )
+    return decisions
 
-    for node, (site, rivals) in enumerate(zip(sites, contenders, strict=True)):
-        unpack = partial(_unpack, packs, which, where, node)
-        if not rivals:
-            yield None
-        elif recipe.average_gain or recipe.threshold_penalty or recipe.thresholds_by_gain:
-            yield _as_c45_would(data, site.tally, unpack())
-        else:
-            if len(rivals) > 1:
-                scores = [packs[p].counts.score(recipe.criterion, i) for _, p, i in rivals]
-                rivals = [rivals[place] for place in best_places(scores)]
-            _, pack_number, split = rivals[0]
-            yield Decision(
-                site.tally,
-                packs[pack_number].candidate(split),
-                Unpacked(unpack),
-                criterion=recipe.criterion,
-                tied=tuple([data.feature_names[feature] for feature, _, _ in rivals[1:]]),
-            )
+
+def _winners(
+    recipe: Recipe, packs: list[Pack], which: Array, where: Array, shortlisted: Mask
+) -> dict[int, list[int]]:
+    """For each node, those of its shortlisted features that score exactly best."""
+    contested = shortlisted & (shortlisted.sum(axis=1, keepdims=True) > 1)
+    nodes, features = contested.nonzero()
+    pack_numbers, splits = which[nodes, features], where[nodes, features]
+    scores = np.empty(len(nodes), dtype=object)
+    for number in set(pack_numbers.tolist()):
+        here = pack_numbers == number
+        scores[here] = packs[number].counts.scores(recipe.criterion, splits[here])
+    best = best_of_runs(nodes, scores.tolist()) if len(nodes) else []
+    won = shortlisted & ~contested
+    won[nodes[best], features[best]] = True
+    cells = groupby(itemgetter(0), np.argwhere(won).tolist())
+    return valmap(lambda pairs: [feature for _, feature in pairs], cells)
 
 
 def _unpack(packs: list[Pack], which: Array, where: Array, node: int) -> tuple[Candidate, ...]:
@@ -115,8 +125,12 @@ def _undrawn(recipe: Recipe, path: Path, usable: Array) -> list[int]:
     return list(set(features).difference(drawn))
 
 
-def _as_c45_would(data: Sample, tally: AnyTally, candidates: tuple[Candidate, ...]) -> Decision:
+def _as_c45_would(
+    data: Sample, tally: AnyTally, candidates: tuple[Candidate, ...]
+) -> Decision | None:
     """Ranks with the threshold penalty and the average-gain rule, which the screen does not know."""
+    if not candidates:
+        return None
     recipe, kind = data.recipe, impurity_of(data.recipe)
     gains = {c.question.feature: trail.gain(kind, c) - trail.penalty(c) for c in candidates}
     allowed = list(gains)

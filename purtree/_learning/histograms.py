@@ -1,9 +1,10 @@
 """The sums of the rows that share a value, for many nodes and features at once."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
-from attrs import frozen
+from attrs import astuple, frozen
 
 from purtree._learning.ledger import Ledger
 from purtree._tables.arrays import Array, Mask
@@ -58,6 +59,25 @@ class Histogram:
         )
 
 
+def merged(histograms: Iterable[Histogram], entries: int) -> Iterator[Histogram]:
+    """Joins small histograms until they have about this many entries, to save numpy's overhead."""
+    waiting: list[Histogram] = []
+    for part in histograms:
+        waiting.append(part)
+        if sum(len(h.code) for h in waiting) * 2 >= entries:
+            yield _joined(waiting)
+            waiting = []
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(parts: list[Histogram]) -> Histogram:
+    if len(parts) == 1:
+        return parts[0]
+    arrays = zip(*(astuple(part, recurse=False) for part in parts), strict=True)
+    return Histogram(*(np.concatenate(same, axis=-1) for same in arrays))
+
+
 def histogram(ledger: Ledger, features: Array, codes: Array, values: int) -> Histogram:
     """`codes` is (features, rows): 0 for missing, else 1 + the column's code, below `values`."""
     few_values = ledger.nodes * values <= 2 * len(ledger.index)
@@ -87,15 +107,15 @@ def _by_counting(ledger: Ledger, codes: Array, values: int) -> tuple[Array, Arra
 
 
 def _by_sorting(ledger: Ledger, codes: Array, values: int) -> tuple[Array, Array, Array]:
-    # Node, value and row are packed in one word: sorting words is far quicker than argsort.
-    rows = len(ledger.index)
-    row_bits, code_bits = rows.bit_length(), values.bit_length()
-    word = np.int32 if ledger.nodes << code_bits << row_bits < 1 << 31 else np.int64
-    keys = np.left_shift(codes, row_bits, dtype=word)
-    keys |= (ledger.node << code_bits << row_bits | np.arange(rows)).astype(word, copy=False)
+    # Node, value and kind are packed in one word: sorting words is far quicker than argsort.
+    kinds = ledger.kinds
+    kind_bits, code_bits = int(kinds.max()).bit_length(), values.bit_length()
+    word = np.int32 if ledger.nodes << code_bits << kind_bits <= 1 << 31 else np.int64
+    keys = np.left_shift(codes, kind_bits, dtype=word)
+    keys |= (ledger.node << code_bits << kind_bits | kinds).astype(word, copy=False)
     keys.sort(axis=1)
-    sums = ledger.by_row.take((keys & ((1 << row_bits) - 1)).ravel(), axis=1)
-    keys >>= row_bits
+    sums = ledger.of_kinds((keys & ((1 << kind_bits) - 1)).ravel())
+    keys >>= kind_bits
 
     last = np.ones(keys.shape, dtype=bool)  # of a run of equal values
     np.not_equal(keys[:, :-1], keys[:, 1:], out=last[:, :-1])
@@ -106,6 +126,6 @@ def _by_sorting(ledger: Ledger, codes: Array, values: int) -> tuple[Array, Array
     ends = np.flatnonzero(last)
     sizes = np.diff(ends.searchsorted(sizes.cumsum()), prepend=0)
     # The running sums may wrap around, but their differences are small and come out right.
-    merged = sums.cumsum(axis=1, dtype=ledger.totals.dtype).take(ends, axis=1)
-    merged[:, 1:] -= merged[:, :-1].copy()
-    return sizes, code.take(ends), merged
+    runs = sums.cumsum(axis=1, dtype=ledger.totals.dtype).take(ends, axis=1)
+    runs[:, 1:] -= runs[:, :-1].copy()
+    return sizes, code.take(ends), runs

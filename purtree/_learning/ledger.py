@@ -133,13 +133,22 @@ class Ledger:
         totals = self.count(self.node, self.nodes)
         return totals.astype(np.int32) if totals.max() < 1 << 30 else totals
 
-    @cached_property
-    def by_row(self) -> Array:
-        """(planes, rows)"""
-        in_slot: Array = self.slot == np.arange(self.slots)[:, None]
+    @property
+    def kinds(self) -> Array:
+        """A small number for each row that fixes what it adds: its class, if weights are 1."""
+        return self.slot if self.amounts.limbs is None else np.arange(len(self.index))
+
+    def of_kinds(self, kinds: Array) -> Array:
+        """(planes, rows) what rows of these kinds add."""
         if self.amounts.limbs is None:
+            in_slot: Array = kinds == np.arange(self.slots, dtype=kinds.dtype)[:, None]
             return in_slot.view(np.uint8)
-        return (in_slot[:, None, :] * self.amounts.limbs).reshape(self.planes, -1)  # type: ignore[no-any-return]
+        return self._by_row.take(kinds, axis=1)
+
+    @cached_property
+    def _by_row(self) -> Array:
+        in_slot = self.slot == np.arange(self.slots)[:, None]
+        return np.reshape(in_slot[:, None, :] * self.amounts.limbs, (self.planes, -1))
 
     def statistic(self, which: int, sums: Array) -> Array:
         """One statistic of each column, exactly: as Python ints if it has several limbs."""

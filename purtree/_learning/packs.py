@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from attrs import frozen
+from toolz import valmap
 
 from purtree._exact.reals import Number
 from purtree._learning.ledger import Layout
@@ -33,17 +34,27 @@ class Counts:
         read = self.layout.sums
         return [read(row) for row in rows], read(unknown) if any(unknown) else None
 
-    def score(self, criterion: Criterion, split: int) -> Number:
-        """An exact score, on a scale that the splits of one node share."""
-        branches, unknown = self.table(split)
-        return _score(criterion, tuple(sorted(branches)), unknown)
+    def scores(self, criterion: Criterion, splits: Array) -> list[Number]:
+        """Exact scores, on a scale that the splits of one node share."""
+        starts, stops = self.offsets[splits].tolist(), self.offsets[splits + 1].tolist()
+        keys = [self.branches[a:b].tobytes() for a, b in zip(starts, stops, strict=True)]
+        if self.unknown is not None:
+            keys = [
+                key + row.tobytes() for key, row in zip(keys, self.unknown[splits], strict=True)
+            ]
+        distinct = dict(zip(keys, splits.tolist(), strict=True))
+        tables = valmap(self.table, distinct)
+        scores = valmap(lambda table: _score(criterion, tuple(sorted(table[0])), table[1]), tables)
+        return [scores[key] for key in keys]
 
 
 # Small nodes meet the same few tables again and again.
 @lru_cache(maxsize=1 << 13)
 def _score(criterion: Criterion, branches: tuple[Sums, ...], unknown: Sums | None) -> Number:
-    shared = measures.weight(IMPURITY_OF[criterion], unknown) if unknown else 0
-    return measures.score(criterion, branches, shared)
+    kind = IMPURITY_OF[criterion]
+    if criterion == "gain_ratio":
+        return measures.score(criterion, branches, measures.weight(kind, unknown or (0,)))
+    return measures.fall(kind, branches)
 
 
 @frozen(eq=False)

@@ -34,7 +34,7 @@ _UNIT = 2.0**-47
 _UNDERFLOW = 2.0**-250
 _TARGET_BITS = 40
 _MAX_WEIGHT_BITS = 416
-_CACHED_CELLS = 1 << 16
+_CACHED_CELLS = 1 << 15
 
 
 @frozen(eq=False, slots=False)
@@ -80,7 +80,7 @@ class Screen:
         x = self.floats(sums)
         mass: Floats
         if self.kind == "gini":
-            mass = -np.einsum("ij,ij->j", x, x) / np.maximum(x.sum(axis=0), 1)
+            mass = np.einsum("ij,ij->j", x, x) / (-_UNDERFLOW - x.sum(axis=0))
         elif self.kind == "entropy":
             mass = _x_log_x(x.sum(axis=0)) - _x_log_x(x).sum(axis=0)
         elif self.kind == "error":
@@ -121,8 +121,8 @@ class Screen:
         no = whole[:planes].repeat(sizes, axis=1)
         no -= yes
         gain = self.mass(whole).repeat(sizes)
-        gain -= _in_pieces(self.mass, yes)
-        gain -= _in_pieces(self.mass, no)
+        for piece in _pieces(yes):
+            gain[piece] -= self.mass(yes[:, piece]) + self.mass(no[:, piece])
         slack = self._slack(whole, 2).repeat(sizes)
         if not by_ratio:
             return gain - slack, gain + slack
@@ -166,9 +166,11 @@ def _x_log_x(x: Floats) -> Floats:
     return x * np.log2(np.maximum(x, 1))  # type: ignore[no-any-return]
 
 
+def _pieces(sums: Array) -> list[slice]:
+    """Few enough columns at a time to stay in the processor's cache."""
+    step = max(512, _CACHED_CELLS // len(sums))
+    return [slice(start, start + step) for start in range(0, sums.shape[1], step)]
+
+
 def _in_pieces(function: Callable[[Array], Floats], sums: Array) -> Floats:
-    """Applies `function` to few enough columns at a time to stay in the processor's cache."""
-    step = max(256, _CACHED_CELLS // len(sums))
-    if sums.shape[1] <= step:
-        return function(sums)
-    return np.concatenate([function(sums[:, i : i + step]) for i in range(0, sums.shape[1], step)])
+    return np.concatenate([function(sums[:, piece]) for piece in _pieces(sums)])

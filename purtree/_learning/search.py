@@ -9,8 +9,8 @@ from attrs import frozen
 from toolz import groupby
 
 from purtree._learning.binary import Batch, Binary, least_side
-from purtree._learning.histograms import Histogram, histogram
-from purtree._learning.ledger import Amounts, amounts, open_ledger
+from purtree._learning.histograms import Histogram, histogram, merged
+from purtree._learning.ledger import Amounts, Ledger, amounts, open_ledger
 from purtree._learning.many_values import best_subsets
 from purtree._learning.multiway import multiway
 from purtree._learning.packs import Pack
@@ -79,15 +79,9 @@ class Search:
         ledger = open_ledger(self.data, self._amounts, nodes, tallies)
         screen = screen_for(ledger, self.data.recipe.criterion) if self.screened else None
         batch = Batch(self.data, ledger, screen)
-        step = max(1, min(BLOCK, 16 * BLOCK // ledger.planes) // len(ledger.index))
+        entries = min(BLOCK, 16 * BLOCK // ledger.planes)
         for family in self._families:
-            if only is None:
-                blocks = [slice(i, i + step) for i in range(0, len(family.features), step)]
-            else:
-                blocks = [slice(i, i + 1) for i in np.flatnonzero(np.isin(family.features, only))]
-            for block in blocks:
-                codes = family.codes[block].take(ledger.index, axis=1)
-                counted = histogram(ledger, family.features[block], codes, family.values[block][-1])
+            for counted in merged(_histograms(ledger, family, only, entries), entries):
                 divisible = counted.sizes + (counted.has_missing & batch.routes) > 1
                 if divisible.any():
                     yield from _splits(batch, counted.select(divisible), family.numeric, wanted)
@@ -101,6 +95,19 @@ class Search:
         packs = self.packs([rows], [self.data.tally(rows)], wanted, only)
         found = [(f, pack.candidate(i)) for pack in packs for i, f in enumerate(pack.feature)]
         return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
+
+
+def _histograms(
+    ledger: Ledger, family: _Family, only: Sequence[int] | None, entries: int
+) -> Iterator[Histogram]:
+    if only is None:
+        step = max(1, entries // len(ledger.index))
+        blocks = [slice(i, i + step) for i in range(0, len(family.features), step)]
+    else:
+        blocks = [slice(i, i + 1) for i in np.flatnonzero(np.isin(family.features, only))]
+    for block in blocks:
+        codes = family.codes[block].take(ledger.index, axis=1)
+        yield histogram(ledger, family.features[block], codes, family.values[block][-1])
 
 
 def _splits(batch: Batch, counted: Histogram, numeric: bool, wanted: Wanted) -> Iterator[Pack]:

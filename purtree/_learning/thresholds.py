@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -43,20 +44,23 @@ def _questions(
     feature = histogram.feature[group]
     rule, names = data.recipe.thresholds, data.feature_names
     # Only the two values beside each cut are kept, so that a tree does not hold its table.
-    sides: dict[int, tuple[int, Numbers]] = {}
-    starts = np.flatnonzero(np.diff(feature, prepend=-1)).tolist()
-    for start, stop in zip(starts, [*starts[1:], len(feature)], strict=False):
-        values = data.table.features[feature[start]].values
+    sides: dict[int, tuple[int, Array]] = {}
+    edges = [*np.flatnonzero(np.diff(feature, prepend=-1)).tolist(), len(feature)]
+    for start, stop in pairwise(edges):
+        number = int(feature[start])
+        values, pairs = data.table.features[number].values, codes[start:stop]
         assert isinstance(values, Numbers)
-        pairs = codes[start:stop].clip(max=len(values) - 1)
         if rule == "training":
-            pairs[:, 0] = [values.count_at_most((values[a] + values[b]) / 2) - 1 for a, b in pairs]
-        sides[feature[start]] = start, values.take(pairs.ravel())
+            middles = ((values[a] + values[b]) / 2 for a, b in pairs.clip(max=len(values) - 1))
+            pairs[:, 0] = [values.count_at_most(middle) - 1 for middle in middles]
+        sides[number] = start, values.cells.take(pairs, mode="clip")
 
     def question(split: int) -> Question:
-        start, values = sides[feature[split]]
-        place = 2 * (split - start)
-        cut = (values[place] + values[place + 1]) / 2 if rule == "midpoint" else values[place]
-        return AtMost(names[feature[split]], cut)
+        number = int(feature[split])
+        start, cells = sides[number]
+        beside = Numbers(cells[split - start])
+        return AtMost(
+            names[number], (beside[0] + beside[1]) / 2 if rule == "midpoint" else beside[0]
+        )
 
     return question

@@ -11,7 +11,7 @@ from purtree._errors import PurtreeError
 from purtree._exact.rationals import nearest_float
 from purtree._tables.arrays import Array, Floats, objects
 from purtree._tables.cells import Cells, factorize, is_number_array, refuse_infinity
-from purtree._tables.columns import MISSING, Column
+from purtree._tables.columns import MISSING, Column, from_array
 from purtree._tables.memory import cells_by_column
 from purtree._tables.numbers import Label, Numbers
 from purtree._tables.table import Table
@@ -93,6 +93,8 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
         return _Numeric(np.ascontiguousarray(array, dtype=float), _error(array), exact)
     if feature.values is None and isinstance(cells, Column) and isinstance(cells.values, Numbers):
         return _numeric(cells.values, cells.codes)
+    if isinstance(cells, np.ndarray) and is_number_array(cells) and np.isfinite(cells).all():
+        cells = from_array(feature.name, cells)
     distinct, codes = (
         (cells.labels(), cells.codes) if isinstance(cells, Column) else factorize(cells)
     )
@@ -119,40 +121,45 @@ def _numeric(values: Numbers, codes: Array) -> _Numeric:
     return _Numeric(np.append(values.floats, np.nan).take(codes), _error(values.cells), exact)
 
 
-def _answers(column: _Numeric | _Categorical | None, split: Candidate, rows: Array) -> Array:
-    question = split.question
+def _divide(column: _Numeric | _Categorical | None, split: Candidate, rows: Array) -> list[Array]:
+    """The rows of each branch. Those that have no one branch are in none."""
+    if isinstance(column, _Numeric):
+        return _divide_numbers(column, split, rows)
     if column is None:
-        return np.full(len(rows), _ASIDE)
+        return [rows[:0]] * len(split.tallies)
+    question = split.question
+    ways = {} if isinstance(question, AtMost | IsMissing) else branches_by_value(question)
     if_missing = split.missing if isinstance(split.missing, int) else _ASIDE
-    if isinstance(column, _Categorical):
-        ways = {} if isinstance(question, AtMost | IsMissing) else branches_by_value(question)
-        otherwise = 1 if isinstance(question, IsMissing) else _ASIDE
-        codes = column.codes.take(rows)
-        if len(rows) < len(column.values):
-            values, codes = [column.values[code] for code in codes], np.arange(len(rows))
-        else:
-            values = column.values
-        table = [if_missing if value is None else ways.get(value, otherwise) for value in values]
-        return np.array(table).take(codes)
+    otherwise = 1 if isinstance(question, IsMissing) else _ASIDE
+    values, codes = column.values, column.codes.take(rows)
+    if len(rows) < len(values):
+        values, codes = [values[code] for code in codes.tolist()], np.arange(len(rows))
+    table = [if_missing if value is None else ways.get(value, otherwise) for value in values]
+    answers = np.array(table).take(codes)
+    return [rows.compress(answers == branch) for branch in range(len(split.tallies))]
 
-    x = column.floats.take(rows)
+
+def _divide_numbers(column: _Numeric, split: Candidate, rows: Array) -> list[Array]:
+    question, x = split.question, column.floats.take(rows)
     if not isinstance(question, AtMost):
-        return np.where(np.isnan(x), 0, 1)
+        return [rows[np.isnan(x)], rows[~np.isnan(x)]]
     # Rounding keeps order, so a float that differs from the cut's is on the side that it seems.
     low = high = nearest_float(question.cut)
     if column.error:
         doubt = min(abs(low), 1e300) * column.error + 1e-44
         low, high = low - doubt, high + doubt
-    above = x > high
-    unclear = above == (x < low)
-    answers = above.view(np.int8)
-    if np.count_nonzero(unclear):
-        lacking = np.isnan(x)
-        close = unclear & ~lacking
-        numbers, index = column.exact(rows[close])
-        answers[close] = np.array([number > question.cut for number in numbers], np.int8)[index]
-        answers[lacking] = if_missing
-    return answers
+    sides = [rows.compress(x < low), rows.compress(x > high)]
+    if len(sides[0]) + len(sides[1]) == len(rows):
+        return sides
+    close = rows[(x >= low) & (x <= high)]
+    numbers, index = column.exact(close)
+    above = np.array([number > question.cut for number in numbers], dtype=bool)[index]
+    return [
+        np.concatenate(
+            [side, close[above == branch], rows[np.isnan(x) & (split.missing == branch)]]
+        )
+        for branch, side in enumerate(sides)
+    ]
 
 
 def outcomes(tree: Tree, data: object) -> tuple[list[Label], Array]:
@@ -167,10 +174,8 @@ def outcomes(tree: Tree, data: object) -> tuple[list[Label], Array]:
         node, rows = pending.pop()
         if isinstance(node, Branch):
             split = node.decision.chosen
-            answers = _answers(prepared(split.question.feature), split, rows)
-            for branch, child in enumerate(node.children):
-                if len(part := rows.compress(answers == branch)):
-                    pending.append((child, part))
+            parts = _divide(prepared(split.question.feature), split, rows)
+            pending += [pair for pair in zip(node.children, parts, strict=True) if len(pair[1])]
         else:
             which[rows] = len(values)
             values.append(node.value)

@@ -67,11 +67,21 @@ def weighted(kind: Impurity, branches: Sequence[Sums]) -> Number:
     return divide(total(mass(kind, b) for b in branches), weight(kind, pooled(branches)))
 
 
+def fall(kind: Impurity, branches: Sequence[Sums]) -> Number:
+    """The mass that a split removes."""
+    if kind == "gini":  # Σ c²/n in the branches less that in the node, reduced once at the end
+        known = pooled(branches)
+        top, bottom = -sum([count * count for count in known]), sum(known)
+        for branch in branches:
+            if n := sum(branch):
+                top, bottom = top * n + bottom * sum([c * c for c in branch]), bottom * n
+        return ratio(top, bottom)
+    return mass(kind, pooled(branches)) - total([mass(kind, branch) for branch in branches])
+
+
 def gain(kind: Impurity, branches: Sequence[Sums], unknown: Rational = 0) -> Number:
     """The fall in impurity, scaled as in C4.5 by the share of rows whose value is known."""
-    known = pooled(branches)
-    fall = mass(kind, known) - total(mass(kind, branch) for branch in branches)
-    return divide(fall, weight(kind, known) + unknown)
+    return divide(fall(kind, branches), sum(weight(kind, b) for b in branches) + unknown)
 
 
 def split_information(sizes: Sequence[Rational], unknown: Rational = 0) -> Number:
