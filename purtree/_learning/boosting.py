@@ -6,13 +6,14 @@ from math import lcm
 import numpy as np
 from attrs import evolve
 
+from purtree._exact.draws import stream
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._learning.forests import as_ensemble
 from purtree._learning.growth import Progress, grow_tree
 from purtree._tables.arrays import Array, Mask, objects
 from purtree._tables.columns import from_integers
 from purtree._tables.table import Table, reweighted
-from purtree._trees.bulk import outcomes, values_for
+from purtree._trees.bulk import outcomes
 from purtree._trees.ensembles import (
     AdaBoost,
     Correction,
@@ -21,6 +22,7 @@ from purtree._trees.ensembles import (
     Round,
     odds,
 )
+from purtree._trees.recipes import Recipe
 from purtree._trees.rows import Sample, sample, within_digits
 from purtree._trees.tallies import best_guess
 from purtree._trees.tree import Tree
@@ -29,12 +31,19 @@ from purtree._trees.tree import Tree
 Scaled = tuple[Array, int]
 
 
+def round_recipe(recipe: Recipe, number: int) -> Recipe:
+    """The recipe of one round, from 0. With one seed for all, each would draw the same features."""
+    if recipe.max_features in (None, "all"):
+        return recipe
+    return evolve(recipe, seed=next(stream(recipe.seed, "round", number)))
+
+
 def grow_adaboost(recipe: AdaBoost, table: Table, progress: Progress) -> Ensemble:
     data = sample(recipe.recipe, table)
     factors, rounded = _first_factors(data), False
     rounds: list[Round] = []
     while len(rounds) < recipe.rounds:
-        tree = grow_tree(recipe.recipe, _weighted(data, factors))
+        tree = grow_tree(round_recipe(recipe.recipe, len(rounds)), _weighted(data, factors))
         wrong = _mistakes(data, tree)
         weights = data.weights[0] * factors[0]
         step = Round(tree, ratio(weights[wrong].sum(), weights.sum()), rounded=rounded)
@@ -53,13 +62,24 @@ def _first_factors(data: Sample) -> Scaled:
 
 
 def _weighted(data: Sample, factors: Scaled) -> Table:
+    """The weights sum to 1, as in the books, or to the table's weight if the recipe counts rows."""
     weights, denominator = data.weights
-    return reweighted(data.table, weights * factors[0], denominator * factors[1])
+    scale = data.root.total if _counts_rows(data.recipe) else 1
+    parts = weights * factors[0] * scale.numerator
+    return reweighted(data.table, parts, denominator * factors[1] * scale.denominator)
+
+
+def _counts_rows(recipe: Recipe) -> bool:
+    """Whether the tree depends on the scale of the weights, and not only on their proportions."""
+    sizes = recipe.min_samples_split, recipe.min_samples_leaf, recipe.min_samples_branch
+    return any((*sizes, recipe.min_threshold_share, recipe.threshold_penalty, recipe.average_gain))
 
 
 def _mistakes(data: Sample, tree: Tree) -> Mask:
-    truth = objects(data.labels or ())[data.table.target.codes]
-    return objects(values_for(tree, data.table)) != truth  # type: ignore[no-any-return]
+    codes = {label: code for code, label in enumerate(data.labels or ())}
+    values, which = outcomes(tree, data.table)
+    wrong: Mask = np.array([codes[value] for value in values])[which] != data.table.target.codes
+    return wrong
 
 
 def _next_factors(
@@ -81,7 +101,9 @@ def grow_gradient_boosting(recipe: GradientBoosting, table: Table, progress: Pro
     residuals = _less(data.targets, [start], np.zeros(len(data.table), dtype=int))
     corrections: list[Correction] = []
     while len(corrections) < recipe.rounds:
-        tree = grow_tree(recipe.recipe, _with_target(data, residuals))
+        tree = grow_tree(
+            round_recipe(recipe.recipe, len(corrections)), _with_target(data, residuals)
+        )
         parts, denominator = residuals = _corrected(recipe, data, residuals, tree)
         weights, unit = data.weights
         sse = ratio((weights * parts * parts).sum(), unit * denominator**2)
@@ -110,7 +132,8 @@ def _less(numbers: Scaled, amounts: list[Rational], which: Array) -> Scaled:
 def round_tables(ensemble: Ensemble, table: Table) -> Iterator[Table]:
     """The table that each round of boosting was grown on, and the one that would come next.
 
-    For AdaBoost they differ in their weights; for gradient boosting the target is the residual.
+    For AdaBoost they differ in their weights, which need not sum to 1: see `_weighted`. For
+    gradient boosting the target is the residual.
     There is no next table after a round of AdaBoost that ended it early.
     """
     recipe = ensemble.recipe

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 from attrs import evolve
 
+from purtree._errors import PurtreeError, quoted
 from purtree._exact.draws import stream
 from purtree._exact.rationals import Rational
 from purtree._learning.growth import Progress, as_tree, grow_tree
@@ -24,6 +25,11 @@ from purtree._trees.voting import forest_value
 def grow_forest(
     forest: Forest, table: Table, executor: Executor | None, progress: Progress
 ) -> Ensemble:
+    if executor is not None and not isinstance(executor, Executor):
+        raise PurtreeError(
+            f"executor must be a concurrent.futures.Executor, not {quoted(executor)}. Give a "
+            "ProcessPoolExecutor(), or a Dask client's get_executor()."
+        )
     data = sample(forest.recipe, table)
     grow = partial(grow_bag, forest, data.table)
     bags = []
@@ -62,11 +68,9 @@ def grow_bag(forest: Forest, table: Table, number: int) -> Bag:
 def _out_of_bag(data: Sample, bags: list[Bag]) -> Rational | None:
     votes: dict[int, list[Label]] = {}
     for bag in bags:
-        for row, (times, value) in enumerate(
-            zip(bag.draw, values_for(bag.tree, data.table), strict=True)
-        ):
-            if not times:
-                votes.setdefault(row, []).append(value)
+        values = values_for(bag.tree, data.table)
+        for row in np.flatnonzero(np.equal(bag.draw, 0)).tolist():
+            votes.setdefault(row, []).append(values[row])
     if not votes:
         return None
     rows = sorted(votes)

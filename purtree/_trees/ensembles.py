@@ -38,7 +38,8 @@ class Forest:
 class AdaBoost:
     """Trees on reweighted rows; SAMME for more than two classes. By default, stumps of least error.
 
-    The weights sum to 1. Once they need more than `weight_digits` digits, they are rounded.
+    The weights sum to 1, or to the table's weight if the recipe has sizes to count. Once they
+    need more than `weight_digits` digits, they are rounded.
     """
 
     recipe: Recipe = field(default=evolve(CART, criterion="error", max_depth=1), converter=_recipe)
