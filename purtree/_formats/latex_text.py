@@ -1,7 +1,10 @@
-"""Any text as LaTeX that prints it, and that pdflatex takes with T1 fonts."""
+"""Any text as LaTeX that prints it, and that pdflatex takes with T1 fonts and no other package."""
 
+import re
 import unicodedata
+from itertools import groupby
 
+from purtree._formats.breaking import text_width
 from purtree._trees.phrases import visible
 
 _SPECIAL = {
@@ -19,29 +22,54 @@ _SPECIAL = {
     "]": "{]}",
     "*": "{*}",
     "\u00a0": "~",
+    **{raised: rf"\textsuperscript{{{n}}}" for n, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{lowered: rf"\textsubscript{{{n}}}" for n, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")},
 }
-_MATHS = dict(
-    zip(
-        "≤≥≈≠−×·±∞→←∈∉√∑∅′αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        r"""\le \ge \approx \ne - \times \cdot \pm \infty \to \leftarrow \in \notin \surd \sum
-        \emptyset ' \alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda
-        \mu \nu \xi \pi \rho \sigma \tau \upsilon \varphi \chi \psi \omega \Gamma \Delta \Theta
-        \Lambda \Xi \Pi \Sigma \Phi \Psi \Omega""".split(),
-        strict=True,
-    )
-)
+_SYMBOLS = "≤≥≈≠−×·±∞→←∈∉√∑∅′✓◀αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_COMMANDS = r"""
+    \le \ge \approx \ne - \times \cdot \pm \infty \to \leftarrow \in \notin \surd \sum \emptyset '
+    \surd \triangleleft \alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa
+    \lambda \mu \nu \xi \pi \rho \sigma \tau \upsilon \varphi \chi \psi \omega
+    \Gamma \Delta \Theta \Lambda \Xi \Pi \Sigma \Phi \Psi \Omega
+"""
+_WRITTEN = _SPECIAL | {
+    symbol: rf"\ensuremath{{{command}}}"
+    for symbol, command in zip(_SYMBOLS, _COMMANDS.split(), strict=True)
+}
+# What LaTeX's own UTF-8 tables can set in T1 and TS1.
+_NATIVE = re.compile("(?![ĦħĸĿŀŉŦŧſ])[ -ſȘ-ț–—‘’‚“”„†‡•…‰‹›€™]")
+_LIGATURE = re.compile(r"([-,])(?=\1)|([–‘’!?])(?=[-‘’])")
+_QUOTE = re.compile(r"(?<![^\W_])'|'(?![^\W_])")
+_CODE_WIDTH = 4.6
 
 
 def escape(text: str) -> str:
-    """`text` for LaTeX's text mode."""
-    return "".join(map(_character, unicodedata.normalize("NFC", visible(text))))
+    r"""`text` for LaTeX's text mode.
+
+    pdflatex has no letters for most scripts. It prints their code points, and the engines that
+    know Unicode print the letters.
+
+    >>> print(escape("5% of 色"))
+    5\% of \ifdefined\Umathchar 色\else{[U+8272]}\fi{}
+    """
+    runs = groupby(unicodedata.normalize("NFC", visible(text)), _is_settable)
+    return "".join((_settable if known else _foreign)("".join(run)) for known, run in runs)
 
 
-def _character(c: str) -> str:
-    if c in _SPECIAL:
-        return _SPECIAL[c]
-    if c in _MATHS:
-        return rf"\ensuremath{{{_MATHS[c]}}}"
-    return (
-        c if c.isascii() or "À" <= c <= "ÿ" or c in "–—‘’“”…²³½°" else f"{{[}}U+{ord(c):04X}{{]}}"
-    )
+def latex_width(text: str) -> float:
+    """About how wide pdflatex sets `text`, in ems."""
+    return sum(text_width(c) if _is_settable(c) else _CODE_WIDTH for c in text)
+
+
+def _is_settable(c: str) -> bool:
+    return c in _WRITTEN or _NATIVE.match(c) is not None
+
+
+def _settable(text: str) -> str:
+    written = "".join(_WRITTEN.get(c, c) for c in _QUOTE.sub("\0", text))
+    return _LIGATURE.sub(r"\g<0>\\/", written).replace("\0", r"\textquotesingle{}")
+
+
+def _foreign(text: str) -> str:
+    codes = r"\allowbreak".join(f"{{[U+{ord(c):04X}]}}" for c in text)
+    return rf"\ifdefined\Umathchar {text}\else{codes}\fi{{}}"

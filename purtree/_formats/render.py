@@ -1,4 +1,4 @@
-"""From a value to the text of a format, or to a file. Each format's module loads when it is used."""
+"""From a value to the text of a format, or to a file. A format's module loads when it is used."""
 
 import os
 from collections.abc import Mapping
@@ -23,6 +23,7 @@ _OF_DOCUMENT = {
     "markdown": "markdown.document_markdown",
     "html": "html.document_html",
     "latex": "latex.document_latex",
+    "typst": "pdf_source.document_typst",
 }
 _OF_TREE = {
     "text": "text.tree_text",
@@ -41,6 +42,7 @@ EXTENSIONS: Mapping[str, str] = MappingProxyType(
         ".html": "html",
         ".htm": "html",
         ".tex": "latex",
+        ".typ": "typst",
         ".pdf": "pdf",
         ".svg": "svg",
         ".dot": "dot",
@@ -124,8 +126,8 @@ def as_document(subject: object) -> Document:
     if isinstance(subject, Verdict):
         return verdict_document(subject)
     raise PurtreeError(
-        f"Expected a document, a tree, an ensemble, a decision or a verdict, not {quoted(subject)}. "
-        "Grow a tree with purtree.grow, and explain it with purtree.explain."
+        "Expected a document, a tree, an ensemble, a decision or a verdict, "
+        f"not {quoted(subject)}. Grow a tree with purtree.grow, and explain it with purtree.explain."
     )
 
 

@@ -1,0 +1,169 @@
+"""A document as one HTML file, with no script and nothing to fetch."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from html import escape
+from importlib.resources import files
+from typing import assert_never
+
+from attrs import evolve, frozen
+
+from purtree._derivations.document import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Equation,
+    Grid,
+    Inline,
+    Line,
+    Link,
+    Math,
+    Paragraph,
+    Plot,
+    Section,
+    Strong,
+    TreeFigure,
+)
+from purtree._formats.breaking import Measure
+from purtree._formats.fitting import fit
+from purtree._formats.html_math import side_spans
+from purtree._formats.pictures import plot_svg, tree_svg, tree_svg_pages
+from purtree._trees.phrases import visible
+
+_PAPER = Measure(46)
+
+_PAGE = """\
+<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8"/>
+<meta name="viewport" content="width=device-width, initial-scale=1"/>
+<title>{title}</title>
+<style>
+{style}</style>
+</head>
+<body>
+<main class="purtree">
+{body}
+</main>
+</body>
+</html>
+"""
+# The other two classes keep a host page's MathJax away from dollar signs in users' text.
+_FRAGMENT = """\
+<div class="purtree tex2jax_ignore mathjax_ignore">
+<style>
+{style}</style>
+{body}
+</div>
+"""
+
+
+def document_html(document: Document, *, fragment: bool = False) -> str:
+    """A fragment takes its colours from the page that it is put in, and styles only itself."""
+    if not fragment:
+        style = _sheet("html_page.css") + _sheet("html.css")
+        return _PAGE.format(title=_text(document.title), style=style, body=_Page("").body(document))
+    # Several fragments may share a page, so each has anchors of its own.
+    digest = hashlib.sha256(_Page("").body(document).encode()).hexdigest()
+    return _FRAGMENT.format(style=_sheet("html.css"), body=_Page(f"pt{digest[:8]}-").body(document))
+
+
+@cache
+def _sheet(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _text(text: str) -> str:
+    return escape(visible(text), quote=False)
+
+
+@frozen
+class _Page:
+    prefix: str  # of every anchor
+
+    def body(self, document: Document) -> str:
+        title = f"<h1>{_text(document.title)}</h1>\n" if document.title else ""
+        return title + self._blocks(document.blocks, 2)
+
+    def _blocks(self, blocks: Iterable[Block], level: int) -> str:
+        return "\n".join(self._block(block, level) for block in blocks)
+
+    def _block(self, block: Block, level: int) -> str:
+        match block:
+            case Paragraph(parts):
+                return f"<p>{self._line(parts)}</p>"
+            case Equation(math):
+                return _equation(math)
+            case Bullets(items):
+                return (
+                    "<ul>" + "\n".join(f"<li>{self._line(item)}</li>" for item in items) + "</ul>"
+                )
+            case Grid():
+                return "\n".join(self._table(part.grid) for part in fit(_PAPER, block))
+            case TreeFigure():
+                return self._tree(block)
+            case Plot():
+                return f"<figure>{plot_svg(block)}</figure>"
+            case Section():
+                return self._section(block, level)
+        assert_never(block)
+
+    def _tree(self, figure: TreeFigure) -> str:
+        links = tuple((path, self.prefix + anchor) for path, anchor in figure.links)
+        whole = tree_svg(evolve(figure, links=links))
+        pages = [] if self.prefix else tree_svg_pages(evolve(figure, links=()))
+        if len(pages) < 2:
+            return f'<figure class="pt-tree">{whole}</figure>'
+        printed = (f'<figure class="pt-print">{page}</figure>' for page in pages)
+        return "\n".join([f'<figure class="pt-tree pt-screen">{whole}</figure>', *printed])
+
+    def _section(self, section: Section, level: int) -> str:
+        tag = f"h{min(level, 6)}"
+        # The anchor is inside the fold: a browser then opens the fold when a link leads there.
+        anchor = f' id="{escape(self.prefix + section.anchor)}"' if section.anchor else ""
+        return (
+            f'<details open="">\n<summary><{tag}>{self._line(section.title)}</{tag}></summary>\n'
+            f"<section{anchor}>\n{self._blocks(section.blocks, level + 1)}\n</section>\n</details>"
+        )
+
+    def _table(self, grid: Grid) -> str:
+        def cells(tag: str, row: tuple[Line, ...]) -> str:
+            starts = (f'<{tag} class="pt-r">' if side == "r" else f"<{tag}>" for side in grid.align)
+            return "".join(
+                f"{start}{self._line(cell, large=tag == 'td')}</{tag}>"
+                for start, cell in zip(starts, row, strict=True)
+            )
+
+        head = f"<thead><tr>{cells('th', grid.header)}</tr></thead>\n" if grid.header else ""
+        body = "".join(
+            ('<tr class="pt-best">' if number in grid.marked else "<tr>")
+            + f"{cells('td', row)}</tr>\n"
+            for number, row in enumerate(grid.rows)
+        )
+        return f'<div class="pt-table"><table>\n{head}<tbody>\n{body}</tbody></table></div>'
+
+    def _line(self, line: Line, large: bool = False) -> str:
+        return "".join(self._inline(part, large) for part in line)
+
+    def _inline(self, part: Inline, large: bool) -> str:
+        match part:
+            case str():
+                return _text(part)
+            case Math():
+                return "<wbr/>".join(side_spans(part, large=large))
+            case Strong(text):
+                return f"<strong>{_text(text)}</strong>"
+            case Code(text):
+                return f"<code>{_text(text)}</code>"
+            case Link(text, anchor):
+                return f'<a href="#{escape(self.prefix + anchor)}">{_text(text)}</a>'
+        assert_never(part)
+
+
+def _equation(math: Math) -> str:
+    left, *steps = side_spans(math, large=True)
+    right = f'<span class="pt-steps">{"".join(steps)}</span>' if steps else ""
+    return f'<div class="pt-equation">{left}{right}</div>'

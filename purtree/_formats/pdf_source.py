@@ -1,0 +1,143 @@
+"""A document as Typst source, from which the PDF is set."""
+
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+from typing import assert_never
+
+from attrs import evolve, frozen
+
+from purtree._derivations.document import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Equation,
+    Grid,
+    Inline,
+    Line,
+    Link,
+    Math,
+    Paragraph,
+    Plot,
+    Section,
+    Strong,
+    TreeFigure,
+)
+from purtree._formats.breaking import Measure, breakable, display, pieces
+from purtree._formats.fitting import GAP, PIECE, Fitted, fit, has_tall_maths
+from purtree._formats.notation import sides
+from purtree._formats.pdf_math import continued, formula, literal
+from purtree._formats.pictures import plot_svg, tree_svg_pages
+from purtree._trees.phrases import visible
+
+_PAGE = Measure(44.5)
+_EQUATION = Measure(42)
+_TALLEST = 18  # lines, for a table that is kept on one page
+
+
+def document_typst(document: Document) -> str:
+    style = files(__package__).joinpath("pdf.typ").read_text(encoding="utf-8")
+    parts = [
+        style,
+        f"#set document(title: {literal(visible(document.title))}, date: none)",
+        f"#headline[{_text(document.title)}]",
+        *_Page(frozenset(_anchors(document.blocks))).blocks(document.blocks, 1),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _anchors(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Section):
+            yield block.anchor
+            yield from _anchors(block.blocks)
+
+
+def _text(text: str) -> str:
+    return "#box()".join(f"#{literal(part)};" for part in breakable(visible(text)))
+
+
+def _array(items: Iterable[str]) -> str:
+    return "(" + "".join(f"{item}, " for item in items).rstrip() + ")"
+
+
+@frozen
+class _Page:
+    anchors: frozenset[str]
+
+    def blocks(self, blocks: Iterable[Block], level: int) -> Iterator[str]:
+        for block in blocks:
+            match block:
+                case Paragraph(parts):
+                    yield self._line(parts)
+                case Equation(math):
+                    yield _equation(math)
+                case Bullets(items):
+                    yield "#list" + _array(f"[{self._line(item)}]" for item in items)
+                case Grid():
+                    yield from map(self._table, fit(_PAGE, block))
+                case TreeFigure():
+                    pages = tree_svg_pages(evolve(block, links=()))
+                    yield from (f"#picture({literal(page)})" for page in pages)
+                case Plot():
+                    yield f"#picture({literal(plot_svg(block))})"
+                case Section(title, inner, anchor):
+                    label = f"#label({literal(anchor)})" if anchor else ""
+                    yield f"#heading(level: {level})[{self._line(title)}]{label}"
+                    yield from self.blocks(inner, level + 1)
+                case _:
+                    assert_never(block)
+
+    def _table(self, fitted: Fitted) -> str:
+        grid = fitted.grid
+        settings = [
+            _array(f"{width + GAP:.1f}em" if width else "auto" for width in fitted.widths),
+            _array("right" if side == "r" else "left" for side in grid.align),
+            _array(str(number + bool(grid.header)) for number in grid.marked),
+            _array(f"[{self._line(cell)}]" for cell in grid.header),
+            *(["breakable: true"] if fitted.height > _TALLEST else []),
+        ]
+        rows = (
+            ", ".join(
+                f"{'strong' * (number in grid.marked)}[{self._line(cell, large=True)}]"
+                for cell in row
+            )
+            for number, row in enumerate(grid.rows)
+        )
+        return "#ruled(\n  " + ",\n  ".join([", ".join(settings), *rows]) + ",\n)"
+
+    def _line(self, line: Line, large: bool = False) -> str:
+        return "".join(self._inline(part, large) for part in line)
+
+    def _inline(self, part: Inline, large: bool) -> str:
+        match part:
+            case str():
+                return _text(part)
+            case Math():
+                return _inline_maths(part, large)
+            case Strong(text):
+                return f"#strong[{_text(text)}];"
+            case Code(text):
+                return "#box()".join(f"#raw({literal(bit)});" for bit in breakable(visible(text)))
+            case Link(text, anchor) if anchor and anchor in self.anchors:
+                return f"#link(label({literal(anchor)}))[{_text(text)}];"
+            case Link(text):
+                return _text(text)
+        assert_never(part)
+
+
+def _inline_maths(math: Math, large: bool) -> str:
+    """A formula for each piece, so that a line can break before any of them."""
+    parts = (continued(piece) for side in sides(math) for piece in pieces(Measure(PIECE), side))
+    if large and has_tall_maths((math,)):
+        return "#roomy[" + "".join(f"#box($display({part})$)" for part in parts) + "];"
+    return "".join(f"#box(${part}$);" for part in parts)
+
+
+def _equation(math: Math) -> str:
+    chain = display(_EQUATION, math)
+    lines = (
+        ("& wide " if indent else "& ") + continued(line)
+        for line, indent in zip(chain.lines, chain.indents(), strict=True)
+    )
+    return f"$ {formula(chain.left)} " + " \\\n  ".join(lines) + " $"
