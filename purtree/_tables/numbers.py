@@ -60,8 +60,7 @@ class Numbers:
         cell = self.cells[index]
         if isinstance(cell, bytes):
             text = cell.decode()
-            plain = text.lstrip("-").isdigit() and str(int(text)) == text
-            return int(text) if plain else Decimal(text)
+            return int(text) if text.lstrip("+-").isdigit() else Decimal(text)
         if isinstance(cell, np.floating):
             return float(str(cell))
         label: Label = cell.item() if isinstance(cell, np.generic) else cell
@@ -70,10 +69,11 @@ class Numbers:
     @cached_property
     def floats(self) -> Floats:
         """The nearest doubles. Those of float32 cells are only as near as a float32."""
-        if self.cells.dtype.kind == "O":
+        try:
+            with np.errstate(over="ignore"):
+                return self.cells.astype(float, copy=False)
+        except OverflowError:
             return np.array([nearest_float(number) for number in self], dtype=float)
-        with np.errstate(over="ignore"):
-            return self.cells.astype(float, copy=False)
 
     def count_at_most(self, limit: Rational) -> int:
         """How many of these numbers, which must be in order, are at most `limit`."""
@@ -90,6 +90,8 @@ class Numbers:
             return self.cells.astype(object), 1
         if self.cells.dtype == np.float64:
             pairs = [Decimal(repr(cell)).as_integer_ratio() for cell in self.cells.tolist()]
+        elif self.cells.dtype.kind == "S":
+            pairs = [Decimal(cell.decode()).as_integer_ratio() for cell in self.cells.tolist()]
         else:
             pairs = [number.as_integer_ratio() for number in self]
         common = lcm(*{bottom for _, bottom in pairs})
