@@ -41,7 +41,7 @@ def counted(count: Rational, noun: str, plural: str = "", decimals: int = 3) -> 
     return f"{number} {noun if count == 1 else plural or noun + 's'}"
 
 
-def series(items: Iterable[object], most: int = MOST_NAMED) -> str:
+def series(items: Iterable[object], most: int = MOST_NAMED, last: str = "and") -> str:
     """Such as "a, b and c".
 
     >>> series("abcde", 3)
@@ -51,7 +51,7 @@ def series(items: Iterable[object], most: int = MOST_NAMED) -> str:
     shown = [clipped(item) for item in every[: most if len(every) > most + 1 else None]]
     if len(shown) < len(every):
         shown.append(f"{len(every) - len(shown):,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def contents(tally: AnyTally, decimals: int = 3) -> str:
@@ -111,3 +111,10 @@ def split_name(split: Candidate) -> str:
     """Such as "outlook", or "humidity ≤ 75 or missing"."""
     question = split.question
     return clipped(question.feature) if isinstance(question, Which) else condition(split, 0)
+
+
+def spread(size: int, most: int) -> list[int]:
+    """At most `most` of the places below `size`, evenly spaced, with the first and the last."""
+    return (
+        list(range(size)) if size <= most else [i * (size - 1) // (most - 1) for i in range(most)]
+    )

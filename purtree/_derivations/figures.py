@@ -1,0 +1,56 @@
+"""A finished tree on the page: its picture or, if it is too large for one, its top levels."""
+
+from collections.abc import Iterable
+
+from purtree._derivations.document import Block, Grid, Line, TreeFigure
+from purtree._derivations.outlines import Outline
+from purtree._derivations.style import Style
+from purtree._derivations.words import cells, census, counted, outcome, say
+from purtree._trees.nodes import Leaf, Path
+from purtree._trees.recipes import is_regression
+from purtree._trees.tree import leaves
+
+_MOST_DRAWN = 150  # nodes
+_MOST_LISTED = 31
+
+
+def anchor(outline: Outline, path: Path) -> str:
+    return f"node-{outline.numbers[path]}"
+
+
+def size_of(outline: Outline) -> str:
+    """Such as "4 leaves and depth 2"."""
+    count = sum(isinstance(node, Leaf) for node in outline.nodes.values())
+    return f"{counted(count, 'leaf', 'leaves')} and depth {max(map(len, outline.nodes)):,}"
+
+
+def tree_figure(
+    style: Style, outline: Outline, linked: Iterable[Path] = (), *, whole: bool = False
+) -> list[Block]:
+    """`linked` are the nodes that the document works. `whole` draws a tree of any size."""
+    if whole or len(outline.nodes) <= _MOST_DRAWN:
+        links = tuple((path, anchor(outline, path)) for path in linked)
+        return [TreeFigure(outline.tree, style.decimals, style.base, links)]
+    top = sorted(sorted(outline.nodes, key=len)[:_MOST_LISTED])
+    rows = tuple(_row(style, outline, path) for path in top)
+    return [
+        say(
+            f"It is too large to draw here. These are the top {len(top)} of its {len(outline.nodes):,} nodes."
+        ),
+        Grid(cells("node", "parent", "condition", "holds", "then"), rows, "rrlll"),
+    ]
+
+
+def _row(style: Style, outline: Outline, path: Path) -> tuple[Line, ...]:
+    node, tree = outline.nodes[path], outline.tree
+    if isinstance(node, Leaf):
+        then = f"leaf: {outcome(node.value, is_regression(tree.recipe), style.decimals)}"
+    else:
+        then = counted(len(leaves(node)), "leaf", "leaves")
+    return cells(
+        str(outline.numbers[path]),
+        str(outline.numbers[path[:-1]]) if path else "",
+        outline.condition(path) if path else "the root",
+        census(node.tally, style.decimals, weighed=tree.weight is not None),
+        then,
+    )

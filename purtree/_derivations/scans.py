@@ -1,0 +1,171 @@
+"""Every threshold or subset of one feature, found again from the table."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+from math import isfinite
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree._derivations import yardsticks
+from purtree._derivations.document import Block, Grid, Plot
+from purtree._derivations.numbers import figure
+from purtree._derivations.style import Style
+from purtree._derivations.words import (
+    answer,
+    cells,
+    census,
+    clipped,
+    contents,
+    counted,
+    say,
+    series,
+    spread,
+)
+from purtree._derivations.yardsticks import Yardstick
+from purtree._exact.rationals import nearest_float
+from purtree._exact.reals import Number, bounds
+from purtree._learning.search import Search
+from purtree._trees.questions import AtMost, Which
+from purtree._trees.recipes import MAX_EXHAUSTIVE
+from purtree._trees.rows import Rows
+from purtree._trees.tallies import Moments
+from purtree._trees.trail import Candidate
+
+_MOST_LISTED = 16
+_EXCERPT = 7  # splits shown of a longer scan
+_MOST_SCORED = 130
+_MOST_COUNTS = 400_000  # values × classes in a scan
+_MOST_LOGARITHMS = 2_000  # points × classes in a plot
+
+
+@frozen
+class _Scan:
+    """A feature's legal splits in the order that settles ties. They are unpacked on demand."""
+
+    size: int
+    split: Callable[[int], Candidate]
+    score: Callable[[int], Number]
+    yardstick: Yardstick
+
+
+def scan(
+    style: Style, search: Search, rows: Rows, best: Candidate, *, by_gain: bool
+) -> list[Block]:
+    """How `best` came to be the best split of its feature. Nothing if it had no rival."""
+    if isinstance(best.question, Which):
+        return []
+    column = search.data.columns[best.question.feature]
+    codes = np.unique(column.codes[rows.index])
+    codes = codes[codes >= 0]
+    if len(codes) * len(best.tallies[0].sums) > _MOST_COUNTS:
+        return [
+            say(f"It has {len(codes):,} values here, too many to list. The best split is this.")
+        ]
+    if (
+        not column.numeric
+        and search.data.recipe.splits == "subsets"
+        and len(codes) > MAX_EXHAUSTIVE
+    ):
+        return [
+            say(
+                f"Its {len(codes):,} values are put in order of their class share or mean, and each "
+                "cut of that order is tried, which is sure to find the best subset. It is this."
+            )
+        ]
+    found = _scan_of(style, search, rows, best, by_gain)
+    if found.size < 2:
+        return []
+    if not column.numeric:
+        return _subsets(style, found)
+    values = series(map(column.label, codes.tolist()), 20) if len(codes) <= 20 else ""
+    opening = f"Its values here are {values}." if values else f"It has {len(codes):,} values here."
+    return _thresholds(style, found, best, opening)
+
+
+def _scan_of(style: Style, search: Search, rows: Rows, best: Candidate, by_gain: bool) -> _Scan:
+    data, name = search.data, best.question.feature
+    criterion = data.recipe.criterion
+    if criterion == "gain_ratio" and data.recipe.thresholds_by_gain and data.columns[name].numeric:
+        criterion = "entropy"
+    yardstick = yardsticks.score(style, criterion, by_gain=by_gain)
+    packs = search.packs([rows], [data.tally(rows)], "all", [data.feature_names.index(name)])
+    pack = max(packs, key=lambda pack: len(pack.node))
+    # The penalty is charged after the best split is found, so it plays no part here.
+    split = cache(lambda place: evolve(pack.candidate(place), cuts=1))
+    return _Scan(len(pack.node), split, cache(lambda place: yardstick.of(split(place))), yardstick)
+
+
+def _subsets(style: Style, found: _Scan) -> list[Block]:
+    tried = f"There are {found.size:,} ways to part its values in two."
+    if found.size > _MOST_SCORED:
+        return [say(f"{tried} All are tried, and the best is this.")]
+    ranked = sorted(range(found.size), key=found.score, reverse=not found.yardstick.lowest_wins)
+    if found.size > _MOST_LISTED:
+        return [
+            say(f"{tried} These are the best."),
+            *_listed(style, found, ranked[:_EXCERPT], ranked[0]),
+        ]
+    return [say(tried), *_listed(style, found, list(range(found.size)), ranked[0])]
+
+
+def _thresholds(style: Style, found: _Scan, best: Candidate, opening: str) -> list[Block]:
+    winner = bisect_left(
+        range(found.size), _position(best), key=lambda i: _position(found.split(i))
+    )
+    shown = list(range(found.size))
+    tried = f"{opening} There are {counted(found.size, 'split')} to try."
+    if found.size > _MOST_LISTED:
+        first = max(0, min(winner - _EXCERPT // 2, found.size - _EXCERPT))
+        shown = shown[first : first + _EXCERPT]
+        tried += " These are the best and its neighbours."
+    grid, verdict = _listed(style, found, shown, winner)
+    return [say(tried), grid, *_plot(found, shown, winner), verdict]
+
+
+def _position(split: Candidate) -> tuple[bool, Fraction, bool]:
+    """Thresholds rise, each with missing rows on the no side first. IsMissing comes last."""
+    if isinstance(split.question, AtMost):
+        return False, split.question.cut, split.missing == 0
+    return True, Fraction(0), False
+
+
+def _listed(style: Style, found: _Scan, shown: list[int], winner: int) -> list[Block]:
+    best, yardstick = found.split(winner), found.yardstick
+    side = census if isinstance(best.tallies[0], Moments) else contents
+    rows = tuple(
+        cells(
+            answer(found.split(place), 0).removeprefix("= "),
+            *(side(tally, style.decimals) for tally in found.split(place).tallies),
+            figure(found.score(place), style.decimals),
+        )
+        for place in shown
+    )
+    header = cells(clipped(best.question.feature), "these rows", "the rest", yardstick.name)
+    marked = tuple(i for i, place in enumerate(shown) if found.score(place) == found.score(winner))
+    extreme = "lowest" if yardstick.lowest_wins else "highest"
+    which = "first split with the" if len(marked) > 1 else "split with the"
+    return [
+        Grid(header, rows, "lllr", marked),
+        say(f"Take the {which} {extreme} {yardstick.name}:"),
+    ]
+
+
+def _plot(found: _Scan, shown: list[int], winner: int) -> list[Block]:
+    best = found.split(winner)
+    most = max(8, min(_MOST_SCORED, _MOST_LOGARITHMS // len(best.tallies[0].sums)))
+    curve: dict[Fraction, Number] = {}  # of the two ways to route missing rows, the better
+    better = min if found.yardstick.lowest_wins else max
+    for place in sorted({*spread(found.size, most), *shown}):
+        if isinstance(question := found.split(place).question, AtMost):
+            score = found.score(place)
+            curve[question.cut] = better(curve.get(question.cut, score), score)
+    points = tuple((nearest_float(x), nearest_float(bounds(y, 20)[0])) for x, y in curve.items())
+    if len(points) < 4 or not all(isfinite(x) and isfinite(y) for x, y in points):
+        return []
+    marked = tuple(i for i, score in enumerate(curve.values()) if score == found.score(winner))
+    return [
+        Plot(f"threshold on {clipped(best.question.feature)}", found.yardstick.name, points, marked)
+    ]

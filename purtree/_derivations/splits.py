@@ -1,0 +1,181 @@
+"""The working of one split: its branches, their weighted impurity, and its score."""
+
+from attrs import frozen
+
+from purtree._derivations.chains import Write, chain, worked
+from purtree._derivations.document import Block, Equation, Grid, Line, Math
+from purtree._derivations.impurities import (
+    impurity_cell,
+    impurity_chain,
+    impurity_value,
+    places_of,
+    shorthand,
+    sums_at,
+)
+from purtree._derivations.numbers import amount, equation, measurement
+from purtree._derivations.style import GAIN_NAMES, IMPURITY_NAMES, Style
+from purtree._derivations.words import answer, cells, clipped, contents, counted, say
+from purtree._exact.rationals import ratio
+from purtree._exact.reals import Number, divide
+from purtree._exact.terms import Log, Name, Negative, Product, Quotient, Sum, Term, decimal
+from purtree._trees import measures, trail, working
+from purtree._trees.measures import IMPURITY_OF, Impurity, Sums
+from purtree._trees.tallies import AnyTally, Moments
+from purtree._trees.trail import Candidate, Decision
+
+MOST_BRANCHES = 16
+_MOST_CLASS_COLUMNS = 8
+_MOST_COUNTS = 130  # branches × classes in a sum that is written out
+
+
+def ranks_by_gain(decision: Decision) -> bool:
+    """Books compare Ginis and errors as they are, lowest first. With shared rows, that is unfair."""
+    shared = any(candidate.unknown for candidate in (decision.chosen, *decision.candidates))
+    return shared or decision.criterion not in ("gini", "error")
+
+
+@frozen
+class _Split:
+    style: Style
+    kind: Impurity
+    candidate: Candidate
+    branches: list[Sums]  # those that have rows, without the classes that the node lacks
+
+    @property
+    def weighted(self) -> Number:
+        return self.style.scaled(self.kind, measures.weighted(self.kind, self.branches))
+
+    @property
+    def gain(self) -> Number:
+        return self.style.scaled(self.kind, trail.gain(self.kind, self.candidate))
+
+    @property
+    def penalty(self) -> Number:
+        return self.style.scaled(self.kind, trail.penalty(self.candidate))
+
+
+def split_working(
+    style: Style, decision: Decision, candidate: Candidate, *, by_gain: bool
+) -> list[Block]:
+    kind, places = IMPURITY_OF[decision.criterion], places_of(decision.tally)
+    branches = [sums_at(places, tally) for tally in candidate.tallies if tally.total]
+    split = _Split(style, kind, candidate, branches)
+    lines = [_weighted(split)]
+    if candidate.unknown:
+        lines.insert(0, impurity_chain(style, kind, measures.pooled(branches), _before(split)))
+    if by_gain:
+        lines.append(_gain(split))
+    if candidate.cuts > 1:
+        lines += _penalty(split)
+    if decision.criterion == "gain_ratio":
+        lines += _gain_ratio(split)
+    return [*_branches(split, decision.tally), *map(Equation, lines)]
+
+
+def _branches(split: _Split, node: AnyTally) -> list[Block]:
+    style, candidate, places = split.style, split.candidate, places_of(node)
+    rows = [
+        (
+            (answer(candidate, i).removeprefix("= "),),
+            *_counts(style, places, tally),
+            (impurity_cell(style, split.kind, sums_at(places, tally)),),
+        )
+        for i, tally in enumerate(candidate.tallies[:MOST_BRANCHES])
+    ]
+    if candidate.unknown:
+        rows.append((("missing",), *_counts(style, places, candidate.unknown), ("left out",)))
+    if isinstance(node, Moments):
+        names = ["rows", "Σy", "Σy²", "mean"]
+    elif len(places) > _MOST_CLASS_COLUMNS:
+        names = ["rows", "classes"]
+    else:
+        names = [*(clipped(node.labels[place]) for place in places), "rows"]
+    header = cells(clipped(candidate.question.feature), *names, IMPURITY_NAMES[split.kind])
+    align = "lrll" if names == ["rows", "classes"] else f"l{'r' * len(names)}l"
+    blocks: list[Block] = [Grid(header, tuple(rows), align)]
+    if (more := len(candidate.tallies) - MOST_BRANCHES) > 0:
+        blocks.append(
+            say(f"Not shown, but counted below: {counted(more, 'more branch', 'more branches')}.")
+        )
+    return blocks
+
+
+def _counts(style: Style, places: list[int], tally: AnyTally) -> tuple[Line, ...]:
+    counts = [amount(count, style.decimals) for count in sums_at(places, tally)]
+    total = amount(tally.total, style.decimals)
+    if isinstance(tally, Moments):
+        mean = measurement(ratio(tally.sum, tally.total), style.decimals) if tally.total else ""
+        return cells(*counts, mean)
+    if len(places) > _MOST_CLASS_COLUMNS:
+        return cells(total, contents(tally, style.decimals))
+    return cells(*counts, total)
+
+
+def _before(split: _Split) -> str:
+    return ("known " if split.candidate.unknown else "") + IMPURITY_NAMES[split.kind]
+
+
+def _weighted(split: _Split) -> Math:
+    style, kind, branches = split.style, split.kind, split.branches
+    if len(branches) > MOST_BRANCHES or len(branches) * len(branches[0]) > _MOST_COUNTS:
+        return equation(Name("weighted"), split.weighted, style.decimals)
+    sizes = [measures.weight(kind, branch) for branch in branches]
+    parts = (
+        Product((working.share(size, sum(sizes)), shorthand(style, kind, branch)))
+        for size, branch in zip(sizes, branches, strict=True)
+    )
+    return chain(Sum(tuple(parts)), style.decimals, name=Name("weighted"), value=split.weighted)
+
+
+def _gain(split: _Split) -> Math:
+    known = measures.pooled(split.branches)
+    before, after = impurity_value(split.style, split.kind, known), split.weighted
+    size, unknown = measures.weight(split.kind, known), trail.unknown_weight(split.candidate)
+
+    def fall(left: Term, right: Term) -> Term:
+        difference = Sum((left, Negative(right)))
+        return Product((working.share(size, size + unknown), difference)) if unknown else difference
+
+    return worked(
+        Name(GAIN_NAMES[split.kind]),
+        split.gain,
+        split.style.decimals,
+        lambda write: fall(write(before), write(after)),
+        formula=fall(Name(_before(split)), Name("weighted")),
+    )
+
+
+def _penalty(split: _Split) -> list[Math]:
+    style, candidate = split.style, split.candidate
+    rows = sum(map(sum, split.branches)) + trail.unknown_weight(candidate)
+    charge = Quotient(Log(decimal(candidate.cuts), style.base), decimal(rows))
+    gain, penalty = split.gain, split.penalty
+    return [
+        chain(charge, style.decimals, name=Name("penalty"), value=penalty),
+        worked(
+            Name("net gain"),
+            gain - penalty,
+            style.decimals,
+            lambda write: Sum((write(gain), Negative(write(penalty)))),
+            formula=Sum((Name("gain"), Negative(Name("penalty")))),
+        ),
+    ]
+
+
+def _gain_ratio(split: _Split) -> list[Math]:
+    style, candidate = split.style, split.candidate
+    sizes = tuple(filter(None, [*map(sum, split.branches), trail.unknown_weight(candidate)]))
+    gain, information = split.gain - split.penalty, impurity_value(style, "entropy", sizes)
+
+    def quotient(write: Write) -> Term:
+        return Quotient(write(gain), write(information))
+
+    formula = Quotient(
+        Name("net gain" if candidate.cuts > 1 else "gain"), Name("split information")
+    )
+    return [
+        impurity_chain(style, "entropy", sizes, "split information"),
+        worked(
+            Name("gain ratio"), divide(gain, information), style.decimals, quotient, formula=formula
+        ),
+    ]

@@ -1,0 +1,70 @@
+"""Whether the rules allow any tree but this one."""
+
+from itertools import islice
+
+from attrs import evolve
+
+from purtree._derivations.document import Block
+from purtree._derivations.outlines import Outline
+from purtree._derivations.words import say, series
+from purtree._errors import PurtreeError
+from purtree._learning.ties import all_trees, count_trees
+from purtree._tables.table import Table
+from purtree._trees.nodes import Branch, Leaf
+from purtree._trees.trail import Decision
+
+# Counting is exponential at worst, so it is tried only within all of these.
+_MOST_ROWS = 40
+_MOST_FEATURES = 12
+_MOST_TIES = 30  # at one node
+_MOST_TREES = 100
+
+_ONLY = "This is the only tree that the rules allow"
+
+
+def uniqueness(outline: Outline, table: Table | None) -> list[Block]:
+    nodes = outline.nodes
+    decisions = {path: node.decision for path, node in nodes.items() if node.decision}
+    reasons = {node.reason for node in nodes.values() if isinstance(node, Leaf)}
+    if "forced" in reasons or any(d.forced or d.raised for d in decisions.values()):
+        return []
+    tied = [path for path, d in decisions.items() if d.tied or d.chosen.multiplicity > 1]
+    if not tied and "collapsed" not in reasons:  # a collapsed subtree takes its ties with it
+        return [say(f"No split was tied. {_ONLY}.")] if decisions else []
+    numbers = [outline.numbers[path] for path in tied if isinstance(nodes[path], Branch)]
+    ties = (
+        f"The best split is tied at {'node' if len(numbers) == 1 else 'nodes'} {series(numbers)}. "
+        * bool(numbers)
+    )
+    count = _count(outline, table, [decisions[path] for path in tied])
+    if count == 1:
+        return [say(f"{_ONLY}.")]
+    if count is not None:
+        many = f"more than {_MOST_TREES}" if count > _MOST_TREES else count
+        return [say(f"{ties}This tree is one of {many} that are equally right.")]
+    return (
+        [say(f"{ties}Breaking a tie another way gives a tree that is just as right.")]
+        if ties
+        else []
+    )
+
+
+def _splits_tied(decision: Decision) -> int:
+    return sum(split.multiplicity for split in (decision.chosen, *decision.ties))
+
+
+def _count(outline: Outline, table: Table | None, tied: list[Decision]) -> int | None:
+    """The number of trees, up to one more than the most. None if it is not to be had quickly."""
+    if table is None or len(table) > _MOST_ROWS or len(table.features) > _MOST_FEATURES:
+        return None
+    if any(_splits_tied(decision) > _MOST_TIES for decision in tied):
+        return None
+    recipe = outline.tree.recipe
+    try:
+        # Without collapse, each tree that is built is a new one, so the search is bounded.
+        found = len(list(islice(all_trees(evolve(recipe, collapse=False), table), _MOST_TREES + 1)))
+        if not recipe.collapse:
+            return found
+        return count_trees(recipe, table) if found <= _MOST_TREES else None
+    except PurtreeError:  # another tree would need a search that growth refuses
+        return None
