@@ -1,0 +1,85 @@
+"""Figures that are off only because rounded results were carried on."""
+
+from fractions import Fraction
+from functools import partial
+from itertools import islice, product
+
+from attrs import frozen
+
+from purtree._audit.bounded import within
+from purtree._audit.figures import Figure, fit
+from purtree._errors import PurtreeError
+from purtree._exact.rationals import fixed_text
+from purtree._exact.reals import Number
+from purtree._exact.rounding import Mode, rounded
+from purtree._exact.terms import (
+    Negative,
+    Numeral,
+    Stage,
+    Term,
+    evaluate,
+    fraction,
+    replace_stage,
+)
+
+# What a person may write down on the way, and round. The commonest come first.
+STAGES = {
+    "impurity": "each impurity",
+    "part": "each branch's part",
+    "term": "each term",
+    "weighted": "the weighted impurity",
+    "gain": "the gain",
+    "split_information": "the split information",
+    "share": "each share",
+    "log": "each logarithm",
+    "mean": "each mean",
+    "variance": "each variance",
+    "rate": "each error rate",
+    "risk": "each risk",
+    "weight": "each weight",
+    "error": "the error",
+    "residual": "each residual",
+}
+_MODES: tuple[Mode, ...] = ("half_up", "truncate", "half_even")
+_PLACES = (2, 3, 4)
+
+# A figure that prints three places, yet is this far out, has more wrong with it than rounding.
+MAX_DRIFT = Fraction(3, 200)
+_MAX_PARTS = 5000  # nobody works more than this by hand
+
+
+@frozen
+class Carry:
+    """`term` is the textbook's working, with the results of `stage` rounded."""
+
+    stage: str
+    places: int
+    mode: Mode
+    term: Term
+
+
+def textbook_carry(figure: Figure, term: Term, value: Number) -> Carry | None:
+    """The first way to reach `figure` with one precision and one mode at one stage."""
+    if figure.places is None or (figure.places >= 3 and abs(figure.value - value) >= MAX_DRIFT):
+        return None
+    while isinstance(term, Stage):  # rounding the result itself is no carry
+        term = term.term
+    parts = list(islice(within(term), _MAX_PARTS))
+    present = {part.name for part in parts if isinstance(part, Stage) and len(parts) < _MAX_PARTS}
+    precisions = sorted(_PLACES, key=lambda places: places != figure.places)
+    for mode, stage, places in product(_MODES, (s for s in STAGES if s in present), precisions):
+        carried = replace_stage(stage, partial(_written, places, mode), term)
+        try:
+            kind = fit(figure, evaluate(carried))
+        except PurtreeError:  # rounding left a 0 to divide by
+            continue
+        if kind in ("exact", "rounded") or (kind and mode == "truncate"):
+            return Carry(stage, places, mode, carried)
+    return None
+
+
+def _written(places: int, mode: Mode, value: Number) -> Term:
+    if value < 0:
+        return Negative(_written(places, mode, -value))
+    figure = rounded(value, places, mode)
+    return Numeral(figure, fixed_text(int(figure * 10**places), places)) if value else fraction(0)

@@ -1,0 +1,78 @@
+"""A figure as it is printed, and how it stands to an exact value."""
+
+import re
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from purtree._audit.bounded import value_of
+from purtree._audit.parsing import parse_term
+from purtree._audit.typography import plain
+from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import DECIMAL, rational
+from purtree._exact.reals import Number
+from purtree._exact.rounding import rounded
+
+Kind: TypeAlias = Literal["exact", "rounded", "truncated", "carried", "wrong"]
+KINDS: tuple[Kind, ...] = ("exact", "rounded", "truncated", "carried", "wrong")
+
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,. '_])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
+_TIMES_TEN = re.compile(r" ?[*x] ?10 ?\^ ?[({]?([+-]?[0-9]+)[)}]?$")
+
+
+@frozen
+class Figure:
+    """`places` is how many decimals it vouches for, or None if it claims to be exact."""
+
+    value: Number
+    places: int | None = None
+
+
+def read_figure(text: str, near: Number = 0) -> Figure:
+    """The figure that `text` prints. "1,557" has two readings: the one nearer `near` is taken.
+
+    >>> read_figure("44.0 %"), read_figure("12/35").places
+    (Figure(value=Fraction(11, 25), places=3), None)
+    """
+    tidy = plain(text).lstrip("=≈~ ")
+    body = _TIMES_TEN.sub(r"e\1", tidy.removesuffix("%").strip())
+    spellings = {body.replace(",", ".")}
+    if grouped := _GROUPED.fullmatch(body):
+        separator = grouped[1]
+        if separator != "." or not DECIMAL.fullmatch(body):
+            spellings.add(body.replace(separator, "").replace(",", "."))
+    readings = [_decimal(s, tidy.endswith("%")) for s in sorted(spellings) if DECIMAL.fullmatch(s)]
+    if readings:
+        return min(readings, key=lambda figure: abs(figure.value - near))
+    try:
+        return Figure(value_of(parse_term(tidy)))
+    except PurtreeError as error:
+        raise PurtreeError(
+            f"printed = {quoted(text)} is not a figure such as 0.365, 12/35 or 36%: {error}."
+        ) from None
+
+
+def _decimal(text: str, percent: bool) -> Figure:
+    value = rational(text)
+    digits, _, exponent = text.lower().partition("e")
+    places = len(digits.partition(".")[2]) - int(exponent or 0)
+    if percent:
+        return Figure(value / 100, places + 2)
+    # A bare 0 or 1 says "none" or "all". Nobody means by it a gain of 0.311, rounded.
+    return Figure(value, None if places == 0 and abs(value) <= 1 else places)
+
+
+def fit(figure: Figure, value: Number) -> Kind | None:
+    """How `figure` prints `value`, if it does.
+
+    >>> [fit(read_figure(text), Fraction(12, 35)) for text in ("0.343", "0.342", "0.341")]
+    ['rounded', 'truncated', None]
+    """
+    if figure.value == value:
+        return "exact"
+    if figure.places is None or abs(figure.value - value) >= Fraction(10) ** -figure.places:
+        return None
+    if figure.value in (rounded(value, figure.places, m) for m in ("half_up", "half_even")):
+        return "rounded"
+    return "truncated" if figure.value == rounded(value, figure.places, "truncate") else None

@@ -1,0 +1,151 @@
+"""A verdict as a document: the printed figure, the exact one, the working and the likely slip."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from purtree._audit.answers import Answer, Choice, Worked
+from purtree._audit.carrying import STAGES, Carry
+from purtree._audit.claims import stated, subject
+from purtree._audit.figures import read_figure
+from purtree._audit.lines import LineVerdict
+from purtree._audit.slips import Slip
+from purtree._derivations.chains import chain
+from purtree._derivations.document import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Equation,
+    Grid,
+    Inline,
+    Math,
+    Strong,
+)
+from purtree._derivations.numbers import amount, approximation, figure
+from purtree._derivations.words import cells, census, clipped, condition, say, series
+from purtree._exact.rationals import rational
+from purtree._exact.reals import Number
+from purtree._exact.terms import Term, evaluate
+
+if TYPE_CHECKING:
+    from purtree._audit.verdicts import Verdict
+
+_MOST_ROWS = 12
+_MODES = {"half_up": "rounded", "half_even": "rounded half to even", "truncate": "truncated"}
+_SUMMARIES = {
+    "exact": "The figure is exact.",
+    "rounded": "The figure is correctly rounded.",
+    "truncated": "The figure is truncated: its last digit should have been rounded up.",
+    "carried": "The figure is off only because rounded results were carried on.",
+    "wrong": "The figure is wrong.",
+}
+
+
+def verdict_document(verdict: "Verdict") -> Document:
+    title = f"{subject(verdict.claim)}: {verdict.kind}"
+    return Document(title, tuple(_blocks(verdict, decimals_for(verdict))))
+
+
+def decimals_for(verdict: "Verdict") -> int:
+    """Two more than were printed, so that the reader can see the rounding."""
+    claim, answer = verdict.claim, verdict.answer
+    if isinstance(answer, Choice) or claim.printed is None:
+        return 4
+    return min(max(read_figure(claim.printed, answer.value).places or 0, 1) + 2, 30)
+
+
+def exact_figure(answer: Answer, decimals: int) -> Inline:
+    """The true value in brief. Of a choice, all the right answers."""
+    if isinstance(answer, Worked):
+        return figure(answer.value, decimals)
+    names = [amount(rational(name)) if answer.gaps else name for name in answer.winners]
+    return series(dict.fromkeys(names)).replace(" and ", " or ")
+
+
+def _blocks(verdict: "Verdict", decimals: int) -> Iterator[Block]:
+    claim, answer = verdict.claim, verdict.answer
+    yield Bullets(
+        (
+            ("Printed: ", Code(clipped(stated(claim)))),
+            ("Exact: ", exact_figure(answer, decimals)),
+            *([(f"Note: {claim.note}",)] if claim.note else []),
+        )
+    )
+    yield say(_summary(verdict))
+    yield from _rows(answer)
+    if isinstance(answer, Worked):
+        yield Equation(chain(answer.term, decimals, value=answer.value))
+    elif answer.ranking:
+        yield _ranking(answer, decimals)
+    if verdict.carry:
+        yield from _carried(verdict.carry, decimals)
+    if verdict.figure_kind == "wrong" and not claim.between:
+        yield from _diagnosis(verdict.mistake, decimals)
+    if verdict.lines:
+        yield from _lines(verdict.lines, decimals)
+
+
+def _summary(verdict: "Verdict") -> str:
+    holds, bad = verdict.figure_kind == "exact", verdict.first_bad_line
+    if verdict.claim.between:
+        summary = f"The value {'lies' if holds else 'does not lie'} strictly between the bounds."
+    elif isinstance(verdict.answer, Choice) and verdict.figure_kind in ("exact", "wrong"):
+        summary = "The answer is right." if holds else "The answer is wrong."
+    else:
+        summary = _SUMMARIES[verdict.figure_kind]
+    return summary + (f" The working first goes wrong at line {bad}." if bad else "")
+
+
+def _rows(answer: Answer) -> Iterator[Block]:
+    """The counts that the working starts from."""
+    if answer.tally is None:
+        return
+    yield say(f"The node has {census(answer.tally)}.")
+    split = answer.split if isinstance(answer, Worked) else None
+    if split is not None and 1 < len(split.tallies) <= _MOST_ROWS:
+        items = [f"{condition(split, i)}: {census(t)}" for i, t in enumerate(split.tallies)]
+        items += [f"unknown: {census(split.unknown)}"] if split.unknown else []
+        yield Bullets(cells(*items))
+
+
+def _ranking(choice: Choice, decimals: int) -> Grid:
+    shown = choice.ranking[:_MOST_ROWS]
+    rows = tuple(cells(name, figure(score, decimals)) for name, score, _ in shown)
+    marked = tuple(place for place, (_, _, won) in enumerate(shown) if won)
+    return Grid(cells("split", choice.ranked_by), rows, "lr", marked)
+
+
+def _coming_to(term: Term, value: Number, decimals: int) -> Math:
+    """`term` just as it stands, and its value."""
+    near = approximation(value, decimals)
+    return Math(term, (("=" if evaluate(near) == value else "≈", near),))
+
+
+def _carried(carry: Carry, decimals: int) -> Iterator[Block]:
+    yield say(f"With {STAGES[carry.stage]} {_MODES[carry.mode]} to {carry.places} places:")
+    yield Equation(_coming_to(carry.term, evaluate(carry.term), decimals))
+
+
+def _diagnosis(slip: Slip | None, decimals: int) -> Iterator[Block]:
+    if slip is None:
+        yield say("None of the usual slips fits.")
+        return
+    yield say(Strong("Likely slip:"), f" {slip.sentence}.")
+    if slip.term is not None:
+        yield Equation(chain(slip.term, decimals))
+
+
+def _lines(lines: tuple[LineVerdict, ...], decimals: int) -> Iterator[Block]:
+    yield say("The working as given:")
+    yield Bullets(tuple((f"Line {v.number}, {v.kind}: ", Code(v.text)) for v in lines))
+    bad = next((line for line in lines if line.kind == "wrong"), None)
+    if bad is not None:
+        yield say(
+            Strong(f"Line {bad.number} is the first bad line."),
+            f" Where {amount(bad.due, decimals)} is due, it has {amount(bad.value, decimals)}.",
+        )
+        if bad.slip is None or bad.slip.name != "lost_sign" or bad.slip.term is None:
+            yield from _diagnosis(bad.slip and Slip(bad.slip.name, bad.slip.sentence), decimals)
+        else:
+            yield say(Strong("Likely slip:"), f" {bad.slip.sentence}. Mended, it reads:")
+            yield Equation(_coming_to(bad.slip.term, evaluate(bad.slip.term), decimals))

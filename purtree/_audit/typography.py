@@ -1,0 +1,58 @@
+"""From the many ways of typing arithmetic to one plain way."""
+
+import re
+import unicodedata
+
+from purtree._errors import PurtreeError
+
+MAX_LENGTH = 2000
+
+_SIGNS = str.maketrans(
+    dict.fromkeys("−–—‐‑", "-")
+    | dict.fromkeys("×·⋅∙•∗✕", "*")
+    | dict.fromkeys("÷∕⁄", "/")
+    | dict.fromkeys("≃≅", "≈")
+    | {"’": "'", "√": " sqrt "}
+)
+_SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_SUBSCRIPTS = re.compile("[₀-₉ₑ]+")
+_VULGAR = re.compile("([0-9]*) ?([¼-¾⅐-⅞])")
+
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"\\(?:text|textrm|mathrm|mathit|mathbf|operatorname)\s?\{([^{}]*)\}", r" \1"),
+        (r"\\\\|\\[,;:! ()\[\]]|[$&]", " "),
+        (r"\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle)(?![a-zA-Z])", " "),
+        (r"\\(?:times|cdot|ast)(?![a-zA-Z])", "*"),
+        (r"\\div(?![a-zA-Z])", "/"),
+        (r"\\(?:approx|simeq)(?![a-zA-Z])|~=?", "≈"),
+        (r"\\[dt]?frac\s?([0-9])([0-9])", r" frac{\1}{\2}"),
+        (r"\\[dt]?frac", " frac"),
+        (r"\\(log|ln|lg|sqrt|exp|max|min)", r" \1"),
+        (r"\\([%{}])", r"\1"),
+        (r"\{,\}", ","),
+        (r"\*\*", "^"),
+        (r"\s+", " "),
+        (r"(?:\.\.\.|\\[lc]?dots)(?= ?(?:[-+*/=≈)]|$))", ""),
+        (r"(?<=[0-9)}\]]) ?(?:bits?|nats?)\b", ""),
+        (r"[ .,;]+$", ""),
+    ]
+]
+
+
+def plain(text: str) -> str:
+    r"""`text` with ASCII operators, and without LaTeX's spacing and delimiters.
+
+    >>> plain(r"$1 − \left(\frac{5}{14}\right)² × 2$")
+    '1 - ( frac{5}{14} )^(2) * 2'
+    """
+    if len(text) > MAX_LENGTH:
+        raise PurtreeError(f"it is longer than {MAX_LENGTH} characters. Break it into steps")
+    text = _SUPERSCRIPTS.sub(r"^(\g<0>)", text)
+    text = _SUBSCRIPTS.sub(r"_{\g<0>}", text)
+    text = _VULGAR.sub(lambda m: f"({m[1]}+{m[2]})" if m[1] else f"({m[2]})", text)
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    return text.strip()
