@@ -76,7 +76,7 @@ def _attributes(name: str, lines: Iterator[tuple[int, list[str]]]) -> list[_Attr
             attributes.append(_attribute(place, _text(rest[0]), rest[1:]))
         elif keyword.lower() != "@relation":
             raise PurtreeError(
-                f"{place}: ARFF needs @attribute with a name and a type here, not {quoted(keyword)}."
+                f"{place}: expected @attribute with a name and a type, not {quoted(keyword)}."
             )
     raise PurtreeError(f"{name} has no @data line. Put one above the rows.")
 

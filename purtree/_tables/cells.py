@@ -1,9 +1,11 @@
 """One raw cell: its plain value, its number, and whether it is missing."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from itertools import count
 from numbers import Rational
 from typing import Any, TypeAlias
 
@@ -149,9 +151,9 @@ def factorize(cells: Cells) -> tuple[list[Any], Array]:
     keys: Cells = cells
     if kinds and kinds not in ({int}, {bool}):  # True, 1 and 1.0 are one key to a dict
         keys = [(type(c), c) if isinstance(c, int | str) else (type(c), str(c)) for c in cells]
-    distinct = dict(zip(keys, cells, strict=True))
-    index = {key: code for code, key in enumerate(distinct)}
-    return list(distinct.values()), np.fromiter(map(index.__getitem__, keys), np.int32, len(keys))
+    index: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(index.__getitem__, keys), np.int32, len(keys))
+    return list(index if keys is cells else dict(zip(keys, cells, strict=True)).values()), codes
 
 
 def column(name: str, cells: Cells, locate: Locate) -> Column:

@@ -6,7 +6,7 @@ refuses a space after a closing quote or lets a stray quote swallow the rows bel
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -16,11 +16,13 @@ from purtree._errors import PurtreeError, listed, quoted
 from purtree._tables.arrays import Array, objects
 from purtree._tables.layout import HEAD, Record
 from purtree._tables.numerals import MAX_WIDTH
+from purtree._tables.sources import texts_of
 
 MARKDOWN = "markdown"
 SPACES = " "
 _DELIMITERS = ("\t", ",", ";", "|")
 _WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": SPACES}
+_BLOCK = 40_000  # characters for each column: a block of lines then stays in the cache
 _OPTION = "delimiter= (--delimiter)"
 _RULE = re.compile(r"(?m)^(?=.*\|)(?=.*--)[ |:+-]+$")
 _FENCE = re.compile(r"(?s)(\s*)```[\w ]*(\n.*\n)```\s*")
@@ -64,9 +66,9 @@ def _fit(name: str, text: str, delimiter: str) -> tuple[int, int]:
     return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
 
-def records(name: str, text: str, delimiter: str, line: int = 1) -> Iterator[Record]:
+def records(name: str, text: str, delimiter: str) -> Iterator[Record]:
     """Each record's line and its cells, stripped. A blank line has no cells."""
-    start = 0
+    start, line = 0, 1
     while start < len(text):
         end = text.find("\n", start)
         end = len(text) if end < 0 else end
@@ -105,24 +107,49 @@ def _quoted_cells(place: str, text: str, start: int, delimiter: str) -> tuple[li
     )
 
 
-def regular_columns(body: str, delimiter: str, width: int) -> list[Array] | None:
-    """The columns that `records` would give, as UTF-8 bytes and far more quickly.
+def regular_columns(text: str, line: int, delimiter: str, width: int) -> list[Array] | None:
+    """The columns that `records` would give from `line` on, as UTF-8 bytes and far more quickly.
 
     None unless every line has `width` cells and any quotes only wrap whole cells.
     """
-    if delimiter in (MARKDOWN, SPACES) or not delimiter.isascii() or width < 2 or "\0" in body:
+    if delimiter in (MARKDOWN, SPACES) or not delimiter.isascii() or width < 2:
         return None
-    data = body.rstrip("\n").encode(errors="replace") + b"\n" + bytes(MAX_WIDTH)
+    start, stop = 0, len(text)
+    for _ in range(line - 1):
+        start = text.index("\n", start) + 1
+    while text[stop - 1] == "\n":
+        stop -= 1
+    blocks = []
+    while start < stop:
+        end = text.find("\n", start + _BLOCK * width, stop)
+        end = stop if end < 0 else end
+        if (block := _block_columns(text[start:end], delimiter, width)) is None:
+            return None
+        blocks.append(block)
+        start = end + 1
+    return [_joined(parts) for parts in zip(*blocks, strict=True)]
+
+
+def _joined(parts: Sequence[Array]) -> Array:
+    if all(part.dtype.kind == "S" for part in parts):
+        return np.concatenate(parts)
+    return objects([text for part in parts for text in texts_of(part)])
+
+
+def _block_columns(lines: str, delimiter: str, width: int) -> list[Array] | None:
+    if "\0" in lines:
+        return None
+    data = lines.encode(errors="replace") + b"\n".ljust(MAX_WIDTH + 1, b"\0")
     characters = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero((characters == ord(delimiter)) | (characters == ord("\n")))
     breaks = characters.take(ends) == ord("\n")
-    if breaks.sum() * width != len(ends) or not breaks[width - 1 :: width].all():
+    if np.count_nonzero(breaks) * width != len(ends) or not breaks[width - 1 :: width].all():
         return None
     starts = np.append(0, ends[:-1] + 1)
     if b'"' in data:
         wrapped = (characters[starts] == ord('"')) & (characters[ends - 1] == ord('"'))
         wrapped &= ends - starts > 1
-        if 2 * wrapped.sum() != data.count(b'"'):
+        if 2 * np.count_nonzero(wrapped) != data.count(b'"'):
             return None
         starts, ends = starts + wrapped, ends - wrapped
     columns = [_gathered(data, starts[i::width], ends[i::width]) for i in range(width)]

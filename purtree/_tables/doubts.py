@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from unicodedata import normalize
 
 import numpy as np
+from toolz import groupby
 
 from purtree._errors import listed, quoted
 from purtree._tables.cells import MISSING_AMONG_NUMBERS, is_infinite
@@ -90,29 +92,41 @@ def category_notes(name: str, numbers: int, words: Sequence[Label], rows: int) -
         )
 
 
-def marker_notes(column: Column) -> Iterator[str]:
-    """A note if a category is spelled as missing values often are."""
-    if found := [v for v in column.labels() if str(v).lower() in MISSING_AMONG_NUMBERS]:
+def spelling_notes(column: Column, *, markers: bool) -> Iterator[str]:
+    """Notes on categories spelled nearly alike, or, with `markers`, as missing values often are."""
+    texts = [value for value in column.labels() if isinstance(value, str)]
+    if markers and (found := [text for text in texts if text.lower() in MISSING_AMONG_NUMBERS]):
         yield (
             f"In column {quoted(column.name)}, {quoted(found[0])} is a category. "
             f"If it means missing, name it in {MISSING_VALUES}."
         )
+    groups = groupby(_skeleton, texts if len(texts) <= _SAMPLE else [])
+    if alike := next((group for key, group in groups.items() if key and len(group) > 1), None):
+        yield (
+            f"In column {quoted(column.name)}, {quoted(alike[0])} and {quoted(alike[1])} are "
+            "different categories. If they mean the same, spell them alike."
+        )
+
+
+def _skeleton(text: str) -> str:
+    return " ".join(normalize("NFKC", text).replace("’", "'").split()).strip(".,;'")
 
 
 def _whole(values: Numbers) -> bool:
-    return bool((values.floats == np.floor(values.floats)).all())
+    """Whether all seem whole. Most columns that are not show it at once."""
+    parts = (values.take(np.arange(min(len(values), 8))), values)
+    return all((part.floats == np.floor(part.floats)).all() for part in parts)
 
 
 def _looks_like_id(column: Column, *, alone: bool) -> bool:
     rows, values = len(column.codes), column.values
-    if len(values) != rows or rows < 3 or (isinstance(values, Numbers) and not _whole(values)):
+    if len(values) != rows or rows < 3:
         return False
-    if re.fullmatch(_ID_NAME, column.name[-60:]):
-        return True
+    named = re.fullmatch(_ID_NAME, column.name[-60:]) is not None
     if not isinstance(values, Numbers):
-        return rows >= 5 and not column.declared
-    counts_up = values[rows - 1] - values[0] == rows - 1 and (np.diff(column.codes) == 1).all()
-    return bool(counts_up) and rows >= 8 and not alone
+        return named or rows >= 5
+    counts_up = rows >= 8 and not alone and bool((np.diff(column.codes) == 1).all())
+    return (named or (counts_up and values[-1] - values[0] == rows - 1)) and _whole(values)
 
 
 def table_notes(table: Table) -> Iterator[str]:

@@ -117,8 +117,7 @@ def _delimited(options: FileOptions, name: str, text: str, every_row: bool) -> S
     head = list(islice(records(name, text, delimiter), HEAD + blank + (options.header_line or 0)))
     header = find_header(name, head, options.header_line)
     first = next((line for line, cells in head[header.records :] if cells), None)
-    body = "" if first is None else text.split("\n", first - 1)[-1]
-    if first and (columns := regular_columns(body, delimiter, len(header.names))):
+    if first and (columns := regular_columns(text, first, delimiter, len(header.names))):
         lines = np.arange(first, first + len(columns[0]))
     else:
         rest = islice(records(name, text, delimiter), header.records, None)

@@ -18,13 +18,12 @@ from purtree._tables.cells import (
     factorize,
     infinity,
     is_infinite,
-    is_number_array,
     number_of,
     plain,
 )
 from purtree._tables.columns import MISSING, Column
 from purtree._tables.distinct import Distinct, distinct_cells
-from purtree._tables.doubts import CATEGORICAL, MISSING_VALUES, category_notes, marker_notes, slip
+from purtree._tables.doubts import CATEGORICAL, MISSING_VALUES, category_notes, slip, spelling_notes
 from purtree._tables.notation import MARKS, reading
 from purtree._tables.numbers import Label, Numbers
 from purtree._tables.numerals import approximate, characters_of, rank
@@ -60,8 +59,7 @@ def _inferred(distinct: Distinct, kind: Kind | None) -> Noted:
         return _without_markers(numeric[0], source), numeric[1]
     doubts = _doubts(known, kind)
     column, notes = _categories(distinct)
-    markers = [] if source.markers.given else marker_notes(column)
-    return column, [*doubts, *notes, *markers]
+    return column, [*doubts, *notes, *spelling_notes(column, markers=not source.markers.given)]
 
 
 def read_ignored(source: Source, name: str, kind: Kind | None = None) -> Column:

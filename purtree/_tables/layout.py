@@ -90,7 +90,7 @@ def _header_place(rows: Sequence[list[str]]) -> int:
 def _beneath(cells: list[str], below: Sequence[list[str]]) -> list[tuple[str, list[str]]]:
     """Each filled cell, with the filled cells of its column."""
     return [
-        (cell, [row[place] for row in below if place < len(row) and row[place]])
+        (cell, [row[place] for row in below[:30] if place < len(row) and row[place]])
         for place, cell in enumerate(cells[:HEAD])
         if cell
     ]
@@ -133,7 +133,8 @@ def columns_of(name: str, header: Header, body: Iterable[Record]) -> tuple[list[
     records = list(body)
     while records and not records[-1][1]:
         records.pop()
-    rows, lines = [], []
+    rows: list[list[str]] = []
+    lines = []
     for line, cells in records:
         if len(cells) != width:
             if not any(cells) and width > 1:

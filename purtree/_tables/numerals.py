@@ -13,36 +13,8 @@ from purtree._tables.arrays import Array, Floats, Mask
 MAX_WIDTH = 64
 _MAX_POWER = 200  # so that nothing overflows or underflows
 # Two roundings a digit and a few for the power of ten leave an error under 140 × 2⁻⁵³ < 2e-14.
-_DOUBT = 1e-13
+_ERROR = 1e-13
 
-# An automaton for the grammar of `rationals.DECIMAL`. Byte 0 pads the shorter numerals.
-_BAD, _START, _SIGN, _WHOLE, _POINT, _BARE_POINT, _DECIMALS = range(7)
-_E, _E_PLUS, _E_MINUS, _POWER, _END = range(7, 12)
-_DIGITS = b"0123456789"
-_MOVES = {
-    _START: {b"+-": _SIGN, _DIGITS: _WHOLE, b".": _BARE_POINT},
-    _SIGN: {_DIGITS: _WHOLE, b".": _BARE_POINT},
-    _WHOLE: {_DIGITS: _WHOLE, b".": _POINT, b"eE": _E, b"\0": _END},
-    _POINT: {_DIGITS: _DECIMALS, b"eE": _E, b"\0": _END},
-    _BARE_POINT: {_DIGITS: _DECIMALS},
-    _DECIMALS: {_DIGITS: _DECIMALS, b"eE": _E, b"\0": _END},
-    _E: {b"+": _E_PLUS, b"-": _E_MINUS, _DIGITS: _POWER},
-    _E_PLUS: {_DIGITS: _POWER},
-    _E_MINUS: {_DIGITS: _POWER},
-    _POWER: {_DIGITS: _POWER, b"\0": _END},
-    _END: {b"\0": _END},
-}
-
-
-def _transitions() -> Array:
-    table = np.full((len(_MOVES) + 1, 256), _BAD, dtype=np.uint8)
-    for state, moves in _MOVES.items():
-        for characters, following in moves.items():
-            table[state, list(characters)] = following
-    return table
-
-
-_NEXT = _transitions()
 _TENS = np.array([float(f"1e{power}") for power in range(-_MAX_POWER, _MAX_POWER + 1)])
 
 
@@ -60,26 +32,52 @@ def approximate(texts: Array) -> Floats:
     if texts.itemsize > MAX_WIDTH:
         return np.full(len(texts), np.nan)
     characters = np.ascontiguousarray(characters_of(texts).T)
-    states = np.empty_like(characters)
-    state = np.full(len(texts), _START, dtype=np.uint8)
+    counted, in_power, places, power_sign, valid = _scan(characters)
+    power = _horner(characters, in_power) * power_sign - places
+    valid &= abs(power) <= _MAX_POWER
+    floats = _horner(characters, counted)
+    floats *= _TENS.take(power.clip(-_MAX_POWER, _MAX_POWER).astype(np.intp) + _MAX_POWER)
+    floats *= 1 - 2 * (characters[0] == ord("-")).view(np.int8)
+    floats[~valid] = np.nan
+    return floats
+
+
+def _scan(characters: Array) -> tuple[Mask, Mask, Array, Array, Mask]:
+    """Follow the grammar of `rationals.DECIMAL` in all texts at once, a place at a time.
+
+    Gives the digits before and after the e, the count of decimals, the sign of the power, and
+    which texts are numerals. Byte 0 pads the shorter ones.
+    """
+    counted, in_power = np.empty((2, *characters.shape), dtype=bool)
+    pointed, raised, ended, lowered, bad = np.zeros((5, characters.shape[1]), dtype=bool)
+    places, may_sign = np.zeros(len(bad), dtype=np.uint8), ~bad
     for place, character in enumerate(characters):
-        state = states[place] = _NEXT.take(state * np.uint16(256) + character)
-    decimals = states == _DECIMALS
-    digits = _horner(characters, decimals | (states == _WHOLE))
-    power = _horner(characters, states == _POWER)
-    power[(states == _E_MINUS).any(axis=0)] *= -1
-    power -= decimals.sum(axis=0, dtype=np.uint8)
-    valid = (_NEXT[:, 0].take(state) == _END) & (abs(power) <= _MAX_POWER)
-    size = digits * _TENS.take(np.where(valid, power, 0).astype(np.intp) + _MAX_POWER)
-    return np.where(valid, np.where(characters[0] == ord("-"), -size, size), np.nan)
+        digit, point, pad = character - ord("0") < 10, character == ord("."), character == 0
+        minus, e = character == ord("-"), character | 32 == ord("e")
+        sign = may_sign & (minus | (character == ord("+")))
+        bad |= ~(pad | (~ended & (digit | sign | (~raised & (e | (point & ~pointed))))))
+        counted[place], in_power[place] = digit & ~raised, digit & raised
+        places += (counted[place] & pointed).view(np.uint8)
+        lowered |= minus & raised
+        pointed, raised, ended, may_sign = pointed | point, raised | e, pad, e
+    valid = ~bad & counted.any(axis=0) & (in_power.any(axis=0) == raised)
+    return counted, in_power, places, 1 - 2 * lowered.view(np.int8), valid
 
 
 def _horner(characters: Array, counted: Mask) -> Floats:
+    """The whole number that each text's counted digits spell. Four at a time fit in 16 bits."""
     total = np.zeros(characters.shape[1])
-    for character, counts in zip(characters, counted.view(np.uint8), strict=True):
-        if counts.any():
-            total *= 1 + 9 * counts
-            total += (character - ord("0")) * counts
+    used = np.flatnonzero(counted.any(axis=1))
+    for start in range(0, len(used), 4):
+        scale, part = np.ones(len(total), np.uint16), np.zeros(len(total), np.uint16)
+        for place in used[start : start + 4]:
+            counts = counted[place].view(np.uint8)
+            factor = (1 + 9 * counts).astype(np.uint16)
+            scale *= factor
+            part *= factor
+            part += (characters[place] - ord("0")) * counts
+        total *= scale
+        total += part
     return total
 
 
@@ -92,12 +90,10 @@ def rank(numerals: Array, floats: Floats) -> tuple[Array, Array]:
     """
     if np.isnan(floats).any():
         floats = np.zeros(len(floats))  # all are in doubt
-    order = floats.argsort()
-    near = floats.take(order)
-    starts = np.ones(len(order), dtype=bool)  # where a new number begins in `order`
-    starts[1:] = np.diff(near) > _DOUBT * (abs(near[1:]) + abs(near[:-1]))
-    close = np.flatnonzero(~starts)
-    unlike = close[numerals.take(order[close]) != numerals.take(order[close - 1])]
+    order, starts = _screen(floats)
+    tied = np.flatnonzero(~starts | np.append(~starts[1:], False))  # all in runs of two or more
+    spelled = numerals.take(order.take(tied))
+    unlike = tied[1:][(spelled[1:] != spelled[:-1]) & ~starts.take(tied[1:])]
     if len(unlike):
         runs = starts.cumsum()
         places = np.flatnonzero(np.isin(runs, runs[unlike]))
@@ -106,6 +102,16 @@ def rank(numerals: Array, floats: Floats) -> tuple[Array, Array]:
     ranks = np.empty(len(order), dtype=np.int32)
     ranks[order] = starts.cumsum() - 1
     return order[starts], ranks
+
+
+def _screen(floats: Floats) -> tuple[Array, Mask]:
+    """Roughly the order of the floats, and where in it a larger number surely begins."""
+    # Sorting is four times quicker than argsort, so each float carries its index in its last bits.
+    spare = (1 << len(floats).bit_length()) - 1
+    keys = (floats.view(np.int64) & ~spare | np.arange(len(floats))).view(np.float64)
+    keys.sort()
+    doubt = (abs(keys) + 1e-250) * (_ERROR + spare * 2.0**-52)  # 0 has grown by its index
+    return keys.view(np.int64) & spare, np.append(True, np.diff(keys) > doubt[1:] + doubt[:-1])
 
 
 def _settle(numerals: Array) -> tuple[Array, Mask]:

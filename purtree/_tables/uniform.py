@@ -63,12 +63,13 @@ def _from_text(name: str, cells: Array, source: Source) -> tuple[Column, Array] 
     if (scanned := _scanned(cells, source, whole=True)) is None:
         return None
     texts, numerals, floats = scanned
-    known = np.flatnonzero(~np.isnan(floats))
-    if not len(known):
+    known = ~np.isnan(floats)
+    if not known.any():
         return None
+    rows = slice(None) if known.all() else known  # a slice copies nothing
     codes = np.full(len(cells), MISSING, dtype=np.int32)
-    first, codes[known] = rank(numerals.take(known), floats.take(known))
-    spellings = (numerals if source.style else cells).take(known.take(first))
+    first, codes[rows] = rank(numerals[rows], floats[rows])
+    spellings = (numerals if source.style else cells)[rows].take(first)
     if not source.style and spellings.dtype.kind == "S":
         spellings = spellings.astype(str)
     return Column(name, Numbers(spellings), codes), texts

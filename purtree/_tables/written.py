@@ -27,7 +27,8 @@ def numerals_of(
         if all(map(is_number, texts)):
             raise _wrong_mark(texts, given, blame)
         return None
-    mark, notes = next(iter(fits)), []
+    mark = next(iter(fits))
+    notes: list[str] = []
     if len(fits) == 2 and fits["."] != fits[","]:
         mark, notes = _choose_mark(name, texts, fits, source, blame)
     elif mark == "," and not given:
