@@ -55,10 +55,11 @@ def opened(source: str, text: object) -> Record:
 
 def _decoded(source: str, text: object) -> str:
     if isinstance(text, bytes | bytearray):
+        raw = bytes(text)
         try:
-            text = text.decode(json.detect_encoding(text))
+            text = raw.decode(json.detect_encoding(raw))
         except UnicodeDecodeError as error:
-            if error.end == len(text) and _HEADER.match(text.decode(errors="replace")):
+            if error.end == len(raw) and _HEADER.match(raw.decode(errors="replace")):
                 raise _cut_off(source) from None
             raise _foreign(source, "it is not UTF-8 text") from None
     if not isinstance(text, str):

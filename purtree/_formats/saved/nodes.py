@@ -41,6 +41,14 @@ class NodeReader:
         self._classes = _canonical(target)
         self._tallies: dict[tuple[Rational, ...], AnyTally] = {}  # small ones recur very often
 
+    def with_labels(self, more: tuple[Label, ...]) -> "NodeReader":
+        """A reader of tallies that count these labels too, after the tree's own."""
+        if not more:
+            return self
+        labels = (*(self._labels or ()), *more)
+        require(self._labels and len(set(labels)) == len(labels), "its further labels are not new")
+        return NodeReader(self._recipe, (), Feature("", labels))
+
     def root(self, record: Fields) -> Node:
         """The tree under the key "nodes"."""
         items = record.each("nodes", "node", self._node)

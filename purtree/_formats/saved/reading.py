@@ -129,7 +129,9 @@ def _step(reader: NodeReader, value: object) -> tuple[Method, Node, tuple[Review
     name = record.take("method", among(METHODS.values()))
     method = record.take("settings", partial(_method, name))
     before = reader.root(record)
-    leaves = dict(enumerate(record.each("leaves", "leaf", reader.leaf), 1))
+    more = record.maybe("more_labels", list_of(read_label), ())
+    require(not more or isinstance(method, ReducedError), "only validation rows have more labels")
+    leaves = dict(enumerate(record.each("leaves", "leaf", reader.with_labels(more).leaf), 1))
     reviews = record.each("reviews", "review", partial(_review, reader, leaves))
     return record.done((method, before, reviews))
 

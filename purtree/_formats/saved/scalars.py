@@ -168,6 +168,7 @@ def _unfit(atom: Atom, power: Rational) -> str | None:
     if not {"ln": n == 2, "exp": n == 1}.get(kind, n > 1):
         return f"there is no factor {kind} of {quoted(n)}"
     is_log = kind in ("log2", "ln")
-    if not 0 < abs(power) <= _MAX_POWER[kind] or (is_log and (power < 0 or power % 1)):
+    in_range = power and -_MAX_POWER[kind] <= power <= _MAX_POWER[kind]
+    if not in_range or (is_log and (power < 0 or power % 1)):
         return f"the power of a factor {kind} is out of range"
     return None

@@ -10,6 +10,7 @@ from purtree._errors import PurtreeError
 from purtree._exact.rationals import rational
 from purtree._formats.saved.records import Record
 from purtree._formats.saved.scalars import write_label, write_number, write_real
+from purtree._tables.numbers import Label
 from purtree._trees.ensembles import (
     AdaBoost,
     Bag,
@@ -24,7 +25,7 @@ from purtree._trees.nodes import Branch, Leaf, Node
 from purtree._trees.pruning import CostComplexity, Method, Pessimistic, Pruning, ReducedError
 from purtree._trees.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._trees.recipes import Recipe
-from purtree._trees.tallies import AnyTally, Moments
+from purtree._trees.tallies import AnyTally, Moments, Tally
 from purtree._trees.trail import Candidate, Decision
 from purtree._trees.tree import Feature, Tree
 
@@ -200,9 +201,17 @@ def _pruning(pruning: Pruning) -> Record:
         "method": METHODS[type(pruning.method)],
         "settings": _method(pruning.method),
         "nodes": _nodes(pruning.before.root),
+        **_unless_empty(more_labels=[write_label(label) for label in _more_labels(pruning)]),
         "leaves": [_leaf(leaf) for leaf in numbers],
         "reviews": reviews,
     }
+
+
+def _more_labels(pruning: Pruning) -> tuple[Label, ...]:
+    """The labels that only the validation table of reduced-error pruning had."""
+    tally = pruning.reviews[0].leaf.tally if pruning.reviews else None
+    known = pruning.before.target.values or ()
+    return tally.labels[len(known) :] if isinstance(tally, Tally) else ()
 
 
 def _method(method: Method) -> Record:
