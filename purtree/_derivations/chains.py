@@ -18,6 +18,7 @@ from purtree._exact.terms import (
     Numeral,
     Quotient,
     Stage,
+    Sum,
     Term,
     evaluate,
     map_parts,
@@ -63,6 +64,11 @@ def worked(
     """`name` = `formula` = each form with its numbers put in = `value`."""
     stated: Steps = () if formula is None else (("=", formula),)
     return Math(name, stated + steps(forms, value, decimals))
+
+
+def added(values: Sequence[Number]) -> Form:
+    """The form of a plain sum."""
+    return lambda write: Sum(tuple(map(write, values)))
 
 
 def steps(forms: Sequence[Form], value: Number, decimals: int, longest: int = LONGEST) -> Steps:

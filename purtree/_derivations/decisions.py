@@ -54,7 +54,7 @@ def decision_working(
     field = _field(setting.tree, decision) if setting.tree else []
     if not setting.style.full:
         return [*field, *choice]
-    return [*field, *_trials(setting, ranking, rows), Section(("Choose",), tuple(choice))]
+    return [*field, *_trials(setting, ranking, rows), Section(("The choice",), tuple(choice))]
 
 
 def _field(tree: Tree, decision: Decision) -> list[Block]:

@@ -4,11 +4,13 @@ from typing import Literal
 
 from purtree._derivations.decisions import Setting, decision_working
 from purtree._derivations.document import Block, Document, Section
+from purtree._derivations.ensembles import ensemble_document
 from purtree._derivations.figures import size_of, tree_figure
 from purtree._derivations.growth import node_sections, omissions
 from purtree._derivations.impurities import node_impurity
 from purtree._derivations.methods import criterion_working, rules
 from purtree._derivations.outlines import Wanted, outline_of, select
+from purtree._derivations.pruning import pruning_sections
 from purtree._derivations.style import Style, style_of
 from purtree._derivations.uniqueness import uniqueness
 from purtree._derivations.words import census, clipped, say, series, split_name
@@ -44,8 +46,6 @@ def explain(
     model, table = require_model(model), None if table is None else require_table(table)
     if isinstance(model, Tree):
         return _tree_document(style, model, table, nodes)
-    from purtree._derivations.ensembles import ensemble_document
-
     return ensemble_document(style, model, table, nodes)
 
 
@@ -79,8 +79,6 @@ def _tree_document(style: Style, tree: Tree, table: Table | None, wanted: Wanted
         Section(("The tree before pruning" if tree.pruning else "The tree",), result, "tree"),
     ]
     for number, pruned in enumerate(stages[1:], 1):
-        from purtree._derivations.pruning import pruning_sections
-
         blocks += pruning_sections(
             style, pruned, number, None if wanted is None else paths, whole=whole
         )

@@ -55,6 +55,8 @@ def impurity_cell(style: Style, kind: Impurity, sums: Sums) -> Inline:
     value = impurity_value(style, kind, sums)
     if not measures.weight(kind, sums):
         return "no rows"
+    if kind == "entropy" and sum(map(bool, sums)) == 1:
+        return "0, as it is pure"
     if len(sums) <= _MOST_ARGUMENTS:
         term = working.impurity(kind, sums, base=style.base)
         found = chain(term, style.decimals, name=Name(""), value=value, longest=_LONGEST_CELL)

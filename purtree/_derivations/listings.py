@@ -1,14 +1,18 @@
 """The rows of a table, as a derivation shows them."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
-from purtree._derivations.document import Block, Grid
+from purtree._derivations.document import Block, Grid, Inline
 from purtree._derivations.numbers import amount
 from purtree._derivations.style import Style
 from purtree._derivations.words import cells, clipped, series
 from purtree._exact.rationals import Rational, ratio
 from purtree._tables.columns import Column
 from purtree._trees.rows import Rows, Sample
+
+# A column of a grid: its name, "l" or "r", and its cells.
+Listed: TypeAlias = tuple[str, str, Sequence[Inline]]
 
 MOST_ROWS = 30
 MOST_COLUMNS = 12
@@ -29,7 +33,7 @@ def rows_grid(style: Style, data: Sample, rows: Rows) -> list[Block]:
     table, index = data.table, rows.index.tolist() if len(rows.index) <= MOST_ROWS else []
     if not index or len(table.features) > MOST_COLUMNS:
         return []
-    columns: list[tuple[str, str, Sequence[str]]] = [
+    columns: list[Listed] = [
         ("row", "r", [str(table.row_numbers[row]) for row in index]),
         *(
             (clipped(c.name), "r" if c.numeric else "l", [cell_text(c, row) for row in index])
@@ -41,8 +45,7 @@ def rows_grid(style: Style, data: Sample, rows: Rows) -> list[Block]:
     return [grid_of(columns)]
 
 
-def grid_of(columns: Sequence[tuple[str, str, Sequence[str]]]) -> Grid:
-    """A grid from its columns, each a name, "l" or "r", and the cells."""
+def grid_of(columns: Sequence[Listed]) -> Grid:
     names, sides, values = zip(*columns, strict=True)
     return Grid(
         cells(*names), tuple(cells(*row) for row in zip(*values, strict=True)), "".join(sides)

@@ -174,11 +174,11 @@ def _compared(ranking: Ranking, rival: Candidate) -> list[Inline]:
     ours, theirs = yardstick.of(ranking.decision.chosen), yardstick.of(rival)
     ahead = (ours < theirs) == yardstick.lowest_wins
     return [
-        f"Its {yardstick.name}, ",
+        f"Its {yardstick.name} (",
         figure(ours, decimals),
-        f", {'beats' if ahead else 'trails'} that of {split_name(rival)}, ",
+        f") {'beats' if ahead else 'trails'} that of {split_name(rival)} (",
         figure(theirs, decimals),
-        ", by ",
+        ") by ",
         figure(abs(ours - theirs), decimals),
         ".",
     ]

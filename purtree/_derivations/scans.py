@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
-from math import isfinite
 
 import numpy as np
 from attrs import evolve, frozen
 
 from purtree._derivations import yardsticks
-from purtree._derivations.document import Block, Grid, Plot
+from purtree._derivations.document import Block, Grid
 from purtree._derivations.numbers import figure
+from purtree._derivations.plots import plotted
 from purtree._derivations.style import Style
 from purtree._derivations.words import (
     answer,
@@ -25,8 +25,7 @@ from purtree._derivations.words import (
     spread,
 )
 from purtree._derivations.yardsticks import Yardstick
-from purtree._exact.rationals import nearest_float
-from purtree._exact.reals import Number, bounds
+from purtree._exact.reals import Number
 from purtree._learning.search import Search
 from purtree._trees.questions import AtMost, Which
 from purtree._trees.recipes import MAX_EXHAUSTIVE
@@ -162,10 +161,6 @@ def _plot(found: _Scan, shown: list[int], winner: int) -> list[Block]:
         if isinstance(question := found.split(place).question, AtMost):
             score = found.score(place)
             curve[question.cut] = better(curve.get(question.cut, score), score)
-    points = tuple((nearest_float(x), nearest_float(bounds(y, 20)[0])) for x, y in curve.items())
-    if len(points) < 4 or not all(isfinite(x) and isfinite(y) for x, y in points):
-        return []
-    marked = tuple(i for i, score in enumerate(curve.values()) if score == found.score(winner))
-    return [
-        Plot(f"threshold on {clipped(best.question.feature)}", found.yardstick.name, points, marked)
-    ]
+    marked = (i for i, score in enumerate(curve.values()) if score == found.score(winner))
+    axis = f"threshold on {clipped(best.question.feature)}"
+    return plotted(axis, found.yardstick.name, curve.items(), marked)

@@ -5,7 +5,7 @@ from purtree._derivations.document import Block, Equation, Inline, Strong
 from purtree._derivations.impurities import mean_chain, node_impurity
 from purtree._derivations.numbers import amount
 from purtree._derivations.style import Style
-from purtree._derivations.words import outcome, say, series
+from purtree._derivations.words import outcome, say, tied_majority
 from purtree._exact.rationals import ratio
 from purtree._exact.reals import divide
 from purtree._exact.terms import Name, Product, Quotient
@@ -111,8 +111,4 @@ def _basis(leaf: Leaf) -> str:
         return " That is its parent's prediction."
     if not isinstance(tally, Tally) or is_pure(tally):
         return ""
-    most = max(tally.counts)
-    heaviest = [label for label, n in zip(tally.labels, tally.counts, strict=True) if n == most]
-    if len(heaviest) == 1:
-        return " That is the majority."
-    return f" The labels {series(heaviest)} tie for the majority, and the first is taken."
+    return " " + (tied_majority(tally) or "That is the majority.")

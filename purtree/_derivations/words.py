@@ -10,7 +10,7 @@ from purtree._exact.rationals import Rational, ratio, rational
 from purtree._tables.numbers import Label
 from purtree._trees.phrases import answer_texts
 from purtree._trees.questions import OneOf, Which
-from purtree._trees.tallies import AnyTally, Moments
+from purtree._trees.tallies import AnyTally, Moments, Tally, best_guess, is_pure
 from purtree._trees.trail import Candidate
 
 MOST_NAMED = 8
@@ -74,8 +74,14 @@ def census(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
     if not tally.total:
         return "no rows"
     total = tally.total
+    pure = isinstance(tally, Tally) and is_pure(tally)
+    held = (
+        f"{'all ' * (total != 1)}{clipped(best_guess(tally))}"
+        if pure
+        else contents(tally, decimals)
+    )
     size = f"weight {amount(total, decimals)}" if weighed else counted(total, "row", "", decimals)
-    return f"{size} ({contents(tally, decimals)})"
+    return f"{size} ({held})"
 
 
 def outcome(value: Label, regression: bool, decimals: int = 3) -> str:
@@ -118,3 +124,10 @@ def spread(size: int, most: int) -> list[int]:
     return (
         list(range(size)) if size <= most else [i * (size - 1) // (most - 1) for i in range(most)]
     )
+
+
+def tied_majority(tally: Tally) -> str:
+    """A sentence on the tie for the heaviest label, or nothing if there is none."""
+    most = max(tally.counts)
+    heaviest = [label for label, n in zip(tally.labels, tally.counts, strict=True) if n == most]
+    return f"The labels {series(heaviest)} tie, and the first is taken." * (len(heaviest) > 1)

@@ -118,8 +118,8 @@ def tree_text(tree: Tree, decimals: int = 3) -> str:
     >>> import purtree as pt
     >>> print(tree_text(pt.grow(pt.ID3, pt.table({"x": [1, 2, 2], "y": list("abb")}))), end="")
     [1] 3 rows (1 a, 2 b)
-    ├── [2] x ≤ 1.5 → a: 1 row (1 a)
-    └── [3] x > 1.5 → b: 2 rows (2 b)
+    ├── [2] x ≤ 1.5 → a: 1 row (a)
+    └── [3] x > 1.5 → b: 2 rows (all b)
     """
     parts: list[list[str]] = [[]]
     # A node, its condition, the part that it is in, and what is drawn before it and its children.

@@ -1,0 +1,84 @@
+"""The derivation of a forest or a boosted model."""
+
+from purtree._derivations import adaboost, forests, gradient_boosting
+from purtree._derivations.document import Block, Document, Section
+from purtree._derivations.growth import how_to_ask
+from purtree._derivations.members import Story
+from purtree._derivations.outlines import place_of, requested
+from purtree._derivations.style import Style
+from purtree._derivations.words import clipped, say
+from purtree._errors import PurtreeError
+from purtree._learning.boosting import round_tables
+from purtree._learning.forests import bag_table
+from purtree._tables.table import Table, counted
+from purtree._trees.ensembles import AdaBoost, Bag, Ensemble, Forest
+from purtree._trees.rows import Sample, sample, training_sample
+
+_MOST_WORKED = 8  # of more members than these, only the first few are worked
+_FIRST_FEW = 3
+
+
+def ensemble_document(
+    style: Style, ensemble: Ensemble, table: Table | None, wanted: object
+) -> Document:
+    if isinstance(ensemble.recipe, Forest):
+        name, noun, teller = "A random forest", "tree", forests
+    elif isinstance(ensemble.recipe, AdaBoost):
+        name, noun, teller = "AdaBoost", "round", adaboost
+    else:
+        name, noun, teller = "Gradient boosting", "round", gradient_boosting
+    count = len(ensemble.members)
+    places = _selected(wanted, count, noun)
+    story = Story(style, ensemble, None if table is None else _training(ensemble, table))
+    worked = (
+        Section((f"{noun.capitalize()} {place + 1}",), tuple(blocks), f"{noun}-{place + 1}")
+        for place, blocks in zip(places, teller.members(story, places), strict=True)
+    )
+    blocks = (
+        Section(
+            ("The method",), (*teller.method(story), *_omissions(places, count, noun)), "method"
+        ),
+        *worked,
+        Section(("The whole model",), tuple(teller.result(story)), "model"),
+    )
+    return Document(f"{name} for {clipped(ensemble.target.name)}", blocks)
+
+
+def _selected(wanted: object, count: int, noun: str) -> list[int]:
+    if wanted is None:
+        return list(range(count if count <= _MOST_WORKED else _FIRST_FEW))
+    if isinstance(wanted, str) and wanted == "all":
+        return list(range(count))
+    items = requested(wanted, f"{noun} numbers such as [1, 5]")
+    return sorted({place_of(item, count, noun) for item in items})
+
+
+def _omissions(places: list[int], count: int, noun: str) -> list[Block]:
+    left = sorted(set(range(count)).difference(places))
+    if not left:
+        return []
+    return [
+        say(
+            f"This works {len(places):,} of the {count:,} {noun}s. ",
+            *how_to_ask("another", left[0] + 1),
+        )
+    ]
+
+
+def _training(ensemble: Ensemble, table: Table) -> Sample:
+    """`table`, once the first tree is known to have been grown from it."""
+    first = ensemble.members[0]
+    data = sample(ensemble.recipe.recipe, table)
+    try:
+        if not isinstance(first, Bag):
+            training_sample(first.tree, next(round_tables(ensemble, table)))
+        elif len(first.draw) == len(data.table):
+            training_sample(first.tree, bag_table(counted(table), first.draw))
+        else:
+            raise PurtreeError
+    except PurtreeError:
+        raise PurtreeError(
+            f"{table.source or 'The table'} is not the table that this ensemble was grown from. "
+            "Pass that table, read with the same target, weight and categorical columns."
+        ) from None
+    return data

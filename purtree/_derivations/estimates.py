@@ -1,0 +1,177 @@
+"""The errors by which pessimistic and reduced-error pruning judge a branch."""
+
+from collections.abc import Iterator, Sequence
+
+from purtree._derivations.chains import added, worked
+from purtree._derivations.document import Block, Equation, Grid, Math
+from purtree._derivations.numbers import amount, measurement
+from purtree._derivations.style import Style
+from purtree._derivations.words import cells, census, outcome, say
+from purtree._exact.rationals import ratio
+from purtree._exact.reals import divide
+from purtree._exact.terms import (
+    Call,
+    Name,
+    Negative,
+    Power,
+    Product,
+    Quotient,
+    Root,
+    Sum,
+    Term,
+    decimal,
+    fraction,
+)
+from purtree._trees.nodes import Leaf
+from purtree._trees.pruning import Pessimistic, Pruning, ReducedError, Review
+from purtree._trees.recipes import is_regression
+from purtree._trees.risks import SIMPLICITY_ALLOWANCE, cost, deviate, errors, pessimistic_errors
+
+MOST_LEAVES = 12  # whose costs are added up in writing
+_ALLOWANCE = amount(SIMPLICITY_ALLOWANCE)
+
+
+def method_working(style: Style, pruning: Pruning) -> list[Block]:
+    method = pruning.method
+    if isinstance(method, Pessimistic):
+        return _pessimism(style, method)
+    assert isinstance(method, ReducedError)
+    what = "squared error" if is_regression(pruning.before.recipe) else "errors"
+    rule = "no worse" if method.cut_ties else "strictly better"
+    return [
+        say(
+            f"Each split is reviewed, from the leaves up, by its {what} on the validation rows "
+            f"that reach it. It is cut if one leaf would do {rule}. A leaf still predicts what "
+            "its training rows say."
+        )
+    ]
+
+
+def _pessimism(style: Style, method: Pessimistic) -> list[Block]:
+    rivals = (
+        "one leaf" + ", and with its heaviest branch raised to take all its rows" * method.raising
+    )
+    blocks: list[Block] = [
+        say(
+            "A leaf with E errors in N rows is charged N·U(E, N) errors, where U is an upper "
+            f"confidence limit on its error rate. From the leaves up, each split is compared with {rivals}. "
+            f"The simpler tree is taken unless it is charged over {_ALLOWANCE} more."
+        )
+    ]
+    if not style.full:
+        return blocks
+    e, n, z, f = map(Name, "ENzf")
+    one, level = fraction(1), decimal(method.confidence)
+    seen = Sum((e, decimal(ratio(1, 2)))) if method.corrected else e
+    origin = (
+        ""
+        if method.z is not None
+        else f"At a confidence of {amount(method.confidence)}, C4.5's table gives z. "
+    )
+    blocks += [
+        say(f"{origin}The limit is that of the normal approximation:"),
+        Equation(Math(z, (("=", decimal(deviate(method))),))),
+        Equation(Math(f, (("=", Quotient(seen, n)),))),
+        Equation(Math(_limit(e, n), (("=", _wilson(f, n, z)),))),
+    ]
+    if method.corrected:
+        exact = Sum((one, Negative(Power(level, Quotient(one, n)))))
+        blocks += [
+            say("A leaf with no errors takes the binomial limit instead:"),
+            Equation(Math(_limit(fraction(0), n), (("=", exact),))),
+            say(
+                "Between 0 and 1 errors the charge follows a straight line. Where f would reach 1, "
+                "it is E and 0.67 of the other rows."
+            ),
+        ]
+    return blocks
+
+
+def _limit(wrong: Term, rows: Term) -> Term:
+    return Call(Name("U"), (wrong, rows))
+
+
+def _wilson(f: Term, n: Term, z: Term) -> Term:
+    one, two = fraction(1), fraction(2)
+    z2 = Power(z, two)
+    spread = Sum(
+        (
+            Quotient(Product((f, Sum((one, Negative(f))))), n),
+            Quotient(z2, Product((fraction(4), Power(n, two)))),
+        )
+    )
+    top = Sum((f, Quotient(z2, Product((two, n))), Product((z, Root(spread)))))
+    return Quotient(top, Sum((one, Quotient(z2, n))))
+
+
+def _options(review: Review) -> list[tuple[str, Sequence[Leaf]]]:
+    options = [
+        ("as it stands", review.subtree),
+        ("as a leaf", (review.leaf,)),
+        ("raised", review.raised),
+    ]
+    return [(name, leaves) for name, leaves in options if leaves]
+
+
+def review_working(style: Style, pruning: Pruning, review: Review) -> list[Block]:
+    listed = [(name, leaves) for name, leaves in _options(review) if len(leaves) <= MOST_LEAVES]
+    grid = [_leaves_grid(style, pruning, listed)] if style.full else []
+    return [*grid, *(Equation(_charge(style, pruning, *option)) for option in _options(review))]
+
+
+def _leaves_grid(style: Style, pruning: Pruning, options: list[tuple[str, Sequence[Leaf]]]) -> Grid:
+    method, regression = pruning.method, is_regression(pruning.before.recipe)
+
+    def figures(leaf: Leaf) -> Iterator[str]:
+        size, wrong = leaf.tally.total, errors(leaf)
+        yield outcome(leaf.value, regression, style.decimals) + " (no branch)" * (
+            leaf.reason == "unseen"
+        )
+        if isinstance(method, Pessimistic):
+            charge = pessimistic_errors(method, size, wrong)
+            yield from (amount(count, style.decimals) for count in (size, wrong))
+            yield measurement(divide(charge, size), style.decimals) if size else ""
+            yield measurement(charge, style.decimals)
+        else:
+            yield census(leaf.tally, style.decimals)
+            yield (measurement if regression else amount)(wrong, style.decimals)
+
+    rows = tuple(
+        cells("" if i else name, *figures(leaf))
+        for name, leaves in options
+        for i, leaf in enumerate(leaves)
+    )
+    if isinstance(method, Pessimistic):
+        return Grid(cells("option", "leaf", "N", "E", "U(E, N)", "charge"), rows, "llrrrr")
+    return Grid(
+        cells("option", "leaf", "validation rows", "squared error" if regression else "errors"),
+        rows,
+        "lllr",
+    )
+
+
+def _charge(style: Style, pruning: Pruning, name: str, leaves: Sequence[Leaf]) -> Math:
+    method, recipe = pruning.method, pruning.before.recipe
+    forms = []
+    if style.full and 1 < len(leaves) <= MOST_LEAVES:
+        forms.append(added([cost(method, recipe, [leaf]) for leaf in leaves]))
+    return worked(Name(name), cost(method, recipe, leaves), style.decimals, *forms)
+
+
+def grounds(pruning: Pruning, review: Review) -> str:
+    """Why the review came out as it did."""
+    method, recipe = pruning.method, pruning.before.recipe
+    costs = [cost(method, recipe, leaves) for _, leaves in _options(review)]
+    kept, leaf = costs[:2]
+    if not isinstance(method, Pessimistic):
+        if not review.leaf.tally.total:
+            return "No validation row comes this way, so a leaf does just as well."
+        return f"A leaf does {'better' if leaf < kept else 'just as well' if leaf == kept else 'worse'}."
+    if review.action == "kept":
+        return f"Anything simpler is charged over {_ALLOWANCE} more."
+    what, taken = ("The leaf", leaf) if review.action == "cut" else ("The raised branch", costs[2])
+    return (
+        f"{what} is charged least."
+        if taken == min(costs)
+        else f"{what} is within {_ALLOWANCE} of the least charge."
+    )

@@ -1,0 +1,104 @@
+"""What the derivations of all ensembles share: the rows, and one member's tree in brief."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from attrs import evolve, frozen
+
+from purtree._derivations.decisions import Setting, decision_working
+from purtree._derivations.document import Block, Code
+from purtree._derivations.figures import size_of, tree_figure
+from purtree._derivations.listings import MOST_ROWS, Listed, cell_text
+from purtree._derivations.methods import criterion_working, rules
+from purtree._derivations.outlines import outline_of
+from purtree._derivations.scans import scan
+from purtree._derivations.splits import ranks_by_gain
+from purtree._derivations.style import Style
+from purtree._derivations.words import clipped, say, spread
+from purtree._learning.boosting import round_tables
+from purtree._learning.search import Search
+from purtree._tables.table import Table
+from purtree._trees.ensembles import Ensemble
+from purtree._trees.nodes import Branch
+from purtree._trees.rows import Sample, sample
+from purtree._trees.tree import Tree
+
+_MOST_SUMMARISED = 30
+_MOST_FEATURES_LISTED = 3
+_MOST_DRAWN = 31  # nodes
+
+
+@frozen
+class Story:
+    """An ensemble to explain. `data` is its training table, if the caller gave it."""
+
+    style: Style
+    ensemble: Ensemble
+    data: Sample | None
+
+    @property
+    def listed(self) -> Table | None:
+        """The table, if its rows are to be followed one by one."""
+        small = self.data is not None and len(self.data.table) <= MOST_ROWS
+        return self.data.table if self.data and small and self.style.full else None
+
+    def row_columns(self) -> list[Listed]:
+        """The columns that say which row is which."""
+        table = self.listed
+        assert table is not None
+        named = table.features if len(table.features) <= _MOST_FEATURES_LISTED else ()
+        return [
+            ("row", "r", [str(number) for number in table.row_numbers]),
+            *(
+                (
+                    clipped(c.name),
+                    "r" if c.numeric else "l",
+                    [cell_text(c, i) for i in range(len(table))],
+                )
+                for c in (*named, table.target)
+            ),
+        ]
+
+    def round_tables(self, places: Sequence[int]) -> Iterator[tuple[Table | None, Table | None]]:
+        """For each of these rounds of boosting, the table that it starts from and the next one."""
+        tables: list[Table | None] = []
+        if self.listed and places:
+            tables += islice(round_tables(self.ensemble, self.listed), places[-1] + 2)
+        pairs = dict(enumerate(pairwise([*tables, None])))
+        return (pairs.get(place, (None, None)) for place in places)
+
+
+def growth_rules(story: Story) -> list[Block]:
+    """How each tree is grown, and where to find the rest of its working."""
+    tree = story.ensemble.trees[0]
+    return [
+        *criterion_working(evolve(story.style, full=False), tree.recipe.criterion),
+        *rules(evolve(tree, weight=None)),
+        say("For one tree's working at every node, use ", Code("explain(model.trees[0])"), "."),
+    ]
+
+
+def member_tree(style: Style, tree: Tree, table: Table | None) -> list[Block]:
+    """The choice at the root, and the tree. `table` is the one that this tree was grown from."""
+    outline, root = outline_of(tree), tree.root
+    blocks: list[Block] = []
+    if style.full and isinstance(root, Branch):
+        if table is not None and len(root.decision.candidates) == 1:
+            search = Search(sample(tree.recipe, table))
+            by_gain = ranks_by_gain(root.decision)
+            blocks += scan(
+                style, search, search.data.everything(), root.decision.chosen, by_gain=by_gain
+            )[:-1]
+        blocks += decision_working(Setting(evolve(style, full=False), tree), root.decision)
+    if len(outline.nodes) > _MOST_DRAWN:
+        return [*blocks, say(f"The tree grows on to {size_of(outline)}.")]
+    return [*blocks, *tree_figure(style, outline)]
+
+
+def summarised(story: Story) -> tuple[list[int], list[Block]]:
+    """The members that a summary lists, and a remark if those are not all."""
+    count = len(story.ensemble.members)
+    if count <= _MOST_SUMMARISED:
+        return list(range(count)), []
+    places = spread(count, _MOST_SUMMARISED // 2)
+    return places, [say(f"The table has {len(places)} of the {count:,}, evenly spaced.")]

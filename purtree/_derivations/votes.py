@@ -1,0 +1,148 @@
+"""How an ensemble's trees come to one prediction for one row."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from purtree._derivations.adaboost import backing, rounds_of, say_of
+from purtree._derivations.chains import Write, added, chain, worked
+from purtree._derivations.document import Block, Code, Equation
+from purtree._derivations.listings import Listed, grid_of
+from purtree._derivations.style import Style
+from purtree._derivations.words import clipped, condition, counted, outcome, say, tied_majority
+from purtree._exact.rationals import rational
+from purtree._exact.reals import total
+from purtree._exact.terms import Call, Name, Product, Quotient, Sum, Term, decimal, fraction
+from purtree._tables.numbers import Label
+from purtree._trees import working
+from purtree._trees.descent import landings, tree_value
+from purtree._trees.ensembles import AdaBoost, Ensemble, GradientBoosting
+from purtree._trees.nodes import Branch
+from purtree._trees.tallies import Tally
+from purtree._trees.tree import Tree
+from purtree._trees.voting import combiner, support
+
+_MOST_TREES = 12
+_MOST_LABELS = 12
+_MOST_CONDITIONS = 3
+
+
+def likeliest(tally: Tally) -> list[int]:
+    """The places of the labels to show, in order: all of a few, or the heaviest of many."""
+    ranked = sorted(range(len(tally.counts)), key=tally.counts.__getitem__, reverse=True)
+    many = len(ranked) > _MOST_LABELS
+    return sorted(i for i in ranked[:_MOST_LABELS] if tally.counts[i] or not many)
+
+
+def label_remarks(tally: Tally) -> list[Block]:
+    """Whether `likeliest` left labels out, and whether the lead is tied."""
+    hidden = sum(map(bool, tally.counts)) - _MOST_LABELS
+    remarks = [
+        f"Only the {_MOST_LABELS} likeliest labels are shown." * (hidden > 0),
+        tied_majority(tally),
+    ]
+    return [say(remark) for remark in remarks if remark]
+
+
+def chance(label: Label) -> Term:
+    return Call(Name("P"), (Name(clipped(label)),))
+
+
+def ensemble_vote(style: Style, ensemble: Ensemble, row: Mapping[str, Any]) -> list[Block]:
+    values = [tree_value(tree, row) for tree in ensemble.trees]
+    regression, shown = ensemble.target.values is None, ensemble.trees[:_MOST_TREES]
+    columns: list[Listed] = [
+        ("tree", "r", [str(number) for number in range(1, len(shown) + 1)]),
+        ("the row's way", "l", [_way(tree, row) for tree in shown]),
+        (
+            "says",
+            "r" if regression else "l",
+            [outcome(v, regression, style.decimals) for v in values[: len(shown)]],
+        ),
+    ]
+    if isinstance(ensemble.recipe, AdaBoost):
+        columns.append(
+            ("α", "r", [say_of(step, style.decimals) for step in rounds_of(ensemble)[: len(shown)]])
+        )
+    some = f"These are the first {len(shown)} of {counted(len(values), 'tree')}; all count below. "
+    return [
+        grid_of(columns),
+        say(
+            some * (len(shown) < len(values)),
+            "For one tree in full, use ",
+            Code("why(model.trees[0], row)"),
+            ".",
+        ),
+        *(_summed(style, ensemble, values) if regression else _voted(style, ensemble, values)),
+    ]
+
+
+def _way(tree: Tree, row: Mapping[str, Any]) -> str:
+    first, *others = landings(tree, row)
+    if others:
+        return f"a missing value shares it among {len(others) + 1:,} leaves"
+    conditions, node = [], tree.root
+    for index in first.path:
+        assert isinstance(node, Branch)
+        conditions.append(condition(node.decision.chosen, index))
+        node = node.children[index]
+    if len(conditions) > _MOST_CONDITIONS:
+        conditions[1:-1] = [f"{len(conditions) - 2:,} more"]
+    if isinstance(node, Branch):
+        conditions.append(
+            f"stops, as its {clipped(node.decision.chosen.question.feature)} is {first.cause}"
+        )
+    return ", ".join(conditions) or "no questions"
+
+
+def _summed(style: Style, ensemble: Ensemble, values: Sequence[Label]) -> list[Block]:
+    numbers, recipe = [rational(value) for value in values], ensemble.recipe
+    value, whole = rational(combiner(ensemble)(tuple(values))), sum(numbers)
+    forms = [added(numbers)] if len(numbers) <= _MOST_TREES else []
+
+    def form(write: Write) -> Term:
+        if isinstance(recipe, GradientBoosting):
+            return Sum(
+                (write(ensemble.start), Product((decimal(recipe.learning_rate), write(whole))))
+            )
+        return Quotient(write(whole), fraction(len(numbers)))
+
+    boosted = isinstance(recipe, GradientBoosting)
+    rule = (
+        "The sum, times the learning rate, is added to the start."
+        if boosted
+        else "The forest takes the mean."
+    )
+    return [
+        say(rule),
+        Equation(worked(Name("sum"), whole, style.decimals, *forms)),
+        Equation(worked(Name("prediction"), value, style.decimals, form)),
+    ]
+
+
+def _voted(style: Style, ensemble: Ensemble, values: Sequence[Label]) -> list[Block]:
+    tally, rounds = support(ensemble, values), rounds_of(ensemble)
+    if rounds and not rounds[-1].missed:
+        return [say("The last tree made no error in training, so it alone predicts.")]
+    lines = []
+    for place in likeliest(tally):
+        label = tally.labels[place]
+        if rounds:
+            says = backing(rounds, values, label)
+            forms = [added(says)] * (1 < len(says) <= _MOST_TREES)
+            lines.append(
+                worked(Name(f"α for {clipped(label)}"), total(says), style.decimals, *forms)
+            )
+        else:
+            lines.append(
+                chain(
+                    working.share(tally.counts[place], tally.total),
+                    style.decimals,
+                    name=chance(label),
+                )
+            )
+    rule = (
+        "Each tree adds its α to its label, and the largest sum wins."
+        if rounds
+        else "Each tree has one vote."
+    )
+    return [say(rule), *map(Equation, lines), *label_remarks(tally)]

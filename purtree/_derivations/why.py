@@ -1,0 +1,187 @@
+"""`why`: the way from one row to its prediction."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from purtree._derivations.chains import Write, chain, worked
+from purtree._derivations.document import Block, Document, Equation, Grid, Strong
+from purtree._derivations.numbers import amount, figure
+from purtree._derivations.outlines import Outline, outline_of
+from purtree._derivations.style import Style, style_of
+from purtree._derivations.votes import chance, ensemble_vote, label_remarks, likeliest
+from purtree._derivations.words import answer, cells, census, clipped, outcome, say, series
+from purtree._exact.rationals import exact_text, ratio, rational
+from purtree._exact.terms import Name, Product, Sum, Term
+from purtree._tables.numbers import Label
+from purtree._trees import working
+from purtree._trees.descent import (
+    Landing,
+    branch_shares,
+    branch_taken,
+    class_shares,
+    landings,
+    read_cell,
+)
+from purtree._trees.ensembles import Model, require_model
+from purtree._trees.nodes import Path
+from purtree._trees.prediction import model_value, require_row
+from purtree._trees.tallies import Moments, Tally
+from purtree._trees.tree import Tree
+
+_MOST_LANDINGS = 12
+_MOST_QUESTIONS = 60
+
+
+def why(model: Model, row: Mapping[str, Any], *, decimals: int = 3) -> Document:
+    """Why `model` predicts what it does for `row`: the questions, the answers and the shares.
+
+    >>> import purtree as pt
+    >>> pt.why(pt.grow(pt.ID3, pt.datasets.golf()), {"outlook": "overcast"})
+    <Document 'Why play is predicted to be yes'>
+    """
+    style, model, row = style_of(decimals), require_model(model), require_row(row)
+    predicted = outcome(model_value(model, row), model.target.values is None, style.decimals)
+    blocks = (
+        _descent(style, model, row) if isinstance(model, Tree) else ensemble_vote(style, model, row)
+    )
+    return Document(
+        f"Why {clipped(model.target.name)} is predicted to be {predicted}",
+        (*blocks, say(Strong(f"Prediction: {predicted}."))),
+    )
+
+
+def _descent(style: Style, tree: Tree, row: Mapping[str, Any]) -> list[Block]:
+    outline, found = outline_of(tree), landings(tree, row)
+    asked = sorted(
+        {
+            at.path[:depth]
+            for at in found
+            for depth in range(len(at.path) + (at.cause in ("unseen", "missing")))
+        }
+    )
+    blocks = _questions(style, outline, row, asked) if asked else [say("The tree asks nothing.")]
+    if len(found) == 1:
+        blocks += [say(_arrival(style, outline, found[0])), *_shares(style, found[0].tally)]
+    else:
+        blocks += _blend(style, outline, found)
+    return [*blocks, *(label_remarks(class_shares(found)) if tree.target.values else [])]
+
+
+def _questions(
+    style: Style, outline: Outline, row: Mapping[str, Any], asked: list[Path]
+) -> list[Block]:
+    features = {feature.name: feature for feature in outline.tree.features}
+    half = _MOST_QUESTIONS // 2
+    shown = asked if len(asked) <= _MOST_QUESTIONS else asked[:half] + asked[-half:]
+
+    def line(path: Path) -> Iterator[str]:
+        name = outline.branch(path).decision.chosen.question.feature
+        value = read_cell(features[name], row)
+        yield str(outline.numbers[path])
+        yield clipped(name)
+        numeric = features[name].values is None
+        yield (
+            "missing"
+            if value is None
+            else exact_text(rational(value))
+            if numeric
+            else clipped(value)
+        )
+        yield from _answer(style, outline, path, value)
+
+    header = cells("node", "asks for", "the row has", "answer", "go to")
+    grid = Grid(header, tuple(cells(*line(path)) for path in shown), "rllll")
+    if len(shown) == len(asked):
+        return [grid]
+    return [say(f"Of {len(asked):,} questions, these are the first and the last {half}."), grid]
+
+
+def _answer(style: Style, outline: Outline, path: Path, value: Label | None) -> tuple[str, str]:
+    """What the question at `path` makes of the value, and where that leads."""
+    split = outline.branch(path).decision.chosen
+    if (branch := branch_taken(split, value)) is not None:
+        return answer(split, branch), f"node {outline.numbers[*path, branch]}"
+    if value is not None:
+        return "a value that this node never saw", "stop here"
+    if outline.tree.recipe.missing != "fractional":
+        return "no missing value came here in training", "stop here"
+    ways = (
+        f"{amount(share, style.decimals)} to node {outline.numbers[*path, i]}"
+        for i, share in enumerate(branch_shares(split))
+        if share
+    )
+    return "shared among the branches", series(ways)
+
+
+def _arrival(style: Style, outline: Outline, at: Landing) -> str:
+    node = f"node {outline.numbers[at.path]}"
+    holds = census(at.tally, style.decimals, weighed=outline.tree.weight is not None)
+    if at.cause == "leaf":
+        return f"The row ends at {node}, a leaf that holds {holds}."
+    if at.cause == "empty":
+        return f"The row ends at {node}, a leaf that no training row reached. Its parent speaks for it, with {holds}."
+    return f"The row has no way on from {node}, so that node's own training rows decide: {holds}."
+
+
+def _shares(style: Style, tally: Tally | Moments) -> list[Block]:
+    if isinstance(tally, Moments):
+        return [Equation(chain(working.mean(tally.sums), style.decimals, name=Name("mean")))]
+    lines = (
+        chain(
+            working.share(tally.counts[i], tally.total),
+            style.decimals,
+            name=chance(tally.labels[i]),
+        )
+        for i in likeliest(tally)
+    )
+    return list(map(Equation, lines))
+
+
+_STOPS = {
+    "leaf": "",
+    "empty": " (empty, so its parent's rows)",
+    "unseen": " (unseen value)",
+    "missing": " (missing value)",
+}
+
+
+def _blend(style: Style, outline: Outline, found: list[Landing]) -> list[Block]:
+    weighed = outline.tree.weight is not None
+    heaviest = sorted(found, key=lambda at: at.share, reverse=True)[:_MOST_LANDINGS]
+    rows = tuple(
+        cells(
+            f"{outline.numbers[at.path]}{_STOPS[at.cause]}",
+            figure(at.share, style.decimals),
+            census(at.tally, style.decimals, weighed=weighed),
+        )
+        for at in sorted(heaviest, key=lambda at: at.path)
+    )
+    some = f" These {len(rows)} have the largest shares." * (len(rows) < len(found))
+    return [
+        say(f"The row ends in {len(found):,} places, and each speaks for its share.{some}"),
+        Grid(cells("node", "share of the row", "holds"), rows, "lrl"),
+        *_blended(style, found),
+    ]
+
+
+def _blended(style: Style, found: list[Landing]) -> list[Block]:
+    def line(name: Term, place: int) -> Block:
+        """The blend of one sum of each tally, over its weight: a class's share, or the mean."""
+
+        def form(write: Write) -> Term:
+            return Sum(
+                tuple(
+                    Product((write(at.share), working.share(at.tally.sums[place], at.tally.total)))
+                    for at in found
+                )
+            )
+
+        value = sum(at.share * ratio(at.tally.sums[place], at.tally.total) for at in found)
+        return Equation(
+            worked(name, value, style.decimals, *[form] * (len(found) <= _MOST_LANDINGS))
+        )
+
+    if isinstance(found[0].tally, Moments):
+        return [line(Name("mean"), 1)]
+    shares = class_shares(found)
+    return [line(chance(shares.labels[i]), i) for i in likeliest(shares)]
