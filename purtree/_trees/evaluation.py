@@ -14,7 +14,7 @@ from purtree._exact.symbolic import Expr, to_sympy
 from purtree._mapping import FrozenMapping
 from purtree._tables.categories import finder
 from purtree._tables.numbers import Label, Numbers
-from purtree._tables.table import Table, require_table, whole_weights
+from purtree._tables.table import Table, counted, require_table, whole_weights
 from purtree._trees import trail
 from purtree._trees.ensembles import Model, require_model
 from purtree._trees.nodes import Branch, preorder
@@ -43,8 +43,6 @@ def true_values(labels: tuple[Label, ...] | None, table: Table) -> list[Label]:
 def fit_of(labels: tuple[Label, ...] | None, values: Sequence[Label], table: Table) -> Rational:
     """The accuracy of `values`, or their mean squared error if there are no labels."""
     weights = whole_weights(table)[0].tolist()
-    if not sum(weights):
-        raise PurtreeError(f"{table.source or 'The table'} has no rows of positive weight to test.")
     rows = zip(weights, values, true_values(labels, table), strict=True)
     if labels is None:
         return ratio(sum(w * (rational(a) - rational(b)) ** 2 for w, a, b in rows), sum(weights))
@@ -60,28 +58,30 @@ def require_same_target(model: Model, table: Table) -> None:
         )
 
 
-def _tested(model: Model, table: Table, *, regression: bool) -> list[Label]:
+def predictions_to_test(model: Model, table: Table, *, regression: bool) -> list[Label]:
     if (require_model(model).target.values is None) != regression:
         cure = "accuracy" if regression else "mean_squared_error"
         task = "classifies" if regression else "predicts numbers"
         raise PurtreeError(f"This model {task}. Measure it with {cure}.")
     require_same_target(model, table)
+    if not len(counted(table)):
+        raise PurtreeError(f"{table.source or 'The table'} has no rows of positive weight to test.")
     return model_values(model, table)
 
 
 def accuracy(model: Model, table: Table) -> Expr:
     """The share of the table's weight that the model labels rightly."""
-    values = _tested(model, table, regression=False)
+    values = predictions_to_test(model, table, regression=False)
     return to_sympy(fit_of(model.target.values, values, table))
 
 
 def mean_squared_error(model: Model, table: Table) -> Expr:
     """The weighted mean of the squared errors of a regression model."""
-    return to_sympy(fit_of(None, _tested(model, table, regression=True), table))
+    return to_sympy(fit_of(None, predictions_to_test(model, table, regression=True), table))
 
 
 def confusion(model: Model, table: Table) -> dict[Label, dict[Label, Rational]]:
-    values = _tested(model, table, regression=False)
+    values = predictions_to_test(model, table, regression=False)
     labels = model.target.values or ()
     truths = true_values(labels, table)
     strangers = sorted(set(truths).difference(labels), key=str)

@@ -1,0 +1,92 @@
+"""The `purtree` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import io
+import os
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from purtree._cli.console import say
+from purtree._errors import PurtreeError
+
+COMMANDS = {
+    "explain": "work a tree out step by step",
+    "grow": "grow a tree, and show, draw or keep it",
+    "predict": "predict rows with a saved tree",
+    "check": "check the printed figures in claims files",
+    "verify": "check a saved tree against its data",
+    "exercise": "make exercises that have exactly one right tree",
+    "grade": "mark answers to exercises",
+}
+
+_EPILOG = """\
+Start with `purtree explain`, which works the golf table, then `purtree explain my.csv`.
+
+The exit status is 0 on success, 1 if a check, verification or grading finds a fault, and 2 for
+bad input."""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise PurtreeError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
+
+
+def _parser(wanted: str | None) -> ArgumentParser:
+    parser = _Parser(
+        prog="purtree",
+        description="Decision trees that show their work, in exact arithmetic.",
+        epilog=_EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        # An abbreviation that worked today would break when a later flag shared its start.
+        command = commands.add_parser(
+            name, help=summary, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False
+        )
+        if name == wanted:  # the others are not loaded, to start quickly
+            module = import_module(f"purtree._cli.{name}")
+            command.description = module.__doc__
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    return parser
+
+
+def _run(words: Sequence[str]) -> int:
+    parser = _parser(words[0] if words else None)
+    arguments = parser.parse_args(words)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print("purtree", version("purtree"))
+    elif arguments.command is None:
+        parser.print_help()
+    else:
+        return int(arguments.run(arguments))
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe gets UTF-8, whatever the locale
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    try:
+        status = _run(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+    except PurtreeError as error:
+        say("error", str(error))
+        return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        say("error", f"{error.filename or 'Standard output'}: {error.strerror}.")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status

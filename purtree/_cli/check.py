@@ -1,0 +1,32 @@
+"""Check each printed figure in claims files against its exact value.
+
+A claim passes if it is exact or rightly rounded, or has the verdict that it expects. For one that
+fails, the working and the likely slip are shown, and the exit status is 1.
+
+example:
+  purtree check chapter3/claims.toml --allow truncated
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from purtree._audit.claims_file import report
+from purtree._cli.output import print_text
+from purtree._cli.tables import names
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("claims", metavar="CLAIMS.toml", nargs="+", help="files of claims")
+    parser.add_argument(
+        "--allow",
+        metavar="KINDS",
+        type=names,
+        action="extend",
+        default=[],
+        help="further verdicts that pass: truncated, carried",
+    )
+
+
+def run(arguments: Namespace) -> int:
+    reports = [report(path, allow=arguments.allow) for path in arguments.claims]
+    print_text("\n\n".join(text.rstrip("\n") for text, _ in reports))
+    return 0 if all(passed for _, passed in reports) else 1

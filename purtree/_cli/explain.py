@@ -1,0 +1,51 @@
+"""Grow a tree and show all the working, in exact arithmetic.
+
+examples:
+  purtree explain                              the golf table
+  purtree explain loans.csv --target approved --ignore id
+  purtree explain loans.csv --criterion gini -o solution.pdf
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from attrs import evolve
+
+from purtree._cli.models import add_model_arguments, model_from
+from purtree._cli.output import add_output_arguments, check_output, emit
+from purtree._cli.recipes import given, whole_or_text
+from purtree._cli.tables import DATA_HELP, read_like
+from purtree._derivations.explain import explain
+from purtree._derivations.scores import scores_section
+
+_FORMATS = ("text", "markdown", "html", "latex")
+
+
+def _nodes(text: str) -> str | list[int | str]:
+    return text if text == "all" else [whole_or_text(number) for number in text.split(",")]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [DATA] [-o FILE] [options]"
+    parser.add_argument("data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: golf)")
+    add_output_arguments(parser, ".txt .md .html .tex .pdf", _FORMATS)
+    shown = parser.add_argument_group("what to show")
+    shown.add_argument("--decimals", metavar="N", type=int, help="places to show (default: 3)")
+    shown.add_argument("--working", choices=("full", "brief"), help="how much (default: full)")
+    shown.add_argument(
+        "--nodes", metavar="LIST", type=_nodes, help="the nodes to work, such as 1,5, or all"
+    )
+    shown.add_argument("--units", choices=("bits", "nats"), help="of entropy (default: bits)")
+    add_model_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    check_output(arguments, _FORMATS)
+    model, table = model_from(arguments)
+    options = given(arguments, ("decimals", "working", "nodes", "units"))
+    document = explain(model, table=table, **options)
+    if arguments.test:
+        test = read_like(model, arguments.test, arguments)
+        scores = scores_section(model, test, **given(arguments, ("decimals",)))
+        document = evolve(document, blocks=(*document.blocks, scores))
+    emit(document, arguments)
+    return 0

@@ -1,0 +1,49 @@
+"""Where a result goes, and in what format."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from purtree._errors import PurtreeError
+from purtree._formats.render import Subject, format_of, render, save
+
+
+def add_output_arguments(parser: ArgumentParser, extensions: str, formats: Sequence[str]) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "-o", "--output", metavar="FILE", help=f"write a file; its extension is one of {extensions}"
+    )
+    where.add_argument(
+        "--format",
+        metavar="NAME",
+        choices=formats,
+        default="text",
+        help=f"print in this format: {', '.join(formats)} (default: text)",
+    )
+    parser.add_argument(
+        "--fragment", action="store_true", help="HTML or LaTeX to paste into a document of your own"
+    )
+
+
+def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
+    """Finds a bad output file before the work is done, not after."""
+    if arguments.output is None:
+        return
+    if (format := format_of(arguments.output)) not in (*formats, "pdf"):
+        raise PurtreeError(f"{format} is a format for a tree. Write it with `purtree grow`.")
+    output = Path(arguments.output)
+    for source in filter(None, (arguments.data, arguments.test, arguments.validation)):
+        if output.exists() and Path(source).exists() and output.samefile(source):
+            raise PurtreeError(f"{output} is an input. Write to another file.")
+
+
+def emit(subject: Subject, arguments: Namespace) -> None:
+    if arguments.output is None:
+        print_text(render(arguments.format, subject, fragment=arguments.fragment))
+    else:
+        save(arguments.output, subject, fragment=arguments.fragment)
+
+
+def print_text(text: str) -> None:
+    sys.stdout.write(text if text.endswith("\n") else text + "\n")

@@ -1,0 +1,70 @@
+"""Predict each row of DATA with a saved tree or ensemble. Columns are matched by name.
+
+The rows are written back as CSV with a last column, `prediction`. A regression gives it as a
+decimal, after a column `exact` that holds the fraction wherever that decimal is rounded.
+
+examples:
+  purtree predict tree.json new.csv > predicted.csv
+  purtree predict tree.json new.csv --why
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from decimal import Context
+from functools import partial
+
+from attrs import evolve
+
+from purtree._cli.console import show_notes
+from purtree._cli.output import print_text
+from purtree._cli.saved import add_saved_arguments, saved_model
+from purtree._cli.tables import add_file_arguments, file_options, schema_of
+from purtree._derivations.why import why
+from purtree._exact.rationals import exact_text, fraction_text, rational
+from purtree._formats.render import render
+from purtree._formats.spreadsheet import csv_text
+from purtree._tables.following import Rows, read_rows
+from purtree._tables.numbers import Label
+from purtree._trees.bulk import Inputs, at_row
+from purtree._trees.ensembles import Model
+from purtree._trees.prediction import model_values
+
+_DIGITS = 15  # all that a spreadsheet keeps
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_saved_arguments(parser)
+    parser.add_argument("--why", action="store_true", help="explain each prediction in words")
+    add_file_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    model = saved_model(arguments)
+    rows = read_rows(schema_of(model), file_options(arguments), arguments.data)
+    show_notes(rows.notes)
+    inputs = Inputs(rows.columns, rows.count, rows.locate)
+    values = model_values(model, inputs)  # any bad row is found before anything is printed
+    if not arguments.why:
+        print_text(csv_text(_records(model, rows, values)))
+        return 0
+    for row in range(rows.count):
+        document = at_row(partial(why, model), inputs, row)
+        titled = evolve(document, title=f"Row {row + 1}: {document.title}")
+        print_text("\n" * (row > 0) + render("text", titled))
+    return 0
+
+
+def _records(model: Model, rows: Rows, values: list[Label]) -> Iterator[tuple[object, ...]]:
+    regression = model.target.values is None
+    added = ["exact", "prediction"] if regression else ["prediction"]
+    while set(added) & set(rows.header):
+        added = [f"{name}_" for name in added]
+    yield *rows.header, *added
+    for cells, value in zip(rows.typed(), values, strict=True):
+        yield *cells, *(_number_cells(value) if regression else [value])
+
+
+def _number_cells(value: Label) -> tuple[str, str]:
+    number = rational(value)
+    near = rational(Context(prec=_DIGITS).divide(number.numerator, number.denominator))
+    return "" if near == number else fraction_text(number), exact_text(near)

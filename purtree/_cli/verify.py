@@ -1,0 +1,30 @@
+"""Check a saved tree or ensemble against the data that it was grown from.
+
+Every node is recounted, and each choice, tie and stop is confirmed, by code that is apart from
+the learner's. The exit status is 1 if a node fails. The target and the columns are the tree's.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from purtree._audit.verifier import verify
+from purtree._cli.output import print_text
+from purtree._cli.saved import add_saved_arguments, saved_model
+from purtree._cli.tables import add_table_arguments, read_like
+from purtree._errors import PurtreeError, quoted
+from purtree._trees.phrases import visible
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_saved_arguments(parser)
+    add_table_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    model = saved_model(arguments)
+    if arguments.target not in (None, model.target.name):
+        raise PurtreeError(
+            f"{arguments.tree} predicts {quoted(model.target.name)}. Leave out --target."
+        )
+    result = verify(model, read_like(model, arguments.data, arguments))
+    print_text("\n".join(map(visible, str(result).split("\n"))))
+    return 0 if result.ok else 1
