@@ -97,13 +97,12 @@ def histogram(ledger: Ledger, features: Array, codes: Array, values: int) -> His
 def _by_counting(ledger: Ledger, codes: Array, values: int) -> tuple[Array, Array, Array]:
     groups = len(codes) * ledger.nodes
     first_cells = np.arange(0, groups * values, ledger.nodes * values)[:, None]
-    cell = codes + ledger.node * values
-    cell += first_cells
-    sums = ledger.count(cell, groups * values)
+    sums = ledger.count(codes + first_cells, values, groups * values)
     present = sums.any(axis=0)
     entries = np.flatnonzero(present)
     sizes = present.reshape(groups, values).sum(axis=1)
-    return sizes, entries % values, sums.take(entries, axis=1).astype(ledger.totals.dtype)
+    code = entries - np.arange(0, groups * values, values).repeat(sizes)
+    return sizes, code, sums.take(entries, axis=1).astype(ledger.totals.dtype)
 
 
 def _by_sorting(ledger: Ledger, codes: Array, values: int) -> tuple[Array, Array, Array]:

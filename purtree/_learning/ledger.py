@@ -117,9 +117,13 @@ class Ledger:
     def planes(self) -> int:
         return self.layout.spans[-1].stop  # type: ignore[no-any-return]
 
-    def count(self, cell: Array, cells: int) -> Array:
-        """The sums of the rows in each of `cells` cells. `cell` is (…, rows)."""
-        where = (cell + self.slot * cells).ravel()
+    def count(self, cell: Array, per_node: int, cells: int) -> Array:
+        """The sums of the rows in each of `cells` cells.
+
+        `cell` is (…, rows), and is used up. A row's cell is that plus `per_node` × its node.
+        """
+        cell += self.node * per_node + self.slot * cells
+        where = cell.ravel()
         size, limbs = self.slots * cells, self.amounts.limbs
         if limbs is None:
             return np.bincount(where, minlength=size).reshape(self.slots, cells)
@@ -130,7 +134,7 @@ class Ledger:
     @cached_property
     def totals(self) -> Array:
         """(planes, nodes)"""
-        totals = self.count(self.node, self.nodes)
+        totals = self.count(np.zeros_like(self.node), 1, self.nodes)
         return totals.astype(np.int32) if totals.max() < 1 << 30 else totals
 
     @property

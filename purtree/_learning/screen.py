@@ -124,12 +124,13 @@ class Screen:
         for piece in _pieces(yes):
             gain[piece] -= self.mass(yes[:, piece]) + self.mass(no[:, piece])
         slack = self._slack(whole, 2).repeat(sizes)
+        low, high = np.subtract(gain, slack), np.add(gain, slack, out=gain)
         if not by_ratio:
-            return gain - slack, gain + slack
+            return low, high
         sides = [_in_pieces(self.weight, side) for side in (yes, no)]
         return self._over_split_information(
-            gain - slack,
-            gain + slack,
+            low,
+            high,
             _x_log_x(sides[0]) + _x_log_x(sides[1]),
             sides[0] + sides[1],
             self.weight(unknown).repeat(sizes),

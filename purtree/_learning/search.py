@@ -63,7 +63,7 @@ class Search:
                 numeric,
                 np.array(features),
                 [len(columns[f].values) + 1 for f in features],
-                np.stack([columns[f].codes + 1 for f in features]),
+                _narrowed(np.stack([columns[f].codes for f in features]) + 1),
             )
             for numeric, features in groupby(lambda f: columns[f].numeric, by_values).items()
         ]
@@ -95,6 +95,11 @@ class Search:
         packs = self.packs([rows], [self.data.tally(rows)], wanted, only)
         found = [(f, pack.candidate(i)) for pack in packs for i, f in enumerate(pack.feature)]
         return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
+
+
+def _narrowed(codes: Array) -> Array:
+    """In the smallest signed type, so that more of them stay in the cache."""
+    return codes.astype(np.min_scalar_type(-1 - int(codes.max())), copy=False)
 
 
 def _histograms(

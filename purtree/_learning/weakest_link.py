@@ -6,42 +6,69 @@ from itertools import takewhile
 
 from attrs import evolve, field, frozen
 
-from purtree._exact.reals import Number
+from purtree._exact.reals import Number, divide, total
 from purtree._exact.symbolic import Expr
 from purtree._learning.cutting import bare, with_cuts
 from purtree._trees.nodes import Branch, Leaf, Node, Path, walk
 from purtree._trees.pruning import CostComplexity, Pruning, Review
-from purtree._trees.risks import link_alpha
-from purtree._trees.tree import Tree
+from purtree._trees.risks import cost, link_alpha
+from purtree._trees.tree import Tree, fold
 
 
 def weakest_links(method: CostComplexity, tree: Tree) -> Iterator[tuple[Number, Review]]:
     """Each cut with its alpha, weakest first. Of tied links, the first in preorder goes first."""
     branches = {path: node for path, node in walk(tree.root) if isinstance(node, Branch)}
     cuts: set[int] = set()  # the identities of the branches cut so far
-    stale: set[Path] = set()
+    stale: set[int] = set()  # and of those above them
 
-    def link(path: Path) -> tuple[Number, Path, Review]:
+    def link(path: Path) -> tuple[Number, Review]:
         branch = branches[path]
         question = branch.decision.chosen.question
         review = Review(path, question, "cut", bare(branch), _leaves(branch, cuts))
-        return link_alpha(method, tree.recipe, review, tree.root.tally.total), path, review
+        return link_alpha(method, tree.recipe, review, tree.root.tally.total), review
 
     # A cut never lowers the alpha of a link above it, so that is redone only when its turn comes.
-    heap = [link(path) for path in branches]
+    first_alphas = _first_alphas(method, tree)
+    heap = [(first_alphas[id(branch)], path) for path, branch in branches.items()]
     heapify(heap)
     while heap:
-        alpha, path, review = heappop(heap)
-        above = [path[:depth] for depth in range(len(path))]
-        if any(id(branches[ancestor]) in cuts for ancestor in above):
+        _, path = heappop(heap)
+        above = _ancestors(tree.root, path)
+        if not cuts.isdisjoint(above):
             continue
-        if path in stale:
-            stale.remove(path)
-            heappush(heap, link(path))
+        alpha, review = link(path)
+        if id(branches[path]) in stale:
+            stale.remove(id(branches[path]))
+            heappush(heap, (alpha, path))
         else:
             cuts.add(id(branches[path]))
             stale.update(above)
             yield alpha, review
+
+
+def _first_alphas(method: CostComplexity, tree: Tree) -> dict[int, Number]:
+    """Each branch's alpha before any cut, by its identity, in one pass from the leaves up."""
+    alphas: dict[int, Number] = {}
+
+    def as_leaf(node: Node) -> tuple[Number, int]:
+        return cost(method, tree.recipe, [bare(node)]), 1
+
+    def as_subtree(branch: Branch, parts: tuple[tuple[Number, int], ...]) -> tuple[Number, int]:
+        risk, count = total(risk for risk, _ in parts), sum(count for _, count in parts)
+        alphas[id(branch)] = divide(as_leaf(branch)[0] - risk, tree.root.tally.total * (count - 1))
+        return risk, count
+
+    fold(as_leaf, as_subtree, tree)
+    return alphas
+
+
+def _ancestors(root: Node, path: Path) -> list[int]:
+    found, node = [], root
+    for index in path:
+        assert isinstance(node, Branch)
+        found.append(id(node))
+        node = node.children[index]
+    return found
 
 
 def _leaves(root: Node, cuts: set[int]) -> tuple[Leaf, ...]:
