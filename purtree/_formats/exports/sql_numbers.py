@@ -30,20 +30,20 @@ def is_storable(value: Rational) -> bool:
     return is_integer(value) or (math.isfinite(near) and rational(near) == value)
 
 
-def _double(value: Rational) -> float:
+def _double(value: Fraction) -> float:
     near = nearest_float(value)
     if value and not _SMALLEST <= abs(near) <= sys.float_info.max:
         raise PurtreeError(f"{shown(value)} is beyond the range of SQL's numbers. Rescale it")
     return near
 
 
-def _ulps(value: Rational, near: float) -> Fraction:
+def _ulps(value: Fraction, near: float) -> Fraction:
     """How far `value` is from `near`, as a share of the gap to the next double on that side."""
     gap = math.ulp(near if abs(value) >= abs(near) else math.nextafter(near, 0))
     return abs(value - Fraction(near)) / Fraction(gap)
 
 
-def real_literal(value: Rational) -> str:
+def real_literal(value: Fraction) -> str:
     """SQL that shows `value` exactly, and that evaluates to the double nearest to it.
 
     SQLite may round a decimal twice, so one that is almost midway between doubles is not trusted.

@@ -19,7 +19,7 @@ __all__ = [
 
 
 def tree_svg(figure: TreeFigure) -> str:
-    """The whole tree in one picture, at most 900 pixels wide."""
+    """The whole tree in one picture, however tall."""
     (scene,) = tree_scenes(figure, paged=False)
     return to_svg(scene)
 

@@ -1,15 +1,15 @@
 """What a picture says of each node, in plain text."""
 
 from collections.abc import Iterator
-from decimal import ROUND_HALF_UP, Context
-from fractions import Fraction
 
 from attrs import frozen
 
 from purtree._derivations.document import TreeFigure
-from purtree._exact.rationals import Rational, exact_text, fraction_text, rational
-from purtree._exact.reals import Number, Real, bounds, ln, simplified
-from purtree._exact.rounding import decimal_text, rounded
+from purtree._derivations.numbers import closed_form, measurement
+from purtree._derivations.words import census
+from purtree._exact.rationals import Rational, rational
+from purtree._exact.reals import Number, ln
+from purtree._formats.text_terms import term_text
 from purtree._trees.measures import IMPURITY_OF
 from purtree._trees.nodes import Branch, Leaf, Node, Path, walk
 from purtree._trees.phrases import answer_texts
@@ -53,50 +53,30 @@ class Caption:
         return isinstance(self.node, Leaf) and self.node.reason in _CUT
 
 
-def stated(value: Number, decimals: int, *, as_decimal: bool = False) -> str:
+def stated(value: Number, decimals: int) -> str:
     """The value after its sign: "=" if it is short enough to give exactly, else "≈".
 
-    >>> stated(Fraction(45, 98), 3), stated(Fraction(1, 3**20), 3)
-    ('= 45/98', '≈ 2.87e-10')
+    >>> from fractions import Fraction
+    >>> stated(Fraction(45, 98), 3), stated(Fraction(45001, 98001), 3)
+    ('= 45/98', '≈ 0.459')
     """
-    value = simplified(value)
-    if not isinstance(value, Real):
-        forms = [exact_text(value)] if as_decimal else [fraction_text(value), exact_text(value)]
-        for text in forms:
-            if len(text) <= _LONGEST_EXACT and not (as_decimal and "/" in text):
-                return f"= {text}"
-    near = rounded(value, decimals)
-    if near and abs(near) < 10**_LONGEST_EXACT:
-        return f"{'=' if near == value else '≈'} {decimal_text(value, decimals)}"
-    return f"≈ {_significant(value, max(decimals, 2))}"
+    form = closed_form(value)
+    if form is not None and len(exact := term_text(form)) <= _LONGEST_EXACT:
+        return f"= {exact}"
+    text = measurement(value, decimals)
+    return text if text.startswith("≈") else f"= {text}"
 
 
-def _significant(value: Number, digits: int) -> str:
-    precision = 30
-    while (pair := bounds(value, precision))[1] - pair[0] > abs(pair[0]) / 10 ** (digits + 9):
-        precision *= 4
-    near = Context(digits, ROUND_HALF_UP).divide(pair[0].numerator, pair[0].denominator)
-    return f"{near:g}".replace("e+", "e")
+def count_text(count: Rational) -> str:
+    """Such as "14", "3.5" or "≈0.33"."""
+    return measurement(count, 2).replace(" ", "")
 
 
-def amount(value: Rational, decimals: int) -> str:
-    """A count or a mean, as a decimal: "3.5" or "≈0.33"."""
-    return stated(value, decimals, as_decimal=True).removeprefix("= ").replace(" ", "")
-
-
-def rows_text(total: Rational) -> str:
-    return f"{amount(total, 2)} {'row' if total == 1 else 'rows'}"
-
-
-def tally_text(node: Node, decimals: int) -> str:
-    """Such as "14 rows: 5 no, 9 yes" or "4 rows, mean 46.25"."""
-    tally, rows = node.tally, rows_text(node.tally.total)
-    if not tally.total:
-        return rows
-    if isinstance(tally, Moments):
-        return f"{rows}, mean {amount(rational(node.value), decimals)}"
-    pairs = zip(tally.labels, tally.counts, strict=True)
-    return f"{rows}: " + ", ".join(f"{amount(n, 2)} {label}" for label, n in pairs if n)
+def size_text(figure: TreeFigure, node: Node) -> str:
+    total = node.tally.total
+    if figure.tree.weight is not None:
+        return f"weight {count_text(total)}"
+    return f"{count_text(total)} {'row' if total == 1 else 'rows'}"
 
 
 def impurity_name(figure: TreeFigure) -> str:
@@ -118,7 +98,7 @@ def _title(node: Node, decimals: int) -> str:
     if isinstance(node, Branch):
         return node.decision.chosen.question.feature
     if isinstance(node.tally, Moments):
-        return amount(Fraction(rational(node.value)), decimals)
+        return measurement(rational(node.value), decimals)
     return str(node.value)
 
 
@@ -150,8 +130,11 @@ def captions(figure: TreeFigure) -> list[Caption]:
     found = []
     for index, (path, node) in enumerate(walk(figure.tree.root)):
         title = _title(node, figure.decimals)
-        said = title, _impurity(figure, node), tuple(_marks(node)), links.get(path, "")
-        found.append(Caption(node, index + 1, *ways.pop(path), *said))
+        parent, feature, answer = ways.pop(path)
+        measured, marks, link = _impurity(figure, node), tuple(_marks(node)), links.get(path, "")
+        found.append(
+            Caption(node, index + 1, parent, feature, answer, title, measured, marks, link)
+        )
         if isinstance(node, Branch):
             for branch, answer in enumerate(answer_texts(node.decision.chosen)):
                 ways[(*path, branch)] = index, title, answer
@@ -170,7 +153,8 @@ def summary(figure: TreeFigure, caption: Caption) -> list[str]:
     """The node's rows, impurity and marks, a line each."""
     measured = [f"{impurity_name(figure)} {caption.impurity}"] if caption.impurity else []
     marks = [phrase for _, phrase in caption.marks]
-    return [tally_text(caption.node, figure.decimals), *measured, *marks]
+    weighed = figure.tree.weight is not None
+    return [census(caption.node.tally, figure.decimals, weighed=weighed), *measured, *marks]
 
 
 def tip(figure: TreeFigure, caption: Caption) -> str:

@@ -2,7 +2,8 @@
 
 from attrs import frozen
 
-from purtree._formats.pictures.captions import Caption, rows_text
+from purtree._derivations.document import TreeFigure
+from purtree._formats.pictures.captions import Caption, impurity_name, size_text
 from purtree._formats.pictures.keys import (
     BAR,
     LEADING,
@@ -49,16 +50,15 @@ def label(text: str, room: float) -> Block:
     return Block(width, LEADING * len(lines) + 2, tuple(texts))
 
 
-def card(caption: Caption, key: Key, measure: str, room: float) -> Block:
-    """`measure` names the impurity. Text wraps at `room`."""
+def card(figure: TreeFigure, caption: Caption, key: Key, room: float) -> Block:
+    """Text wraps at `room`."""
     node, leaf = caption.node, isinstance(caption.node, Leaf)
-    rows, pill = rows_text(node.tally.total), badge_width(caption.number)
+    rows, pill = size_text(figure, node), badge_width(caption.number)
     titles = clipped(wrap(caption.title, room, _TITLE, bold=True), MOST_LINES)
-    shown = node.tally.total and not (leaf and key.entries(node)[0][0] == "")
-    counts = flow(key.entries(node) if shown else [], room, 7)
-    notes = [(f"{measure} {caption.impurity}", SOFT)] if caption.impurity else []
+    counts = flow(key.entries(node) if node.tally.total else [], room, 7)
+    notes = [(f"{impurity_name(figure)} {caption.impurity}", SOFT)] if caption.impurity else []
     for _, phrase in caption.marks:
-        notes += [(line, ACCENT) for line in clipped(wrap(phrase, room, SMALL), 3)]
+        notes += [(line, ACCENT) for line in clipped(wrap(phrase, room, SMALL), 4)]
     inner = max(
         pill + 6 + text_width(rows, _TINY),
         *(text_width(line, _TITLE, bold=True) for line in titles),

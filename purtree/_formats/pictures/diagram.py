@@ -8,13 +8,14 @@ from fractions import Fraction
 from itertools import accumulate
 
 from purtree._derivations.document import TreeFigure
-from purtree._formats.pictures.captions import Caption, children_of, impurity_name, tip
+from purtree._formats.pictures.captions import Caption, children_of, tip
 from purtree._formats.pictures.cards import Block, card, label
 from purtree._formats.pictures.keys import Key, legend
 from purtree._formats.pictures.scene import MARGIN, Group, Paint, Point, Scene, Stroke
 from purtree._formats.pictures.tidy import tidy
 
 _GAP, _BEND, _LEAST_WIDTH = 10, 34, 300
+_EDGE = Paint("A0A8B4")  # opaque, since edges overlap where they leave a card
 
 
 def _level_sizes(depths: list[int], sizes: list[float]) -> list[float]:
@@ -35,7 +36,7 @@ def diagram(
     def size(block: Block) -> Point:
         return turned(block.width, block.height)
 
-    cards = [card(caption, key, impurity_name(figure), room) for caption in nodes]
+    cards = [card(figure, caption, key, room) for caption in nodes]
     labels = [Block(0, 0, ()), *(label(caption.edge, room + 14) for caption in nodes[1:])]
     depths = [0]
     for caption in nodes[1:]:
@@ -74,7 +75,7 @@ def diagram(
             )
             share = float(Fraction(caption.node.tally.total, nodes[0].node.tally.total))
             leaving = at(origin, starts[level] + size(cards[parent])[1])
-            edges.append(Stroke(leaving, way, Paint("A9B1BC"), 1.1 + 6 * share))
+            edges.append(Stroke(leaving, way, _EDGE, 1.1 + 6 * share))
         corner = at(centre - size(cards[index])[0] / 2, start)
         groups.append(Group(cards[index].shapes, *corner, tip(figure, caption), caption.link))
     shapes, tall = legend(key, width)

@@ -8,11 +8,12 @@ from typing import TypeAlias
 from attrs import frozen
 
 from purtree._derivations.document import TreeFigure
+from purtree._derivations.numbers import measurement
 from purtree._exact.rationals import Rational, rational
-from purtree._formats.pictures.captions import amount
+from purtree._formats.pictures.captions import count_text
 from purtree._formats.pictures.lettering import clipped, text_width, wrap
 from purtree._formats.pictures.scene import FAINT, SOFT, Box, Paint, Shape, Text, dot
-from purtree._trees.nodes import Node, preorder
+from purtree._trees.nodes import Leaf, Node, preorder
 from purtree._trees.tallies import Moments, Tally
 
 # Okabe and Ito's colours, then two of Paul Tol's: both sets are made for the colour-blind.
@@ -71,7 +72,7 @@ class Classes:
     def entries(self, node: Node) -> list[Entry]:
         """Among few classes the zeros are kept, so that the order tells them apart in grey too."""
         parts = self._parts(node).items()
-        return [(colour, amount(n, 2)) for colour, n in parts if n or len(parts) <= 3]
+        return [(colour, count_text(n)) for colour, n in parts if n or len(parts) <= 3]
 
     def bar(self, node: Node, x: float, y: float, width: float) -> list[Shape]:
         shapes: list[Shape] = []
@@ -103,7 +104,9 @@ class Means:
         return Paint(BLUE, 0.04 + 0.28 * self._place(node))
 
     def entries(self, node: Node) -> list[Entry]:
-        return [("", f"mean {amount(rational(node.value), self.decimals)}")]
+        """A leaf has its mean for a title already."""
+        mean = measurement(rational(node.value), self.decimals)
+        return [] if isinstance(node, Leaf) else [("", f"mean {mean}")]
 
     def bar(self, node: Node, x: float, y: float, width: float) -> list[Shape]:
         track = Box(x, y + 3, width, 2, Paint("", 0.18), radius=1)
@@ -111,14 +114,14 @@ class Means:
             return [track]
         n, total, squares = node.tally.sums
         variance = Fraction(n * squares - total**2, n * n)
-        reach = math.sqrt(min(1, variance / ((self.high - self.low) ** 2 or variance or 1)))
+        reach = math.sqrt(variance / (max((self.high - self.low) ** 2, variance) or 1))
         place, room = self._place(node), width - BAR
         left, right = max(0, place - reach) * room, min(1, place + reach) * room + BAR
         band = Box(x + left, y, right - left, BAR, Paint(PALETTE[4], 0.5), radius=BAR / 2)
         return [track, band, dot(x + BAR / 2 + place * room, y + BAR / 2, BAR / 2, Paint(BLUE))]
 
     def legend(self) -> list[Entry]:
-        low, high = (amount(end, self.decimals) for end in (self.low, self.high))
+        low, high = (measurement(end, self.decimals) for end in (self.low, self.high))
         mean = f"mean, on a scale from {low} to {high}"
         return [("", f"{self.target}:"), (BLUE, mean), (PALETTE[4], "within one SD")]
 

@@ -16,13 +16,19 @@ from purtree._formats.pictures.scene import (
 )
 
 _MOST_ON_A_PAGE = 80  # nodes; more fit in no layout
+_ROOMS = 170, 140, 120, 96  # widths at which a card's text may wrap
 _SHEET_SCALE = 0.8
+
+
+def _ease(scene: Scene) -> float:
+    """A little shrinking is better than wrapping more text."""
+    return min(page_scale(scene), 0.85)
 
 
 def _best_of_each_layout(figure: TreeFigure, nodes: list[Caption], key: Key) -> Iterator[Scene]:
     for downward in (True, False):
-        tries = [diagram(figure, nodes, key, room=r, downward=downward) for r in (150, 120, 96)]
-        yield max(tries, key=page_scale)
+        tries = [diagram(figure, nodes, key, room=r, downward=downward) for r in _ROOMS]
+        yield max(tries, key=_ease)
     widths = (PAGE_WIDTH / scale for scale in (1, 0.9, 0.8, 0.75, LEAST_SCALE + 0.001))
     yield max((outline(figure, nodes, key, width=width)[0] for width in widths), key=page_scale)
 

@@ -22,8 +22,8 @@ _EMS_BY_LETTERS = {
 }
 _EMS = {letter: ems for letters, ems in _EMS_BY_LETTERS.items() for letter in letters}
 _BOLD = 1.14
-# A sign stays with what follows it, so that no line ends in "≤".
-_WORDS = re.compile(r"(?:[≤>=≈] )?[^ _]*[ _]?")
+# A line may end after a space, or after a joint between letters, but never in a sign such as "≤".
+_BREAKS = re.compile(r"(?<= )(?<![≤>=≈] )|(?<=\w[-_/.])(?=[^\W\d])")
 
 
 @lru_cache(maxsize=4096)
@@ -50,7 +50,7 @@ def wrap(text: str, room: float, size: float, bold: bool = False) -> list[str]:
     ['petal width', '≤ 0.8']
     """
     lines, used = [""], 0.0
-    for word in _WORDS.findall(visible(text)):
+    for word in _BREAKS.split(visible(text)):
         for piece in [word] if text_width(word.rstrip(), size, bold) <= room else word:
             needed = text_width(piece.rstrip(), size, bold)
             if lines[-1] and needed and used + needed > room:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from attrs import evolve, frozen
 
 from purtree._derivations.document import TreeFigure
-from purtree._formats.pictures.captions import Caption, amount, children_of, impurity_name, tip
+from purtree._formats.pictures.captions import Caption, children_of, count_text, impurity_name, tip
 from purtree._formats.pictures.cards import MOST_LINES, badge, badge_width
 from purtree._formats.pictures.keys import SMALL, Key, legend
 from purtree._formats.pictures.lettering import clipped, text_width, wrap
@@ -83,7 +83,7 @@ def _impurity(caption: Caption) -> str:
 def _columns(rows: list[_Row], measure: str, limit: float) -> _Columns:
     nodes = [row.caption for row in rows]
     pill = badge_width(max(caption.number for caption in nodes))
-    counts = max(text_width(s, SMALL) for s in ["rows", *map(_total, nodes)])
+    counts = max(text_width(s, SMALL) for s in ["weight", *map(_total, nodes)])
     impurities = max(text_width(s, SMALL) for s in [measure, *map(_impurity, nodes)])
     labels = [text_width(c.title, _SIZE) for c in nodes if isinstance(c.node, Leaf)]
     outcome = min(max(56, *labels) + 1, limit * 0.26) + 10
@@ -100,7 +100,7 @@ def _columns(rows: list[_Row], measure: str, limit: float) -> _Columns:
 
 
 def _total(caption: Caption) -> str:
-    return amount(caption.node.tally.total, 2)
+    return count_text(caption.node.tally.total)
 
 
 def _guides(row: _Row, height: float) -> Iterator[Shape]:
@@ -149,10 +149,12 @@ def _drawn(figure: TreeFigure, row: _Row, key: Key, columns: _Columns) -> tuple[
     return Group(shapes, tip=tip(figure, caption), link=caption.link), height
 
 
-def _heading(columns: _Columns, measure: str, shares: str) -> Group:
+def _heading(figure: TreeFigure, columns: _Columns) -> Group:
+    size = "rows" if figure.tree.weight is None else "weight"
+    measure, shares = impurity_name(figure), "shares" if figure.tree.target.values else "mean"
     texts = [
         Text(0, 10, "node", SMALL, SOFT),
-        Text(columns.rows, 10, "rows", SMALL, SOFT, "end"),
+        Text(columns.rows, 10, size, SMALL, SOFT, "end"),
         Text(columns.impurity, 10, measure, SMALL, SOFT, "end"),
         Text(columns.bar, 10, shares, SMALL, SOFT),
         Text(columns.outcome + 4, 10, "predicts", SMALL, SOFT),
@@ -166,7 +168,7 @@ def outline(
     """The tree in about `width`, on as many sheets of `height` as it takes."""
     rows, measure = list(_rows(nodes)), impurity_name(figure)
     columns = _columns(rows, measure, width - 2 * MARGIN)
-    heading = _heading(columns, measure, "shares" if figure.tree.target.values else "mean")
+    heading = _heading(figure, columns)
     shapes, tall = legend(key, columns.width)
     top, foot = MARGIN + 16.0, 10 + tall + MARGIN
     sheets: list[list[Group]] = [[]]

@@ -24,7 +24,7 @@ class Paint:
 
 INK_COLOUR = "1C2430"
 INK, SOFT, RULE, FAINT = Paint(), Paint("", 0.72), Paint("", 0.3), Paint("", 0.1)
-ACCENT = Paint("C25400")
+ACCENT = Paint("C85A00")
 
 
 @frozen
