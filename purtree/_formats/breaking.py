@@ -24,8 +24,12 @@ from purtree._formats.notation import (
     sides,
     starts_with,
 )
+from purtree._trees.phrases import visible
 
 Ruler: TypeAlias = Callable[[str], float]
+
+# A sign stays with its figure, and a count in a list with its label: "≈ 0.5", ", 9 yes".
+TIED = re.compile(r"[≈≤≥] −?[\d.]{1,12}|(?<=, )\d{1,6} [^\W\d]")
 
 _SPACE = {"relation": 0.56, "sum": 0.45, "product": 0.45, "comma": 0.17, "function": 0.34}
 _SCRIPT = 0.8
@@ -61,9 +65,11 @@ def word_parts(word: str) -> list[str]:
 
 
 def breakable(text: str) -> list[str]:
-    """`text` cut only inside its overlong words, at the places where a line may break."""
+    """`text` for print: cut where its overlong words may break, with no break where it is `TIED`."""
     parts = [""]
-    for word in re.split("( )", text):
+    for word in re.split(
+        "( )", TIED.sub(lambda tied: tied[0].replace(" ", "\u00a0"), visible(text))
+    ):
         first, *rest = word_parts(word)
         parts[-1] += first
         parts += rest
@@ -112,6 +118,11 @@ def _fitted(measure: Measure, boxes: Row) -> list[Row]:
         return [boxes]
     if len(factors := _cut(boxes, "product")) > 1:
         return [small for factor in factors for small in _fitted(measure, factor)]
+    *before, last = boxes
+    if isinstance(last, Stacked) and (
+        not before or (len(before) == 1 and starts_with(boxes, "relation", "sum"))
+    ):
+        return pieces(measure, (*before, *_slashed(last)))
     # Leave room for the signs and brackets that cling to a box.
     narrower = evolve(measure, room=measure.room - 2)
     opened = tuple(b for box in boxes for b in ((box,) if narrower.fits((box,)) else _opened(box)))
@@ -132,10 +143,10 @@ def _opened(box: Box) -> Row:
     match box:
         case Fenced(inside):
             return (Bracket("(", is_tall(inside)), *inside, Bracket(")", is_tall(inside)))
-        case Stacked(top, bottom):
-            # The outer brackets keep "log" or a next factor from taking only a part of it.
-            tall = is_tall(top + bottom)
-            return (Bracket("[", tall), Fenced(top), SLASH, Fenced(bottom), Bracket("]", tall))
+        case Stacked():
+            # The brackets keep a "log" or a power from taking only a part of it.
+            tall = is_tall(inside := _slashed(box))
+            return (Bracket("[", tall), *inside, Bracket("]", tall))
         case Radical(inside):
             return (Scripted(Fenced(inside), above=(Digits("1"), SLASH, Digits("2"))),)
         case Scripted(base, (), above):
@@ -147,6 +158,14 @@ def _opened(box: Box) -> Row:
             words = re.findall(r"\S+\s*|\s+", text)
             return tuple(type(box)(part) for word in words for part in word_parts(word))
     return (box,)
+
+
+def _slashed(fraction: Stacked) -> Row:
+    top, bottom = (
+        part[0] if len(part) == 1 and isinstance(part[0], Digits | Word) else Fenced(part)
+        for part in (fraction.top, fraction.bottom)
+    )
+    return (top, SLASH, bottom)
 
 
 def filled(measure: Measure, parts: list[Row]) -> list[Row]:
@@ -184,6 +203,8 @@ def display(measure: Measure, math: Math) -> Display:
         left, steps = (), [left, *steps]
     line = evolve(measure, room=measure.room - measure.width(left))
     indented = evolve(line, room=line.room - _INDENT)
+    if len(steps) > 2 and line.width(steps[-1]) < _SHORT_STEP and line.fits(steps[-2] + steps[-1]):
+        steps[-2:] = [steps[-2] + steps[-1]]  # A result is not left alone on the last line.
     lines: list[Row] = []
     broken = False
     for step in steps:

@@ -6,7 +6,7 @@ from math import ceil
 from attrs import evolve, frozen
 
 from purtree._derivations.document import Code, Grid, Inline, Line, Math, Strong
-from purtree._formats.breaking import Measure, pieces, word_parts
+from purtree._formats.breaking import Measure, breakable, pieces
 from purtree._formats.notation import is_tall, sides
 from purtree._trees.phrases import visible
 
@@ -14,6 +14,7 @@ GAP = 1.2  # between columns, in ems
 PIECE = 12.0  # the most maths that is kept on one line in a cell or a sentence
 _BOLD = 1.16
 _NARROWEST = 7.0
+_MOST_LINES = 18
 
 
 @frozen
@@ -22,7 +23,7 @@ class Fitted:
 
     grid: Grid
     widths: tuple[float | None, ...]
-    height: int  # in lines of text, roughly
+    long: bool  # too tall to keep on one page
 
 
 @frozen
@@ -75,7 +76,7 @@ def _part(measure: Measure, grid: Grid, needs: list[_Needs]) -> Fitted:
     widths = _grown(room, widths, [need.whole for need in needs])
     height = sum(_row_height(measure, row, widths) for row in (grid.header, *grid.rows))
     limits = (None if w >= need.whole else w for w, need in zip(widths, needs, strict=True))
-    return Fitted(grid, tuple(limits), height)
+    return Fitted(grid, tuple(limits), height > _MOST_LINES)
 
 
 def _grown(room: float, widths: list[float], wanted: list[float]) -> list[float]:
@@ -131,7 +132,7 @@ def _unbroken(measure: Measure, part: Inline) -> float:
     if isinstance(part, Math):
         cell = evolve(measure, room=PIECE)
         return max(measure.width(piece) for side in sides(part) for piece in pieces(cell, side))
-    words = (bit for word in _text(part).split(" ") for bit in word_parts(word))
+    words = (word for bit in breakable(_text(part)) for word in bit.split(" "))
     # Scripts that are written without spaces break between their letters.
     widths = (measure.ruler(w) if w.isascii() else min(PIECE, measure.ruler(w)) for w in words)
     return _weight(part) * max(widths)

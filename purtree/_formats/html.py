@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from html import escape
 from importlib.resources import files
+from math import inf
 from typing import assert_never
 
 from attrs import evolve, frozen
@@ -26,13 +27,14 @@ from purtree._derivations.document import (
     Strong,
     TreeFigure,
 )
-from purtree._formats.breaking import Measure
+from purtree._formats.breaking import TIED, Measure, breakable
 from purtree._formats.fitting import fit
 from purtree._formats.html_math import side_spans
 from purtree._formats.pictures import plot_svg, tree_svg, tree_svg_pages
 from purtree._trees.phrases import visible
 
-_PAPER = Measure(46)
+_PAPER = Measure(48)
+_FEW_SECTIONS = 5
 
 _PAGE = """\
 <!DOCTYPE html>
@@ -67,7 +69,7 @@ def document_html(document: Document, *, fragment: bool = False) -> str:
         style = _sheet("html_page.css") + _sheet("html.css")
         return _PAGE.format(title=_text(document.title), style=style, body=_Page("").body(document))
     # Several fragments may share a page, so each has anchors of its own.
-    digest = hashlib.sha256(_Page("").body(document).encode()).hexdigest()
+    digest = hashlib.sha256(_Page("pt-").body(document).encode()).hexdigest()
     return _FRAGMENT.format(style=_sheet("html.css"), body=_Page(f"pt{digest[:8]}-").body(document))
 
 
@@ -82,11 +84,21 @@ def _text(text: str) -> str:
 
 @frozen
 class _Page:
-    prefix: str  # of every anchor
+    prefix: str  # of every anchor in a fragment, and empty for a whole page
 
     def body(self, document: Document) -> str:
         title = f"<h1>{_text(document.title)}</h1>\n" if document.title else ""
-        return title + self._blocks(document.blocks, 2)
+        return title + self._contents(document.blocks) + self._blocks(document.blocks, 2)
+
+    def _contents(self, blocks: Iterable[Block]) -> str:
+        sections = [block for block in blocks if isinstance(block, Section) and block.anchor]
+        if self.prefix or len(sections) <= _FEW_SECTIONS:
+            return ""
+        items = "".join(
+            f'<li><a href="#{escape(section.anchor)}">{self._line(section.title)}</a></li>\n'
+            for section in sections
+        )
+        return f"<nav><details><summary>Contents</summary><ul>\n{items}</ul></details></nav>\n"
 
     def _blocks(self, blocks: Iterable[Block], level: int) -> str:
         return "\n".join(self._block(block, level) for block in blocks)
@@ -102,7 +114,9 @@ class _Page:
                     "<ul>" + "\n".join(f"<li>{self._line(item)}</li>" for item in items) + "</ul>"
                 )
             case Grid():
-                return "\n".join(self._table(part.grid) for part in fit(_PAPER, block))
+                # A page must print, so it continues a wide table below. A fragment scrolls.
+                measure = Measure(inf) if self.prefix else _PAPER
+                return "\n".join(self._table(part.grid) for part in fit(measure, block))
             case TreeFigure():
                 return self._tree(block)
             case Plot():
@@ -131,10 +145,9 @@ class _Page:
 
     def _table(self, grid: Grid) -> str:
         def cells(tag: str, row: tuple[Line, ...]) -> str:
-            starts = (f'<{tag} class="pt-r">' if side == "r" else f"<{tag}>" for side in grid.align)
             return "".join(
-                f"{start}{self._line(cell, large=tag == 'td')}</{tag}>"
-                for start, cell in zip(starts, row, strict=True)
+                f"<{tag}{_cell_class(side, cell)}>{self._line(cell, large=tag == 'td')}</{tag}>"
+                for side, cell in zip(grid.align, row, strict=True)
             )
 
         head = f"<thead><tr>{cells('th', grid.header)}</tr></thead>\n" if grid.header else ""
@@ -151,7 +164,7 @@ class _Page:
     def _inline(self, part: Inline, large: bool) -> str:
         match part:
             case str():
-                return _text(part)
+                return TIED.sub(r'<span class="pt-tied">\g<0></span>', _text(part))
             case Math():
                 return "<wbr/>".join(side_spans(part, large=large))
             case Strong(text):
@@ -163,7 +176,16 @@ class _Page:
         assert_never(part)
 
 
+def _cell_class(side: str, cell: Line) -> str:
+    texts = (p if isinstance(p, str) else p.text for p in cell if not isinstance(p, Math))
+    overlong = any(len(breakable(text)) > 1 for text in texts)
+    names = ["pt-r"] * (side == "r") + ["pt-long"] * overlong
+    return f' class="{" ".join(names)}"' if names else ""
+
+
 def _equation(math: Math) -> str:
     left, *steps = side_spans(math, large=True)
+    if len(steps) > 2:  # A result is not left alone on the last line.
+        steps[-2:] = [f"<span>{'<wbr/>'.join(steps[-2:])}</span>"]
     right = f'<span class="pt-steps">{"".join(steps)}</span>' if steps else ""
     return f'<div class="pt-equation">{left}{right}</div>'

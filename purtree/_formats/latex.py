@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import assert_never
+from typing import Literal, TypeAlias, assert_never
 
 from attrs import evolve, frozen
 
@@ -29,9 +29,14 @@ from purtree._formats.latex_math import aligned_lines, tex
 from purtree._formats.latex_text import escape, latex_width
 from purtree._formats.notation import sides, starts_with
 from purtree._formats.pictures import plot_tikz, tree_tikz
-from purtree._trees.phrases import visible
+
+_Place: TypeAlias = Literal["sentence", "cell", "narrow cell"]
 
 _PACKAGES = r"\usepackage{amsmath,array,booktabs,longtable,tikz}"
+_SETTINGS = r"""\setlength{\jot}{0.6em}
+\setlength{\emergencystretch}{5em}
+\providecommand{\purtreecell}{\arraybackslash\lineskip=0.3em \lineskiplimit=0.3em
+  \binoppenalty=10000 \relpenalty=10000 }"""
 _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
@@ -41,8 +46,10 @@ _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \usepackage[hidelinks]{hyperref}
 \allowdisplaybreaks
 \setlength{\mathindent}{1.5em}
-\setlength{\emergencystretch}{5em}
+\setlength{\LTleft}{0pt}
+%s
 \raggedbottom
+\makeatletter\@beginparpenalty=9999\makeatother %% keeps a table with the line before it
 
 \begin{document}
 
@@ -53,31 +60,40 @@ _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 _FRAGMENT = r"""%% The preamble needs \usepackage[T1]{fontenc} and
 %% %s
 
+\begingroup
 %s
+
+%s
+
+\endgroup
 """
 # The width of a line in ems: of our own page, and of the standard classes at any size.
 _OWN_ROOM, _GUEST_ROOM = 41.5, 32.5
 _MARGIN = 2.5  # beside an equation
 _HEADINGS = (r"\subsection*", r"\subsubsection*")
-_TALLEST = 18  # lines, for a table that is kept on one page
 
 
 def document_latex(document: Document, *, fragment: bool = False) -> str:
-    page = _Page(Measure(_GUEST_ROOM if fragment else _OWN_ROOM, latex_width), links=not fragment)
+    page = _Page(Measure(_GUEST_ROOM if fragment else _OWN_ROOM, latex_width), whole=not fragment)
     body = (
         f"\\section*{{\\raggedright {_text(document.title)}}}\n\n{page.blocks(document.blocks, 0)}"
     )
-    return (_FRAGMENT if fragment else _WHOLE) % (_PACKAGES, body)
+    return (_FRAGMENT if fragment else _WHOLE) % (_PACKAGES, _SETTINGS, body)
 
 
 def _text(text: str) -> str:
-    return r"\allowbreak{}".join(map(escape, breakable(visible(text))))
+    return r"\allowbreak{}".join(map(escape, breakable(text)))
 
 
 @frozen
 class _Page:
     measure: Measure
-    links: bool
+    whole: bool  # A fragment has no links, and centres its tables as most books do.
+
+    @property
+    def _small(self) -> Measure:
+        """Tables are set a size smaller than the text."""
+        return evolve(self.measure, room=self.measure.room * 1.09)
 
     def blocks(self, blocks: Iterable[Block], level: int) -> str:
         text = ""
@@ -98,13 +114,13 @@ class _Page:
                 lines = [rf"\item {self._line(item)}" for item in items]
                 return _environment("itemize", lines) if items else ""
             case Grid():
-                return "\n\n".join(map(self._table, fit(self.measure, block)))
+                return "\n\n".join(map(self._table, fit(self._small, block)))
             case TreeFigure():
                 return _environment("center", [tree_tikz(block).rstrip()])
             case Plot():
                 return _environment("center", [plot_tikz(block).rstrip()])
             case Section(title, blocks, anchor):
-                target = rf"\hypertarget{{{anchor}}}{{}}" if anchor and self.links else ""
+                target = rf"\hypertarget{{{anchor}}}{{}}" if anchor and self.whole else ""
                 heading = rf"{_HEADINGS[min(level, 1)]}{{\raggedright {target}{self._line(title)}}}"
                 return f"{heading}\n\n{self.blocks(blocks, level + 1)}"
         assert_never(block)
@@ -127,55 +143,61 @@ class _Page:
         grid = fitted.grid
         columns = "".join(map(self._column, grid.align, fitted.widths))
         tall = any(has_tall_maths(cell) for row in grid.rows for cell in row)
-        head = [self._row(grid.header, bold=True), r"\midrule"] if grid.header else []
+        head = [self._row(grid.header, fitted, bold=True), r"\midrule"] if grid.header else []
         space = r" \addlinespace[0.45em]" if tall or any(fitted.widths) else ""
         rows = [
-            self._row(row, bold=number in grid.marked, large=True)
+            self._row(row, fitted, bold=number in grid.marked)
             + (space if number + 1 < len(grid.rows) else "")
             for number, row in enumerate(grid.rows)
         ]
-        if fitted.height > _TALLEST:
+        if fitted.long:
             lines = [r"\toprule", *head, r"\endhead", r"\bottomrule", r"\endfoot", *rows]
-            return _environment("longtable", lines, f"{{{columns}}}")
+            return _environment("small", [_environment("longtable", lines, f"{{{columns}}}")])
         lines = [r"\toprule", *head, *rows, r"\bottomrule"]
-        return _environment("center", [_environment("tabular", lines, f"{{{columns}}}")])
+        place = "flushleft" if self.whole else "center"
+        return _environment(place, [r"\small", _environment("tabular", lines, f"{{{columns}}}")])
 
     def _column(self, side: str, width: float | None) -> str:
         if width is None:
             return side
         ragged = r"\raggedleft" if side == "r" else r"\raggedright"
-        setting = rf"{ragged}\arraybackslash\lineskip=0.3em\lineskiplimit=0.1em\relax"
-        return rf">{{{setting}}}p{{{width / self.measure.room:.3f}\linewidth}}"
+        return rf">{{{ragged}\purtreecell}}p{{{width / self._small.room:.3f}\linewidth}}"
 
-    def _row(self, row: tuple[Line, ...], bold: bool, large: bool = False) -> str:
-        cells = (self._line(cell, large) for cell in row)
+    def _row(self, row: tuple[Line, ...], fitted: Fitted, bold: bool) -> str:
+        cells = (
+            self._line(cell, "cell" if width is None else "narrow cell")
+            for cell, width in zip(row, fitted.widths, strict=True)
+        )
         return " & ".join(rf"\textbf{{\boldmath {c}}}" if bold and c else c for c in cells) + r" \\"
 
-    def _line(self, line: Line, large: bool = False) -> str:
-        return "".join(self._inline(part, large) for part in line)
+    def _line(self, line: Line, place: _Place = "sentence") -> str:
+        return "".join(self._inline(part, place) for part in line)
 
-    def _inline(self, part: Inline, large: bool) -> str:
+    def _inline(self, part: Inline, place: _Place) -> str:
         match part:
             case str():
                 return _text(part)
             case Math():
-                return self._maths(part, large)
+                return _maths(part, place)
             case Strong(text):
                 return rf"\textbf{{{_text(text)}}}"
             case Code(text):
                 return rf"\texttt{{{_text(text)}}}"
             case Link(text, anchor):
-                return rf"\hyperlink{{{anchor}}}{{{_text(text)}}}" if self.links else _text(text)
+                return rf"\hyperlink{{{anchor}}}{{{_text(text)}}}" if self.whole else _text(text)
         assert_never(part)
 
-    def _maths(self, math: Math, large: bool) -> str:
-        """TeX breaks a formula after its signs. A piece that starts with none gets a break."""
-        measure = evolve(self.measure, room=PIECE)
-        body = ""
-        for piece in (piece for side in sides(math) for piece in pieces(measure, side)):
-            joint = " " if starts_with(piece, "relation", "sum") else r" \allowbreak "
-            body += joint * bool(body) + tex(escape, piece)
-        return rf"$\displaystyle {body}$" if large and has_tall_maths((math,)) else f"${body}$"
+
+def _maths(math: Math, place: _Place) -> str:
+    """In a sentence TeX breaks a formula after its signs. A narrow cell breaks it before them."""
+    body = ""
+    for piece in (
+        piece for side in sides(math) for piece in pieces(Measure(PIECE, latex_width), side)
+    ):
+        by_itself = place != "narrow cell" and starts_with(piece, "relation", "sum")
+        body += ("" if not body else " " if by_itself else r" \allowbreak ") + tex(escape, piece)
+    large = place != "sentence" and has_tall_maths((math,))
+    return rf"$\displaystyle {body}$" if large else f"${body}$"
 
 
 def _environment(name: str, lines: list[str], arguments: str = "") -> str:

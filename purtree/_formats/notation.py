@@ -2,7 +2,6 @@
 
 import re
 from enum import IntEnum
-from itertools import pairwise
 from typing import Literal, TypeAlias, assert_never
 
 from attrs import evolve, frozen
@@ -209,13 +208,13 @@ def _sum(terms: tuple[Term, ...]) -> Row:
 
 def _product(factors: list[Term]) -> Row:
     boxes: list[Box] = []
-    for factor, following in pairwise(factors):
+    for place, factor in enumerate(factors, 1):
         # Written bare, "log a · b" and "∑ a · b" would seem to take in the b.
-        open_ended = isinstance(factor, Log | Sigma | Product)
-        boxes += _held(factor, _Grip.FRACTION if open_ended else _Grip.PRODUCT)
-        if not isinstance(following, Log | Sigma):
+        guarded = place < len(factors) and isinstance(factor, Log | Sigma | Product)
+        if place > 1 and (guarded or not isinstance(factor, Log | Sigma)):
             boxes.append(Sign("·", "product"))
-    return (*boxes, *_held(factors[-1], _Grip.PRODUCT))
+        boxes += _held(factor, _Grip.FRACTION if guarded else _Grip.PRODUCT)
+    return tuple(boxes)
 
 
 def _raised(base: Row, exponent: Row) -> Box:

@@ -1,13 +1,16 @@
 #set page(paper: "a4", margin: (x: 22mm, y: 22mm), numbering: "1")
 #set text(font: "New Computer Modern", size: 10.5pt, lang: "en", hyphenate: false)
 #set par(leading: 0.62em, spacing: 0.95em)
-#show heading: set block(above: 1.7em, below: 0.9em)
+#show heading: set block(above: 1.6em, below: 0.9em)
+#show heading.where(level: 1): set block(above: 2em)
 #show heading.where(level: 1): set text(size: 12.5pt)
 #show heading.where(level: 2): set text(size: 10.5pt)
+#show regex("[≈≤≥−→]"): set text(font: "New Computer Modern Math", weight: "regular")
+#show table: set text(size: 9.6pt)
 #show raw: set text(size: 1.1em)
 #show link: set text(fill: rgb("#14538c"))
 #show math.equation.where(block: true): set align(left)
-#show math.equation.where(block: true): set block(breakable: true, inset: (left: 1.5em))
+#show math.equation.where(block: true): set block(breakable: true, spacing: 1.1em, inset: (left: 1.5em))
 
 #let headline(body) = block(below: 1.3em, text(size: 18pt, weight: "bold", body))
 #let picture(svg) = align(center, image(bytes(svg), format: "svg"))
@@ -22,7 +25,7 @@
   table(
     columns: columns,
     align: (x, y) => aligns.at(x) + if header != () and y == 0 { bottom } else { horizon },
-    inset: (x: 0.6em, y: 0.4em),
+    inset: (x: 0.6em, y: 0.45em),
     stroke: none,
     fill: (x, y) => if y in marked { rgb("#e3eef9") },
     ..if header == () { (table.hline(stroke: 0.8pt),) } else {

@@ -26,12 +26,18 @@ def literal(text: str) -> str:
 
 
 def formula(boxes: Row) -> str:
-    return " ".join(map(_box, boxes))
+    text = ""
+    for before, box in zip((None, *boxes), boxes, strict=False):
+        # Typst would print a space that stands beside a word.
+        worded = any(isinstance(b, Word) and not b.italic for b in (before, box))
+        tight = worded and not isinstance(box, Sign) and text.endswith((")", "(", "["))
+        text += ("" if tight or not text else " ") + _box(box)
+    return text
 
 
 def continued(boxes: Row) -> str:
     """As `formula`, for boxes that go on from others: a leading minus keeps the space of one."""
-    return ('""' if starts_with(boxes, "sum", "product") else "") + formula(boxes)
+    return ('"" ' if starts_with(boxes, "relation", "sum", "product") else "") + formula(boxes)
 
 
 def _box(box: Box) -> str:
@@ -41,8 +47,7 @@ def _box(box: Box) -> str:
         case Word(text) if box.italic:
             return text
         case Digits(text) | Word(text):
-            # As an ordinary symbol, a word gets no spaces of its own around it.
-            return f'class("normal", upright({literal(text)}))'
+            return f"upright({literal(text)})"
         case Sign("−", "prefix"):
             return 'class("unary", -)'
         case Sign(text):

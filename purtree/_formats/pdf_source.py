@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from itertools import zip_longest
 from typing import assert_never
 
 from attrs import evolve, frozen
@@ -30,9 +31,9 @@ from purtree._formats.pdf_math import continued, formula, literal
 from purtree._formats.pictures import plot_svg, tree_svg_pages
 from purtree._trees.phrases import visible
 
-_PAGE = Measure(44.5)
+# In ems. Tables are set a size smaller than the text.
+_TABLE = Measure(48.5)
 _EQUATION = Measure(42)
-_TALLEST = 18  # lines, for a table that is kept on one page
 
 
 def document_typst(document: Document) -> str:
@@ -54,7 +55,7 @@ def _anchors(blocks: Iterable[Block]) -> Iterator[str]:
 
 
 def _text(text: str) -> str:
-    return "#box()".join(f"#{literal(part)};" for part in breakable(visible(text)))
+    return "#box()".join(f"#{literal(part)};" for part in breakable(text))
 
 
 def _array(items: Iterable[str]) -> str:
@@ -65,9 +66,11 @@ def _array(items: Iterable[str]) -> str:
 class _Page:
     anchors: frozenset[str]
 
-    def blocks(self, blocks: Iterable[Block], level: int) -> Iterator[str]:
-        for block in blocks:
+    def blocks(self, blocks: tuple[Block, ...], level: int) -> Iterator[str]:
+        for block, following in zip_longest(blocks, blocks[1:]):
             match block:
+                case Paragraph(parts) if isinstance(following, Grid | Equation | TreeFigure):
+                    yield f"#block(sticky: true, par[{self._line(parts)}])"
                 case Paragraph(parts):
                     yield self._line(parts)
                 case Equation(math):
@@ -75,7 +78,7 @@ class _Page:
                 case Bullets(items):
                     yield "#list" + _array(f"[{self._line(item)}]" for item in items)
                 case Grid():
-                    yield from map(self._table, fit(_PAGE, block))
+                    yield from map(self._table, fit(_TABLE, block))
                 case TreeFigure():
                     pages = tree_svg_pages(evolve(block, links=()))
                     yield from (f"#picture({literal(page)})" for page in pages)
@@ -95,12 +98,12 @@ class _Page:
             _array("right" if side == "r" else "left" for side in grid.align),
             _array(str(number + bool(grid.header)) for number in grid.marked),
             _array(f"[{self._line(cell)}]" for cell in grid.header),
-            *(["breakable: true"] if fitted.height > _TALLEST else []),
+            *(["breakable: true"] if fitted.long else []),
         ]
         rows = (
             ", ".join(
-                f"{'strong' * (number in grid.marked)}[{self._line(cell, large=True)}]"
-                for cell in row
+                f"{'strong' * (number in grid.marked and not column)}[{self._line(cell, large=True)}]"
+                for column, cell in enumerate(row)
             )
             for number, row in enumerate(grid.rows)
         )
@@ -118,7 +121,7 @@ class _Page:
             case Strong(text):
                 return f"#strong[{_text(text)}];"
             case Code(text):
-                return "#box()".join(f"#raw({literal(bit)});" for bit in breakable(visible(text)))
+                return "#box()".join(f"#raw({literal(bit)});" for bit in breakable(text))
             case Link(text, anchor) if anchor and anchor in self.anchors:
                 return f"#link(label({literal(anchor)}))[{_text(text)}];"
             case Link(text):
@@ -137,7 +140,7 @@ def _inline_maths(math: Math, large: bool) -> str:
 def _equation(math: Math) -> str:
     chain = display(_EQUATION, math)
     lines = (
-        ("& wide " if indent else "& ") + continued(line)
+        f"& wide {continued(line)}" if indent else f"& {formula(line)}"
         for line, indent in zip(chain.lines, chain.indents(), strict=True)
     )
     return f"$ {formula(chain.left)} " + " \\\n  ".join(lines) + " $"

@@ -1,0 +1,71 @@
+"""LaTeX, compiled by pdflatex and read back from the PDF."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import purtree as pt
+from purtree._formats.latex_text import escape
+from purtree._trees.phrases import visible
+from tests import pages
+from tests.pages import squeezed
+
+pytestmark = [pages.needs("pdflatex"), pages.needs("pdftotext")]
+
+
+def compiled(folder, source):
+    """The text of the PDF. Nothing may be wider or taller than the page, or lack a glyph."""
+    (folder / "page.tex").write_text(source, encoding="utf-8")
+    result = pages.run("pdflatex", "-halt-on-error", "-no-shell-escape", "page.tex", cwd=folder)
+    log = (folder / "page.log").read_text(encoding="latin-1")
+    assert result.returncode == 0, log[-1500:]
+    assert re.findall("Overfull.*|Missing character.*", log) == []
+    return pages.run("pdftotext", "-raw", "page.pdf", "-", cwd=folder).stdout.decode()
+
+
+def host(fragment):
+    """An author's own file, with just what the fragment's opening comment asks for."""
+    packages = re.findall(r"\\usepackage\S+", fragment.partition("\n\n")[0])
+    preamble = "\n".join([r"\documentclass{book}\usepackage{lmodern}", *packages])
+    return f"{preamble}\n\\begin{{document}}\n{fragment}\\end{{document}}\n"
+
+
+@pytest.mark.parametrize("name", ["golf", "regression", "pruned", "bushy", "oversized"])
+def test_a_document_compiles_and_fits(tmp_path, name):
+    document = pages.sample(name)
+    assert squeezed(document.title) in squeezed(compiled(tmp_path, pt.render("latex", document)))
+
+
+@pytest.mark.parametrize("name", ["golf", "oversized"])
+def test_a_fragment_fits_a_standard_book(tmp_path, name):
+    document = pages.sample(name)
+    source = host(pt.render("latex", document, fragment=True))
+    assert squeezed(document.title) in squeezed(compiled(tmp_path, source))
+
+
+def test_awkward_text_stays_text(tmp_path):
+    shown = squeezed(compiled(tmp_path, pt.render("latex", pages.sample("awkward"))))
+    for text in pages.TEXTS:
+        expected = visible(text).replace("色泽", "[U+8272][U+6CFD]")
+        assert shown.count(squeezed(expected)) >= pages.PLACES, text
+
+
+@settings(max_examples=2)
+@given(st.lists(pages.texts.filter(str.isascii), min_size=15, max_size=15))
+def test_any_ascii_stays_text(tmp_path, texts):
+    shown = squeezed(compiled(tmp_path, pt.render("latex", pages.of_texts(*texts))))
+    for text in texts:
+        assert squeezed(visible(text)) in shown
+
+
+def test_no_character_stops_pdflatex(tmp_path):
+    codes = [*range(0x400), *range(0x2000, 0x2300), 0xD800, 0xFEFF, 0xFFFF, 0x1F333]
+    body = "\n".join(escape(f"a{chr(code)}b") for code in codes)
+    source = host(f"% \\usepackage[T1]{{fontenc}}\n\n\\raggedright {body}\n")
+    assert "a[U+1F333]b" in compiled(tmp_path, source)
+
+
+def test_the_source_keeps_letters_that_pdflatex_lacks():
+    assert "色泽" in pt.render("latex", pages.of_texts("色泽"))

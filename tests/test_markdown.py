@@ -1,0 +1,70 @@
+"""Markdown, as a CommonMark parser with GitHub's tables reads it."""
+
+import re
+from html import unescape
+
+import pytest
+from hypothesis import given
+from markdown_it import MarkdownIt
+
+import purtree as pt
+from purtree._derivations import document as d
+from purtree._exact.terms import Name, fraction
+from purtree._trees.phrases import visible
+from tests import pages
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+MATHS = re.compile(r"\$\$\n.*?\n\$\$|(?<!\\)\$[^$\n]+\$", re.DOTALL)
+
+
+def rendered(document):
+    return PARSER.render(pt.render("markdown", document))
+
+
+def check_text_stays_text(text):
+    html, plain = rendered(pages.of_texts(text)), rendered(pages.of_texts("plain"))
+    shown = unescape(re.sub("<[^>]*>", "", html))
+    assert shown.count(visible(text)) >= pages.PLACES
+
+    def structure(page):
+        return re.findall("<(?!/|span)[a-z0-9]+", page.replace("<b>", "<strong>"))
+
+    assert structure(html) == structure(plain)
+    # A dollar sign of the user's is never left where it could open maths.
+    assert pt.render("markdown", pages.of_texts(text)).count("\\$</span>") >= text.count("$")
+
+
+@pytest.mark.parametrize("text", pages.TEXTS)
+def test_awkward_text_stays_text(text):
+    check_text_stays_text(text)
+
+
+@given(pages.texts)
+def test_any_text_stays_text(text):
+    check_text_stays_text(text)
+
+
+@pytest.mark.parametrize("name", ["golf", "regression", "pruned", "oversized"])
+def test_maths_passes_through_markdown_unchanged(name):
+    """GitHub looks for maths in what its Markdown parser gives."""
+    source = pt.render("markdown", pages.sample(name))
+    html = unescape(PARSER.render(source))
+    formulas = list(MATHS.finditer(source))
+    assert len(formulas) > 10
+    for found in formulas:
+        assert found[0] in html
+        assert source[found.start() - 1] in " (\n"
+        assert source[found.end()] in " .,:;)\n"
+
+
+def test_maths_is_set_off_from_the_words_that_touch_it():
+    line = ("a", d.Math(Name("Gini", "left"), (("<", fraction(1)),)), "b")
+    source = pt.render("markdown", d.Document("T", (d.Paragraph(line),)))
+    assert source == "# T\n\na $\\text{Gini} _ {\\text{left}} \\lt 1$ b\n"
+
+
+def test_every_link_has_its_target():
+    html = rendered(pages.sample("awkward"))
+    assert (
+        set(re.findall('href="#(.*?)"', html)) == set(re.findall('id="(.*?)"', html)) == {"start"}
+    )
