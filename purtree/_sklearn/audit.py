@@ -1,0 +1,181 @@
+"""Each node of a fitted scikit-learn tree, held against the exact best split of its rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from attrs import evolve, field, frozen
+
+from purtree._exact.rationals import rational
+from purtree._exact.reals import Number
+from purtree._exact.symbolic import Expr, to_sympy
+from purtree._learning.binary import best_places
+from purtree._learning.deciding import Site
+from purtree._learning.growth import Growth, divide, grow_tree, reason_to_stop, root_site
+from purtree._learning.search import Search
+from purtree._sklearn.fitted import Fitted, read_fitted, require_same_rows, split_at
+from purtree._trees import trail
+from purtree._trees.measures import Criterion
+from purtree._trees.nodes import Path
+from purtree._trees.phrases import condition_texts, visible
+from purtree._trees.rows import Sample
+from purtree._trees.trail import Candidate
+from purtree._trees.tree import Tree
+
+Kind = Literal["tied", "worse", "missed", "needless"]
+
+
+@frozen(repr=False)
+class Finding:
+    """A node at which exact arithmetic has something to add. `node` is scikit-learn's index.
+
+    `chosen` is scikit-learn's split, or None at a leaf. `best` are the other splits that score
+    best. They score as `chosen` does if the kind is "tied", and better if it is "worse". At a
+    "missed" split the node was left a leaf, and at a "needless" one it should have been.
+    """
+
+    kind: Kind
+    node: int = field(kw_only=True)
+    path: Path = field(kw_only=True)
+    chosen: Candidate | None = field(kw_only=True)
+    best: tuple[Candidate, ...] = field(kw_only=True)
+    criterion: Criterion = field(kw_only=True)
+
+    @property
+    def shortfall(self) -> Expr:
+        """How much more the best split gains than what scikit-learn did."""
+        return to_sympy(self._shortfall())
+
+    def _shortfall(self) -> Number:
+        if not self.best:
+            return 0
+        gained = 0 if self.chosen is None else trail.score(self.criterion, self.chosen)
+        return trail.score(self.criterion, self.best[0]) - gained
+
+    def __str__(self) -> str:
+        chosen = _named([self.chosen] if self.chosen else [])
+        best, lost = _named(list(self.best)), self._shortfall()
+        amount = f"≈ {float(lost):.3g}" if lost else "0"
+        sentence = {
+            "tied": f"{chosen} ties with {best}",
+            "worse": f"{chosen} gains less than {best}, by {amount}",
+            "missed": f"left a leaf, though {best} gains {amount}",
+            "needless": f"split on {chosen}, though the node is pure or the gain is too small",
+        }
+        return f"node {self.node}: {sentence[self.kind]}"
+
+    def __repr__(self) -> str:
+        return f"<Finding {self.kind} at node {self.node}>"
+
+
+def _named(splits: list[Candidate]) -> str:
+    named = " and ".join(visible(condition_texts(split)[0]) for split in splits[:3])
+    return f"{named} and {len(splits) - 3} more" if len(splits) > 3 else named
+
+
+@frozen(repr=False)
+class Audit:
+    """scikit-learn's tree as a purtree tree with its full trail, and the findings in preorder."""
+
+    tree: Tree
+    findings: tuple[Finding, ...]
+
+    @property
+    def ok(self) -> bool:
+        """Whether every node is as exact arithmetic allows. A tie is no fault."""
+        return all(finding.kind == "tied" for finding in self.findings)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings)) or "Every split is the only best one."
+
+    def __repr__(self) -> str:
+        counts = Counter(finding.kind for finding in self.findings)
+        return f"<Audit: {', '.join(f'{n} {kind}' for kind, n in counts.items()) or 'no findings'}>"
+
+
+def audit(fitted: Any, X: Any, y: Any, sample_weight: Any = None) -> Audit:
+    """Checks a fitted scikit-learn tree against the exact values of its training data.
+
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, y = [[1760000001], [1760000002]], ["a", "b"]
+    >>> print(audit(DecisionTreeClassifier().fit(X, y), X, y))
+    node 0: left a leaf, though x0 ≤ 1760000001.5 gains ≈ 0.5
+    """
+    subject = read_fitted(fitted, X, y, sample_weight)
+    data = subject.data
+    search, row_search = Search(data), _row_search(subject)
+    choices: dict[Path, Candidate | None] = {}
+    findings = []
+    for node, site, chosen in _nodes(subject):
+        stops = reason_to_stop(Growth(data), site)
+        too_few = len(site.rows.index) < subject.least_split
+        best = [] if stops or too_few else _best_splits(search, row_search, site)
+        if chosen or not stops:
+            choices[site.path] = chosen
+        if kind := _judge(subject, site, chosen, best):
+            others = tuple(split for split in best if not _same(split, chosen))
+            where: dict[str, Any] = {"node": node, "path": site.path, "chosen": chosen}
+            findings.append(Finding(kind, **where, best=others, criterion=data.recipe.criterion))
+    return Audit(grow_tree(data.recipe, data.table, choices), tuple(findings))
+
+
+def _nodes(fitted: Fitted) -> Iterator[tuple[int, Site, Candidate | None]]:
+    """Each node in preorder: its index in scikit-learn, its rows and its split."""
+    pending = [(0, root_site(fitted.data))]
+    while pending:
+        node, site = pending.pop()
+        require_same_rows(fitted, node, site.rows, site.tally)
+        if fitted.estimator.tree_.children_left[node] < 0:
+            yield node, site, None
+            continue
+        split, children = split_at(fitted, node, site.rows)
+        yield node, site, split
+        pending.extend(list(zip(children, divide(fitted.data, site, split), strict=True))[::-1])
+
+
+def _row_search(fitted: Fitted) -> Search | None:
+    """A search that finds the splits which leave enough rows, if the recipe cannot count them."""
+    data = fitted.data
+    if data.table.weight is None or fitted.least_leaf == 1:
+        return None
+    recipe = evolve(data.recipe, min_samples_leaf=fitted.least_leaf)
+    return Search(Sample(recipe, evolve(data.table, weight=None)))
+
+
+def _best_splits(search: Search, row_search: Search | None, site: Site) -> list[Candidate]:
+    names, criterion = search.data.feature_names, search.data.recipe.criterion
+    splits = search.candidates(site.rows, names, "best" if row_search is None else "all")
+    if row_search is not None:
+        legal = {(s.question, s.missing) for s in row_search.candidates(site.rows, names, "all")}
+        splits = [split for split in splits if (split.question, split.missing) in legal]
+    scores = [trail.score(criterion, split) for split in splits]
+    return [splits[place] for place in best_places(scores)] if splits else []
+
+
+def _same(split: Candidate, other: Candidate | None) -> bool:
+    return other is not None and (split.question, split.missing) == (other.question, other.missing)
+
+
+def _judge(
+    fitted: Fitted, site: Site, chosen: Candidate | None, best: list[Candidate]
+) -> Kind | None:
+    recipe = fitted.data.recipe
+    if not best:
+        return "needless" if chosen else None
+    gain = trail.score(recipe.criterion, best[0])
+    worth = gain * site.tally.total * (1 / rational(fitted.data.root.total))
+    if worth < recipe.min_impurity_decrease:
+        return "needless" if chosen else None
+    if chosen is None:
+        return None if _excused(fitted.estimator, worth) else "missed"
+    if trail.score(recipe.criterion, chosen) < gain:
+        return "worse"
+    return None if all(_same(split, chosen) for split in best) else "tied"
+
+
+def _excused(estimator: Any, worth: Number) -> bool:
+    """Whether pruning or a budget of leaves may account for a leaf whose split is worth this."""
+    alpha, budget = rational(estimator.ccp_alpha), estimator.max_leaf_nodes
+    if budget is not None and (alpha or estimator.get_n_leaves() >= budget):
+        return True
+    return alpha > 0 and worth <= alpha

@@ -1,0 +1,169 @@
+"""A fitted scikit-learn tree in purtree's terms: its data, its settings and its splits."""
+
+from fractions import Fraction
+from math import ceil
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+from sklearn.base import is_classifier
+from sklearn.tree import BaseDecisionTree
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import Rational, rational
+from purtree._learning.forcing import splits_by
+from purtree._sklearn import inputs
+from purtree._sklearn.settings import CRITERIA
+from purtree._tables.arrays import Array, Floats, objects
+from purtree._tables.columns import MISSING, Column, from_array
+from purtree._tables.numbers import Numbers
+from purtree._tables.table import Table, counted, whole_weights
+from purtree._trees.questions import AtMost, IsMissing
+from purtree._trees.recipes import CART, Recipe
+from purtree._trees.rows import Rows, Sample, sample
+from purtree._trees.tallies import AnyTally, Moments
+from purtree._trees.trail import Candidate
+
+
+@frozen(eq=False)
+class Fitted:
+    """`seen` is X as scikit-learn sees it, in float32. Its least sizes count rows, not weight."""
+
+    estimator: Any
+    data: Sample
+    seen: Floats
+    least_split: int
+    least_leaf: int
+
+
+def read_fitted(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Fitted:
+    _require_supported(estimator)
+    options = {"dtype": np.float32, "ensure_all_finite": "allow-nan", "accept_sparse": "csr"}
+    seen = validate_data(estimator, X, reset=False, **options)
+    seen = (seen.toarray() if hasattr(seen, "toarray") else seen).astype(float)
+    table = _table(estimator, X, seen, y, sample_weight)
+
+    def rows(size: float) -> int:
+        return int(size) if isinstance(size, Integral) else ceil(size * len(table))
+
+    least_split, least_leaf = rows(estimator.min_samples_split), rows(estimator.min_samples_leaf)
+    data = sample(_recipe(estimator, table, least_split, least_leaf), table)
+    return Fitted(estimator, data, seen[counted(table).row_numbers - 1], least_split, least_leaf)
+
+
+def _require_supported(estimator: Any) -> None:
+    if not isinstance(estimator, BaseDecisionTree):
+        raise PurtreeError(
+            "audit takes a fitted DecisionTreeClassifier or DecisionTreeRegressor, not a "
+            f"{type(estimator).__name__}. Pass the tree itself: a pipeline's last step, a "
+            "search's best_estimator_, or one of a forest's estimators_."
+        )
+    check_is_fitted(estimator)
+    unsupported = {
+        f"the criterion {quoted(estimator.criterion)}": estimator.criterion
+        not in ("gini", "entropy", *CRITERIA),
+        "several outputs": estimator.n_outputs_ > 1,
+        "monotonic_cst": estimator.monotonic_cst is not None,
+    }
+    for what, present in unsupported.items():
+        if present:
+            raise PurtreeError(
+                f"A tree with {what} cannot be audited. purtree knows one output, without "
+                "constraints, by gini, entropy or squared_error."
+            )
+
+
+def _table(estimator: Any, X: Any, seen: Floats, y: Any, sample_weight: Any) -> Table:
+    exact = inputs.feature_columns(inputs.checked(estimator, X, reset=False))
+    features = [
+        column if column.numeric else from_array(column.name, seen[:, i])  # booleans, say
+        for i, column in enumerate(exact)
+    ]
+    values = inputs.targets(y)
+    weight = inputs.weight_column(sample_weight, len(values))
+    if not is_classifier(estimator):
+        return inputs.as_table(features, inputs.number_column("y", values), weight, y)
+    target = inputs.class_column(values)[1]
+    table = inputs.as_table(features, target, weight, y)
+    if estimator.class_weight is None:
+        return table
+    weights, denominator = whole_weights(table)
+    weights = weights * _class_weights(estimator.class_weight, target) / denominator
+    return inputs.as_table(features, target, inputs.weight_column(weights, len(values)), y)
+
+
+def _class_weights(class_weight: Any, target: Column) -> Array:
+    if class_weight == "balanced":
+        counts = np.bincount(target.codes).tolist()
+        weights = [Fraction(sum(counts), len(counts) * count) for count in counts]
+    else:
+        weights = [rational(class_weight.get(label, 1)) for label in target.values]
+    return objects(weights)[target.codes]
+
+
+def _recipe(estimator: Any, table: Table, least_split: int, least_leaf: int) -> Recipe:
+    """A recipe's sizes count weight, so they hold the limits on rows only if rows weigh 1."""
+    weights, denominator = whole_weights(table)
+    total = Fraction(weights.sum(), denominator)
+    lightest: Rational = rational(estimator.min_weight_fraction_leaf) * total
+    unweighted = table.weight is None
+    return evolve(
+        CART,
+        criterion=CRITERIA.get(estimator.criterion, estimator.criterion),
+        max_depth=estimator.max_depth,
+        min_samples_split=least_split if unweighted and least_split > 2 else 0,
+        min_samples_leaf=max(lightest, least_leaf if unweighted and least_leaf > 1 else 0),
+        min_impurity_decrease=estimator.min_impurity_decrease,
+    )
+
+
+def split_at(fitted: Fitted, node: int, rows: Rows) -> tuple[Candidate, tuple[int, int]]:
+    """The split that divides the rows as that node does, and scikit-learn's node for each branch.
+
+    Rounding to float32 keeps order, so the exact values can always be cut in the same place.
+    """
+    tree, data = fitted.estimator.tree_, fitted.data
+    column = data.table.features[tree.feature[node]]
+    codes = column.codes[rows.index]
+    known = codes != MISSING
+    left = fitted.seen[rows.index, tree.feature[node]] <= tree.threshold[node]
+    low, high = codes[known & left], codes[known & ~left]
+    children = int(tree.children_left[node]), int(tree.children_right[node])
+    missing_side = 0 if tree.missing_go_to_left[node] else 1
+    if len(low) and len(high):
+        assert isinstance(column.values, Numbers)
+        cut = (column.values[low.max()] + column.values[high.min()]) / 2
+        splits = splits_by(data, rows, AtMost(column.name, cut))
+        return next(s for s in splits if s.missing in (None, missing_side)), children
+    if known.all() or not known.any():
+        raise _other_data(node)
+    (split,) = splits_by(data, rows, IsMissing(column.name))
+    return split, (children[missing_side], children[1 - missing_side])
+
+
+def require_same_rows(fitted: Fitted, node: int, rows: Rows, tally: AnyTally) -> None:
+    """Compares with the floats that scikit-learn kept. This checks the input, not the tree."""
+    tree = fitted.estimator.tree_
+    if isinstance(tally, Moments):
+        ours, theirs = [tally.sum / tally.total], tree.value[node, 0]
+        size = float(tally.squares / tally.total) ** 0.5
+    else:  # classes that have no weight are not in the table
+        ours = [count / tally.total for count in tally.counts]
+        theirs, size = tree.value[node, 0][tree.value[0, 0] > 0], 1
+    same = (
+        len(rows.index) == tree.n_node_samples[node]
+        and len(ours) == len(theirs)
+        and np.allclose(np.array(ours, dtype=float), theirs, rtol=0, atol=1e-5 * size)
+        and np.isclose(float(tally.total), tree.weighted_n_node_samples[node], rtol=1e-5)
+    )
+    if not same:
+        raise _other_data(node)
+
+
+def _other_data(node: int) -> PurtreeError:
+    return PurtreeError(
+        f"Node {node} of the tree was not fitted on these rows. Pass the X, y and sample_weight "
+        "that were given to fit."
+    )

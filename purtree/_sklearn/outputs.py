@@ -1,0 +1,61 @@
+"""A model's answers for many rows as numpy arrays. Floats only report here; they decide nothing."""
+
+import numpy as np
+
+from purtree._exact.rationals import nearest_float, ratio, rational
+from purtree._exact.reals import ln
+from purtree._tables.arrays import Array, Floats
+from purtree._tables.memory import cells_by_column
+from purtree._tables.numbers import Label
+from purtree._trees.bulk import Inputs, at_row, outcomes
+from purtree._trees.ensembles import Ensemble, Model, Round, odds
+from purtree._trees.prediction import model_support, model_values
+from purtree._trees.tree import Tree
+
+
+def by_position(model: Model, X: Array) -> Inputs:
+    """The columns of X under the model's names: scikit-learn has already checked any names."""
+    names = (feature.name for feature in model.features)
+    columns = dict(zip(names, cells_by_column(X).values(), strict=True))
+    return Inputs(columns, len(X), lambda row: f"row {row + 1}")
+
+
+def numbers(model: Model, inputs: Inputs) -> Floats:
+    return np.array([nearest_float(rational(value)) for value in model_values(model, inputs)])
+
+
+def class_indexes(classes: list[Label], model: Model, inputs: Inputs) -> Array:
+    place = {label: index for index, label in enumerate(classes)}
+    return np.array([place[value] for value in model_values(model, inputs)], dtype=int)
+
+
+def class_probabilities(classes: list[Label], model: Model, inputs: Inputs) -> Floats:
+    """A class that the model lacks, since all its rows had weight 0, has probability 0."""
+    known = [classes.index(label) for label in model.target.values or ()]
+    shares = np.zeros((inputs.rows, len(classes)))
+    shares[:, known] = _of_tree(model, inputs) if isinstance(model, Tree) else _voted(model, inputs)
+    return shares
+
+
+def _of_tree(tree: Tree, inputs: Inputs) -> Floats:
+    """Rows that end in the same place have the same shares, so one speaks for all."""
+    _, first, place = np.unique(outcomes(tree, inputs)[1], return_index=True, return_inverse=True)
+    tallies = (at_row(lambda row: model_support(tree, row), inputs, i) for i in first.tolist())
+    shares: Floats = np.array([[nearest_float(ratio(n, t.total)) for n in t.sums] for t in tallies])
+    return shares[place]
+
+
+def _voted(ensemble: Ensemble, inputs: Inputs) -> Floats:
+    """What `voting.support` gives exactly, where a product of odds has thousands of digits."""
+    labels = list(ensemble.target.values or ())
+    last = ensemble.members[-1]
+    boosted = isinstance(last, Round) and last.missed > 0
+    voters = [last] if isinstance(last, Round) and not boosted else ensemble.members
+    sums = np.zeros((inputs.rows, len(labels)))
+    for member in voters:
+        say = float(ln(odds(member))) if boosted and isinstance(member, Round) else 1
+        sums[np.arange(inputs.rows), class_indexes(labels, member.tree, inputs)] += say
+    if boosted:
+        sums = np.exp(sums - sums.max(axis=1, keepdims=True))
+    shares: Floats = sums / sums.sum(axis=1, keepdims=True)
+    return shares

@@ -1,0 +1,142 @@
+"""purtree as scikit-learn estimators, and an exact audit of scikit-learn's own trees."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted
+
+    from purtree._sklearn import inputs as _inputs
+except ImportError as error:
+    raise ImportError(
+        "purtree.sklearn needs scikit-learn 1.6 or later: pip install 'purtree[sklearn]'"
+    ) from error
+
+from purtree._errors import PurtreeError
+from purtree._learning.pruning import prune
+from purtree._learning.training import train
+from purtree._sklearn import outputs as _outputs
+from purtree._sklearn.audit import Audit, Finding, audit
+from purtree._sklearn.settings import recipe_of
+from purtree._trees.evaluation import importances
+from purtree._trees.pruning import CostComplexity
+from purtree._trees.recipes import CART, REGRESSION, Recipe
+from purtree._trees.tree import Tree
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from purtree._tables.arrays import Array, Floats
+    from purtree._tables.columns import Column
+    from purtree._trees.bulk import Inputs
+    from purtree._trees.ensembles import EnsembleRecipe, Model
+
+__all__ = ["Audit", "Finding", "PurtreeClassifier", "PurtreeRegressor", "audit"]
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        recipe: "Recipe | EnsembleRecipe | None" = None,
+        *,
+        criterion: str | None = None,
+        splits: str | None = None,
+        max_depth: int | None = None,
+        min_samples_split: float | None = None,
+        min_samples_leaf: float | None = None,
+        min_impurity_decrease: float | None = None,
+        max_features: float | str | None = None,
+        ccp_alpha: float = 0.0,
+        categorical: "Iterable[str | int]" = (),
+        random_state: Any = None,
+    ) -> None:
+        self.recipe = recipe
+        self.criterion = criterion
+        self.splits = splits
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_impurity_decrease = min_impurity_decrease
+        self.max_features = max_features
+        self.ccp_alpha = ccp_alpha
+        self.categorical = categorical
+        self.random_state = random_state
+
+    def _fit(self, default: Recipe, X: Any, y: Any, target: "Column", sample_weight: Any) -> Self:
+        features = _inputs.feature_columns(_inputs.checked(self, X, reset=True), self.categorical)
+        weight = _inputs.weight_column(sample_weight, len(target.codes))
+        table = _inputs.as_table(features, target, weight, y)
+        recipe = recipe_of(self.get_params(deep=False), default, table)
+        if self.ccp_alpha and not isinstance(recipe, Recipe):
+            raise PurtreeError("ccp_alpha prunes one tree. Limit an ensemble's with max_depth.")
+        model = train(recipe, table)
+        if self.ccp_alpha and isinstance(model, Tree):
+            model = prune(CostComplexity(self.ccp_alpha), model)
+        self.tree_: Model = model
+        return self
+
+    def _rows(self, X: Any) -> "Inputs":
+        check_is_fitted(self, "tree_")
+        return _outputs.by_position(self.tree_, _inputs.checked(self, X, reset=False))
+
+    @property
+    def feature_importances_(self) -> "Floats":
+        """Each feature's share of the fall in impurity."""
+        check_is_fitted(self, "tree_")
+        return np.array([float(share) for share in importances(self.tree_).values()])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+class PurtreeClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """An exact decision tree, or an ensemble of them, as a scikit-learn classifier.
+
+    `recipe` is any classification recipe or ensemble, and by default `purtree.CART`. Each other
+    parameter that is not None replaces that field of the trees' recipe. X may hold text and
+    missing values; `categorical` names columns of numbers that are codes. After `fit`, `tree_`
+    is the frozen tree or ensemble, ready for `purtree.explain`.
+
+    >>> model = PurtreeClassifier(max_depth=1).fit([["red"], ["red"], ["blue"]], [1, 1, 0])
+    >>> model.predict([["blue"]]), model.tree_
+    (array([0]), <Tree for 'y': 2 leaves, depth 1>)
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grows the model. A weight of 3 is three copies of a row."""
+        labels = _inputs.targets(y)
+        check_classification_targets(labels)
+        self.classes_, target = _inputs.class_column(labels)
+        return self._fit(CART, X, y, target, sample_weight)
+
+    def predict(self, X: Any) -> "Array":
+        """The class of each row, decided exactly. A tie goes to the first of `classes_`."""
+        rows = self._rows(X)
+        return self.classes_.take(_outputs.class_indexes(self.classes_.tolist(), self.tree_, rows))
+
+    def predict_proba(self, X: Any) -> "Floats":
+        """The probabilities as floats, with a column for each of `classes_`."""
+        rows = self._rows(X)
+        return _outputs.class_probabilities(self.classes_.tolist(), self.tree_, rows)
+
+
+class PurtreeRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """An exact regression tree, or an ensemble of them, as a scikit-learn regressor.
+
+    It is `PurtreeClassifier`'s twin, with `purtree.REGRESSION` as the default recipe.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grows the model. A weight of 3 is three copies of a row."""
+        target = _inputs.number_column("y", _inputs.targets(y))
+        return self._fit(REGRESSION, X, y, target, sample_weight)
+
+    def predict(self, X: Any) -> "Floats":
+        """The float nearest to each row's exact prediction."""
+        rows = self._rows(X)
+        return _outputs.numbers(self.tree_, rows)
