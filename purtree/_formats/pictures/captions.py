@@ -18,7 +18,7 @@ from purtree._trees.tallies import Moments, Tally, impurity
 
 _NAMES = {"gini": "Gini", "std": "SD"}
 _CUT = ("pruned", "collapsed")
-_LONGEST_EXACT = 9
+_LONGEST_EXACT, _LONGEST_IMPROPER = 9, 6
 
 
 @frozen
@@ -61,7 +61,9 @@ def stated(value: Number, decimals: int) -> str:
     ('= 45/98', '≈ 0.459')
     """
     form = closed_form(value)
-    if form is not None and len(exact := term_text(form)) <= _LONGEST_EXACT:
+    exact = "" if form is None else term_text(form)
+    hides_size = "/" in exact and value > 1  # as 162692/45 does
+    if 0 < len(exact) <= (_LONGEST_IMPROPER if hides_size else _LONGEST_EXACT):
         return f"= {exact}"
     text = measurement(value, decimals)
     return text if text.startswith("≈") else f"= {text}"

@@ -67,7 +67,7 @@ def _rows(nodes: list[Caption]) -> Iterator[_Row]:
                 text = "continued from above"
             elif below and len(guides) == _DEEPEST:
                 roots.append(index)
-                below, text = [], f"{text} (continued below)"
+                below, text = [], f"{text} (see below)"
             yield _Row(nodes[index], guides, text, bool(below))
             pending += [(child, (*guides, child != below[-1])) for child in reversed(below)]
 
