@@ -44,14 +44,12 @@ def method(story: Story) -> list[Block]:
     samme = f" With {classes} classes, this is SAMME's rule." * (classes > 2)
     return [
         say(
-            f"Each round grows a tree on weighted rows. The weights sum to 1, and at first {start}. "
-            f"The tree's error ε is the weight of the rows that it gets wrong, and α is its say in "
-            f"the vote.{samme}"
+            "Each round grows a tree on weighted rows. The weights sum to 1, and at first "
+            f"{start}. The tree's error ε is the weight of the rows that it gets wrong, and α is "
+            f"its say in the vote.{samme}"
         ),
         Equation(Math(_ALPHA, (("=", _alpha_term(classes, _ERROR)),))),
-        say(
-            "Wrong rows then gain weight and right rows lose it, so the next tree attends to the wrong ones."
-        ),
+        say("The rows that it gets wrong then gain weight, so that the next tree attends to them."),
         *growth_rules(story),
     ]
 
@@ -74,16 +72,14 @@ def _round(
     style, recipe = story.style, story.ensemble.recipe
     assert isinstance(recipe, AdaBoost)
     if step.rounded:
-        yield say(
-            f"The exact weights grew too long, so they are rounded to {counted(recipe.weight_digits, 'decimal')}."
-        )
+        places = counted(recipe.weight_digits, "decimal")
+        yield say(f"The exact weights grew too long, so they are rounded to {places}.")
     yield from member_tree(style, step.tree, table)
     guesses = values_for(step.tree, table) if table else []
     wrong = [row for row, guess in enumerate(guesses) if table and guess != table.target.cell(row)]
     if table and wrong:
-        yield say(
-            f"It is wrong about {'row' if len(wrong) == 1 else 'rows'} {series(table.row_numbers[wrong], _MOST_ADDED)}."
-        )
+        numbers = series(table.row_numbers[wrong], _MOST_ADDED)
+        yield say(f"It is wrong about {'row' if len(wrong) == 1 else 'rows'} {numbers}.")
     yield Equation(_error(style, step, _weights(table) if table else [], wrong))
     if not step.missed:
         yield say(

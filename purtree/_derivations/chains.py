@@ -4,10 +4,13 @@ Exact steps come first and rounded ones last, so `=` never follows `≈`. A roun
 enough digits that its own arithmetic gives the final figure.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import TypeAlias
+
+from toolz import unique
 
 from purtree._derivations.document import Math, Relation
 from purtree._derivations.numbers import Steps, approximation, rational_term, short, tail
@@ -15,11 +18,16 @@ from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import (
     Call,
+    Name,
     Numeral,
+    Power,
+    Product,
     Quotient,
+    Root,
     Stage,
     Sum,
     Term,
+    decimal,
     evaluate,
     map_parts,
     replace_stage,
@@ -28,6 +36,8 @@ from purtree._exact.terms import (
 Write: TypeAlias = Callable[[Number], Term]
 # One line of working, given a way to write the results that it uses.
 Form: TypeAlias = Callable[[Write], Term]
+
+Step: TypeAlias = tuple[Relation, Term]
 
 LONGEST = 150  # numerals in a step
 _STAGES = ("variance", "impurity", "weighted", "gain", "split_information")
@@ -55,7 +65,7 @@ def chain(
     if name is not None:
         return Math(name, found)
     relation, first = found[0]
-    return Math(first, found[1:]) if relation == "=" or found[1:] else Math(term, found)
+    return Math(first, found[1:]) if relation == "=" or found[1:] else Math(Name("value"), found)
 
 
 def worked(
@@ -66,6 +76,15 @@ def worked(
     return Math(name, stated + steps(forms, value, decimals))
 
 
+def measured(name: Term, value: Number, decimals: int, *forms: Form) -> Math:
+    """Like `worked`, for means and residuals, which are read as decimals and not as fractions."""
+    ending = tail(value, decimals)[-1]
+    written = [_rounded_step(form, value, decimals) for form in forms]
+    if ending[0] == "=" and not all(step and step[0] == "=" for step in written):
+        written = [_step(form, value, decimals, LONGEST) for form in forms]
+    return Math(name, _in_order([*filter(None, written), ending]))
+
+
 def added(values: Sequence[Number]) -> Form:
     """The form of a plain sum."""
     return lambda write: Sum(tuple(map(write, values)))
@@ -73,12 +92,16 @@ def added(values: Sequence[Number]) -> Form:
 
 def steps(forms: Sequence[Form], value: Number, decimals: int, longest: int = LONGEST) -> Steps:
     """The forms, all of which must equal `value`, and then the value."""
-    written = [_step(form, value, decimals, longest) for form in forms]
-    ordered = sorted(
-        [*(step for step in written if step), *tail(value, decimals)], key=lambda s: s[0] == "≈"
-    )
-    last = {_bare(term): (relation, term) for relation, term in reversed(ordered)}
-    return tuple(last[bare] for bare in dict.fromkeys(_bare(term) for _, term in ordered))
+    written = [step for form in forms if (step := _step(form, value, decimals, longest))]
+    ending = tail(value, decimals)
+    if written and any(isinstance(part, Root) for part in _parts(ending[0][1])):
+        ending = ending[1:]  # simplified roots say no more than the roots that were put in
+    return _in_order([*written, *ending])
+
+
+def _in_order(found: Iterable[Step]) -> Steps:
+    exact_first = sorted(found, key=lambda step: step[0] == "≈")
+    return tuple(unique(exact_first, key=lambda step: _bare(step[1])))
 
 
 def _with_stages(term: Term, stages: list[str], write: Write) -> Term:
@@ -87,37 +110,53 @@ def _with_stages(term: Term, stages: list[str], write: Write) -> Term:
     return term
 
 
-def _step(form: Form, value: Number, decimals: int, longest: int) -> tuple[Relation, Term] | None:
-    term, exact = _written(form, decimals)
+def _step(form: Form, value: Number, decimals: int, longest: int) -> Step | None:
+    term, exact = _written(form, decimals, fractions=True)
     if sum(isinstance(part, Numeral) for part in _parts(term)) > longest:
         return None
     if exact:
         return "=", term
-    if short(value) is not None:
-        return None  # the exact result says more than a rounded way to it
+    # A short exact result says more than a rounded way to it.
+    return _rounded_step(form, value, decimals) if short(value) is None else None
+
+
+def _rounded_step(form: Form, value: Number, decimals: int) -> Step | None:
+    """The form in decimals, with the fewest digits that give the figure of `value`."""
     figure = approximation(value, decimals)
     for spare in _SPARE_DIGITS:
-        term = _written(form, decimals + spare)[0] if spare else term
-        try:
+        term, exact = _written(form, decimals + spare, fractions=False)
+        if exact:
+            return "=", term
+        if not any(
+            isinstance(p, Sum | Product | Quotient | Root | Power) for p in _parts(_bare(term))
+        ):
+            return None
+        with suppress(PurtreeError):  # rounding may leave a negative number under a root
             if approximation(evaluate(term), decimals) == figure:
-                return None if isinstance(_bare(term), Numeral) else ("≈", term)
-        except PurtreeError:  # rounding left a negative number under a root
-            continue
+                return "≈", term
     return None
 
 
-def _written(form: Form, places: int) -> tuple[Term, bool]:
-    """The form with every long number rounded, and whether there was none."""
+def _written(form: Form, places: int, *, fractions: bool) -> tuple[Term, bool]:
+    """The form with its long numbers rounded, and whether there were none.
+
+    Without `fractions`, a result that is not a decimal of at most `places` counts as long.
+    """
     rounded: list[Number] = []
 
-    def write(value: Number) -> Term:
-        if (plain := short(value)) is not None:
+    def write(value: Number, fractions: bool = fractions) -> Term:
+        plain = short(value)
+        if plain is not None and fractions:
             return rational_term(plain)
+        if plain is not None and (plain * 10**places).denominator == 1:
+            return decimal(plain)
         rounded.append(value)
         return approximation(value, places)
 
     def shortened(term: Term) -> Term:
         match term:
+            case Stage("share", Quotient(above, below)) if Quotient in (type(above), type(below)):
+                return write(evaluate(term), True)  # 13/35 reads better than 2/(70/13)
             case Quotient(Numeral(top), Numeral(bottom)) if (
                 top.denominator == bottom.denominator == 1
             ):
@@ -151,4 +190,7 @@ def _parts(term: Term) -> Iterator[Term]:
 
 def _bare(term: Term) -> Term:
     """`term` without the marks that do not print."""
-    return _bare(term.term) if isinstance(term, Stage) else map_parts(_bare, term)
+    match term:
+        case Stage(_, inner) | Sum((inner,)):
+            return _bare(inner)
+    return map_parts(_bare, term)

@@ -1,5 +1,7 @@
 """The derivation of a forest or a boosted model."""
 
+from types import ModuleType
+
 from purtree._derivations import adaboost, forests, gradient_boosting
 from purtree._derivations.document import Block, Document, Section
 from purtree._derivations.growth import how_to_ask
@@ -21,6 +23,7 @@ _FIRST_FEW = 3
 def ensemble_document(
     style: Style, ensemble: Ensemble, table: Table | None, wanted: object
 ) -> Document:
+    teller: ModuleType  # each has `method`, `members` and `result`
     if isinstance(ensemble.recipe, Forest):
         name, noun, teller = "A random forest", "tree", forests
     elif isinstance(ensemble.recipe, AdaBoost):

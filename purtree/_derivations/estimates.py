@@ -8,7 +8,7 @@ from purtree._derivations.numbers import amount, measurement
 from purtree._derivations.style import Style
 from purtree._derivations.words import cells, census, outcome, say
 from purtree._exact.rationals import ratio
-from purtree._exact.reals import divide
+from purtree._exact.reals import divide, order
 from purtree._exact.terms import (
     Call,
     Name,
@@ -54,8 +54,8 @@ def _pessimism(style: Style, method: Pessimistic) -> list[Block]:
     blocks: list[Block] = [
         say(
             "A leaf with E errors in N rows is charged N·U(E, N) errors, where U is an upper "
-            f"confidence limit on its error rate. From the leaves up, each split is compared with {rivals}. "
-            f"The simpler tree is taken unless it is charged over {_ALLOWANCE} more."
+            f"confidence limit on its error rate. From the leaves up, each split is compared with "
+            f"{rivals}. The simpler tree is taken unless it costs more than {_ALLOWANCE} extra."
         )
     ]
     if not style.full:
@@ -113,41 +113,46 @@ def _options(review: Review) -> list[tuple[str, Sequence[Leaf]]]:
     return [(name, leaves) for name, leaves in options if leaves]
 
 
-def review_working(style: Style, pruning: Pruning, review: Review) -> list[Block]:
-    listed = [(name, leaves) for name, leaves in _options(review) if len(leaves) <= MOST_LEAVES]
-    grid = [_leaves_grid(style, pruning, listed)] if style.full else []
-    return [*grid, *(Equation(_charge(style, pruning, *option)) for option in _options(review))]
-
-
-def _leaves_grid(style: Style, pruning: Pruning, options: list[tuple[str, Sequence[Leaf]]]) -> Grid:
-    method, regression = pruning.method, is_regression(pruning.before.recipe)
-
-    def figures(leaf: Leaf) -> Iterator[str]:
-        size, wrong = leaf.tally.total, errors(leaf)
-        yield outcome(leaf.value, regression, style.decimals) + " (no branch)" * (
-            leaf.reason == "unseen"
-        )
-        if isinstance(method, Pessimistic):
-            charge = pessimistic_errors(method, size, wrong)
-            yield from (amount(count, style.decimals) for count in (size, wrong))
-            yield measurement(divide(charge, size), style.decimals) if size else ""
-            yield measurement(charge, style.decimals)
-        else:
-            yield census(leaf.tally, style.decimals)
-            yield (measurement if regression else amount)(wrong, style.decimals)
-
+def review_working(style: Style, pruning: Pruning, review: Review, ends: list[int]) -> list[Block]:
+    """`ends` are the numbers of the subtree's leaves, where they still have numbers."""
+    charges: list[Block] = [
+        Equation(_charge(style, pruning, *option)) for option in _options(review)
+    ]
+    if not style.full:
+        return charges
+    numbers = ends if len(ends) == len(review.subtree) else []
     rows = tuple(
-        cells("" if i else name, *figures(leaf))
-        for name, leaves in options
+        cells(
+            "" if i else name,
+            f"node {numbers[i]}" if numbers and leaves is review.subtree else "",
+            *_figures(style, pruning, leaf),
+        )
+        for name, leaves in _options(review)
+        if len(leaves) <= MOST_LEAVES
         for i, leaf in enumerate(leaves)
     )
+    if isinstance(pruning.method, Pessimistic):
+        names, align = ["N", "E", "U(E, N)", "charge"], "rrrr"
+    else:
+        loss = "squared error" if is_regression(pruning.before.recipe) else "errors"
+        names, align = ["validation rows", loss], "lr"
+    header = cells("option", "leaf" if numbers else "", "predicts", *names)
+    return [Grid(header, rows, f"lll{align}"), *charges]
+
+
+def _figures(style: Style, pruning: Pruning, leaf: Leaf) -> Iterator[str]:
+    method, regression = pruning.method, is_regression(pruning.before.recipe)
+    size, wrong = leaf.tally.total, errors(leaf)
+    stopped = " (for rows with no branch)" * (leaf.reason == "unseen")
+    yield outcome(leaf.value, regression, style.decimals) + stopped
     if isinstance(method, Pessimistic):
-        return Grid(cells("option", "leaf", "N", "E", "U(E, N)", "charge"), rows, "llrrrr")
-    return Grid(
-        cells("option", "leaf", "validation rows", "squared error" if regression else "errors"),
-        rows,
-        "lllr",
-    )
+        charge = pessimistic_errors(method, size, wrong)
+        yield from (amount(count, style.decimals) for count in (size, wrong))
+        yield measurement(divide(charge, size), style.decimals) if size else ""
+        yield measurement(charge, style.decimals)
+    else:
+        yield census(leaf.tally, style.decimals)
+        yield (measurement if regression else amount)(wrong, style.decimals)
 
 
 def _charge(style: Style, pruning: Pruning, name: str, leaves: Sequence[Leaf]) -> Math:
@@ -166,9 +171,9 @@ def grounds(pruning: Pruning, review: Review) -> str:
     if not isinstance(method, Pessimistic):
         if not review.leaf.tally.total:
             return "No validation row comes this way, so a leaf does just as well."
-        return f"A leaf does {'better' if leaf < kept else 'just as well' if leaf == kept else 'worse'}."
+        return f"A leaf does {('just as well', 'worse', 'better')[order(leaf, kept)]}."
     if review.action == "kept":
-        return f"Anything simpler is charged over {_ALLOWANCE} more."
+        return f"Anything simpler would cost more than {_ALLOWANCE} extra."
     what, taken = ("The leaf", leaf) if review.action == "cut" else ("The raised branch", costs[2])
     return (
         f"{what} is charged least."

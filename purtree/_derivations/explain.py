@@ -67,15 +67,15 @@ def _tree_document(style: Style, tree: Tree, table: Table | None, wanted: Wanted
         stages.insert(0, stages[0].pruning.before)
     grown = outline_of(stages[0])
     paths, whole = select(grown, wanted), isinstance(wanted, str)
-    data = None if table is None else training_sample(grown.tree, table)
+    search = None if table is None else Search(training_sample(grown.tree, table))
     result = (
         say(f"The tree has {size_of(grown)}."),
         *tree_figure(style, grown, paths, whole=whole),
-        *uniqueness(grown, data and data.table),
+        *uniqueness(grown, table),
     )
     blocks: list[Block] = [
         Section(("The method",), (*_method(style, grown.tree), *omissions(grown, paths)), "method"),
-        *node_sections(Setting(style, grown.tree, data and Search(data)), grown, paths),
+        *node_sections(Setting(style, grown.tree, search), grown, paths),
         Section(("The tree before pruning" if tree.pruning else "The tree",), result, "tree"),
     ]
     for number, pruned in enumerate(stages[1:], 1):

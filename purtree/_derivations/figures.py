@@ -28,15 +28,14 @@ def tree_figure(
     style: Style, outline: Outline, linked: Iterable[Path] = (), *, whole: bool = False
 ) -> list[Block]:
     """`linked` are the nodes that the document works. `whole` draws a tree of any size."""
-    if whole or len(outline.nodes) <= _MOST_DRAWN:
+    size = len(outline.nodes)
+    if whole or size <= _MOST_DRAWN:
         links = tuple((path, anchor(outline, path)) for path in linked)
         return [TreeFigure(outline.tree, style.decimals, style.base, links)]
     top = sorted(sorted(outline.nodes, key=len)[:_MOST_LISTED])
     rows = tuple(_row(style, outline, path) for path in top)
     return [
-        say(
-            f"It is too large to draw here. These are the top {len(top)} of its {len(outline.nodes):,} nodes."
-        ),
+        say(f"It is too large to draw here. These are the top {len(top)} of its {size:,} nodes."),
         Grid(cells("node", "parent", "condition", "holds", "then"), rows, "rrlll"),
     ]
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from purtree._derivations.document import Block, Equation, Grid
 from purtree._derivations.listings import MOST_ROWS, grid_of
 from purtree._derivations.members import Story, growth_rules, member_tree, summarised
@@ -38,7 +40,7 @@ def method(story: Story) -> list[Block]:
         say(
             f"The forest grows {counted(len(bags), 'tree')}, and {joined}. Each tree has its own "
             f"sample of {rows}, drawn from the table with replacement. A row that is drawn twice "
-            "has twice the weight, and one that is not drawn is out of bag."
+            "counts twice, and one that is not drawn is out of bag."
         ),
         *growth_rules(story),
     ]
@@ -48,7 +50,8 @@ def members(story: Story, places: list[int]) -> Iterator[list[Block]]:
     bags = _bags(story)
     for bag in (bags[place] for place in places):
         table = story.listed and bag_table(story.listed, bag.draw)
-        yield [*_draw(story, bag.draw), *member_tree(story.style, bag.tree, table)]
+        tree = evolve(bag.tree, weight=story.ensemble.weight)  # a row drawn twice is two rows
+        yield [*_draw(story, bag.draw), *member_tree(story.style, tree, table)]
 
 
 def _draw(story: Story, draw: tuple[int, ...]) -> list[Block]:
@@ -56,8 +59,8 @@ def _draw(story: Story, draw: tuple[int, ...]) -> list[Block]:
         times = Counter(min(n, 3) for n in draw)
         return [
             say(
-                f"Of the {len(draw):,} rows, its draw has {times[1]:,} once, {times[2]:,} twice and "
-                f"{times[3]:,} more often. That leaves {times[0]:,} out of bag."
+                f"Of the {len(draw):,} rows, its draw has {times[1]:,} once, {times[2]:,} twice "
+                f"and {times[3]:,} more often. That leaves {times[0]:,} out of bag."
             )
         ]
     numbers = story.data.table.row_numbers.tolist() if story.data else range(1, len(draw) + 1)
@@ -65,7 +68,8 @@ def _draw(story: Story, draw: tuple[int, ...]) -> list[Block]:
     out = [number for number, times in zip(numbers, draw, strict=True) if not times]
     return [
         say(
-            f"Rows drawn: {series(drawn, MOST_ROWS)}. Out of bag: {series(out, MOST_ROWS) or 'none'}."
+            f"Rows drawn: {series(drawn, MOST_ROWS)}. ",
+            f"Out of bag: {series(out, MOST_ROWS) or 'none'}.",
         )
     ]
 

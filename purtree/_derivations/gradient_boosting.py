@@ -1,23 +1,24 @@
 """The derivation of gradient boosting, round by round: residuals, leaf values and loss."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from purtree._derivations.chains import Write, chain, worked
+from purtree._derivations.chains import Write, measured
 from purtree._derivations.document import Block, Equation, Grid
 from purtree._derivations.forests import root_split
+from purtree._derivations.impurities import mean_chain
 from purtree._derivations.listings import grid_of, row_weights
 from purtree._derivations.members import Story, growth_rules, member_tree, summarised
-from purtree._derivations.numbers import amount, equation, measurement
+from purtree._derivations.numbers import amount, measurement
 from purtree._derivations.outlines import outline_of
 from purtree._derivations.plots import plotted
 from purtree._derivations.words import cells, say, spread
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.terms import Name, Power, Product, Sum, Term, fraction
 from purtree._tables.table import Table
-from purtree._trees import working
 from purtree._trees.bulk import values_for
 from purtree._trees.ensembles import Correction, GradientBoosting
 from purtree._trees.nodes import Leaf
+from purtree._trees.tallies import Moments
 from purtree._trees.tree import Tree
 
 _MOST_LEAVES = 8
@@ -44,7 +45,7 @@ def method(story: Story) -> list[Block]:
             f"{amount(recipe.learning_rate)}. The loss is the sum of the squared residuals. "
             f"The prediction starts at {origin}:"
         ),
-        Equation(equation(Name("start"), ensemble.start, decimals)),
+        Equation(measured(Name("start"), ensemble.start, decimals)),
         *growth_rules(story),
     ]
 
@@ -63,17 +64,14 @@ def members(story: Story, places: list[int]) -> Iterator[list[Block]]:
 
 def _leaf_values(story: Story, tree: Tree) -> list[Block]:
     outline = outline_of(tree)
-    ends = {p: n for p, n in outline.nodes.items() if isinstance(n, Leaf) and n.tally.total}
+    ends = {
+        f"node {outline.numbers[path]}": node.tally
+        for path, node in outline.nodes.items()
+        if isinstance(node, Leaf) and isinstance(node.tally, Moments) and node.tally.total
+    }
     if not story.style.full or len(ends) > _MOST_LEAVES:
         return []
-    lines = (
-        chain(
-            working.mean(leaf.tally.sums),
-            story.style.decimals,
-            name=Name(f"node {outline.numbers[path]}"),
-        )
-        for path, leaf in ends.items()
-    )
+    lines = (mean_chain(story.style, tally, name) for name, tally in ends.items())
     return [say("Each leaf's value is the mean of its residuals:"), *map(Equation, lines)]
 
 
@@ -84,7 +82,7 @@ def _targets(table: Table) -> list[Rational]:
 def _residuals_grid(story: Story, tree: Tree, table: Table, following: Table) -> Grid:
     assert story.listed is not None
     left = _targets(following)
-    columns = {
+    columns: dict[str, Sequence[Rational]] = {
         "residual": _targets(table),
         "leaf value": [rational(value) for value in values_for(tree, table)],
         "new prediction": [y - r for y, r in zip(_targets(story.listed), left, strict=True)],
@@ -100,14 +98,14 @@ def _residuals_grid(story: Story, tree: Tree, table: Table, following: Table) ->
 def _loss(story: Story, step: Correction, following: Table | None) -> Block:
     name, data = Name("loss"), story.data
     if following is None or data is None or len(following) > _MOST_SQUARES:
-        return Equation(equation(name, step.sse, story.style.decimals))
+        return Equation(measured(name, step.sse, story.style.decimals))
     pairs = list(zip(_targets(following), row_weights(data, data.everything()), strict=True))
 
     def squares(write: Write) -> Term:
         terms = [(Power(write(residual), fraction(2)), weight) for residual, weight in pairs]
         return Sum(tuple(term if w == 1 else Product((write(w), term)) for term, w in terms))
 
-    return Equation(worked(name, step.sse, story.style.decimals, squares))
+    return Equation(measured(name, step.sse, story.style.decimals, squares))
 
 
 def result(story: Story) -> list[Block]:
@@ -118,14 +116,13 @@ def result(story: Story) -> list[Block]:
         )
         for i in places
     )
-    rate = amount(_recipe(story).learning_rate)
+    rate = _recipe(story).learning_rate
+    scaled = f", each times {amount(rate)}" * (rate != 1)
     return [
         Grid(cells("round", "first split", "loss"), rows, "rlr"),
         *remark,
         *plotted(
             "round", "loss", ((i + 1, steps[i].sse) for i in spread(len(steps), _MOST_POINTS))
         ),
-        say(
-            f"The model predicts its start, plus {rate} times the sum of the leaf values that a row reaches."
-        ),
+        say(f"To predict a row, add to the start the leaf values that it reaches{scaled}."),
     ]

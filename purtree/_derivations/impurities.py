@@ -1,6 +1,6 @@
 """The working of one node's impurity."""
 
-from purtree._derivations.chains import LONGEST, chain
+from purtree._derivations.chains import LONGEST, chain, measured
 from purtree._derivations.document import Block, Equation, Inline, Math
 from purtree._derivations.numbers import equation, figure, rational_term, short
 from purtree._derivations.style import IMPURITY_NAMES, Style
@@ -77,5 +77,6 @@ def node_impurity(style: Style, kind: Impurity, tally: AnyTally) -> list[Block]:
     return [Equation(line) for line in lines]
 
 
-def mean_chain(style: Style, tally: Moments) -> Math:
-    return chain(working.mean(tally.sums), style.decimals, name=Name("mean"))
+def mean_chain(style: Style, tally: Moments, name: str = "mean") -> Math:
+    mean = ratio(tally.sum, tally.total)
+    return measured(Name(name), mean, style.decimals, lambda _: working.mean(tally.sums))

@@ -21,6 +21,7 @@ from purtree._tables.table import Table
 from purtree._trees.ensembles import Ensemble
 from purtree._trees.nodes import Branch
 from purtree._trees.rows import Sample, sample
+from purtree._trees.trail import Decision
 from purtree._trees.tree import Tree
 
 _MOST_SUMMARISED = 30
@@ -81,18 +82,25 @@ def growth_rules(story: Story) -> list[Block]:
 def member_tree(style: Style, tree: Tree, table: Table | None) -> list[Block]:
     """The choice at the root, and the tree. `table` is the one that this tree was grown from."""
     outline, root = outline_of(tree), tree.root
-    blocks: list[Block] = []
-    if style.full and isinstance(root, Branch):
-        if table is not None and len(root.decision.candidates) == 1:
-            search = Search(sample(tree.recipe, table))
-            by_gain = ranks_by_gain(root.decision)
-            blocks += scan(
-                style, search, search.data.everything(), root.decision.chosen, by_gain=by_gain
-            )[:-1]
-        blocks += decision_working(Setting(evolve(style, full=False), tree), root.decision)
+    blocks = (
+        _root_choice(style, tree, root.decision, table)
+        if style.full and isinstance(root, Branch)
+        else []
+    )
     if len(outline.nodes) > _MOST_DRAWN:
         return [*blocks, say(f"The tree grows on to {size_of(outline)}.")]
     return [*blocks, *tree_figure(style, outline)]
+
+
+def _root_choice(style: Style, tree: Tree, decision: Decision, table: Table | None) -> list[Block]:
+    """The features side by side or, if there is only one, its splits."""
+    if table is not None and len(tree.features) == 1:
+        search = Search(sample(tree.recipe, table))
+        rows, by_gain = search.data.everything(), ranks_by_gain(decision)
+        if len(found := scan(style, search, rows, decision.chosen, by_gain=by_gain)) > 1:
+            return found
+    brief = Setting(evolve(style, full=False), tree)
+    return [say("First, choose the split at the root."), *decision_working(brief, decision)]
 
 
 def summarised(story: Story) -> tuple[list[int], list[Block]]:

@@ -36,10 +36,11 @@ _SPLITS = {
     "subsets": "A feature with categories is split into two sets of values.",
     "one_vs_rest": "A feature with categories is split into one value and the rest.",
 }
+_EMPTY = "A value with no rows at a node still gets a branch, which ends in a leaf."
 _THRESHOLDS = {
     "midpoint": "midway between two neighbouring values",
     "observed": "at the lower of two neighbouring values",
-    "training": "between two neighbouring values, at the table's largest value that is not above their midpoint",
+    "training": "at the table's largest value up to the midpoint of two neighbouring values",
 }
 
 
@@ -97,6 +98,7 @@ def rules(tree: Tree) -> list[Block]:
     recipe, numeric = tree.recipe, {feature.values is None for feature in tree.features}
     found = [
         *[_SPLITS[recipe.splits]] * (False in numeric),
+        *[_EMPTY] * (False in numeric and recipe.empty_branches and recipe.splits == "multiway"),
         *(_threshold_rules(recipe) if True in numeric else []),
         *_limits(recipe),
     ]

@@ -14,6 +14,7 @@ from purtree._exact.terms import Negative, Numeral, Term, decimal, fraction, val
 Steps: TypeAlias = tuple[tuple[Relation, Term], ...]
 
 _LONGEST_FRACTION = 10**11  # numerator × denominator
+_LONGEST_DENOMINATOR = 10**5  # in a sentence or a cell
 _LONGEST_DECIMAL = 16  # characters
 _MOST_TERMS = 5  # in a closed form
 _MOST_TO_SIMPLIFY = 40
@@ -33,7 +34,7 @@ def short(value: Number) -> Rational | None:
 
 def rational_term(value: Rational) -> Term:
     """A small share as a fraction, such as 12/25; a measurement as a decimal, such as 39.5."""
-    is_share = abs(value) < 1 and value.denominator < 10_000 and value.denominator % 100
+    is_share = -1 < value < 1 and value.denominator < 10_000 and value.denominator % 100
     return fraction(value) if is_share else decimal(value)
 
 
@@ -101,10 +102,10 @@ def equation(name: Term, value: Number, decimals: int = 3) -> Math:
 
 
 def figure(value: Number, decimals: int = 3) -> Inline:
-    """A value for a sentence or a cell: `12/35 ≈ 0.343`, or `≈ 0.247` if it is no short fraction."""
+    """For a sentence or a cell: `12/35 ≈ 0.343`, or `≈ 0.247` if it is no short fraction."""
     plain = short(value)
-    if plain is None:
-        return f"≈ {_text(approximation(value, decimals))}"
+    if plain is None or plain.denominator >= _LONGEST_DENOMINATOR:
+        return measurement(value, decimals)
     (_, first), *rest = tail(plain, decimals)
     return Math(first, tuple(rest))
 

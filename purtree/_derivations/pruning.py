@@ -7,9 +7,8 @@ from purtree._derivations.document import Block, Section, Strong
 from purtree._derivations.figures import size_of, tree_figure
 from purtree._derivations.outlines import Outline, outline_of
 from purtree._derivations.style import Style
-from purtree._derivations.words import clipped, counted, outcome, say
-from purtree._trees.nodes import Path
-from purtree._trees.phrases import question_text
+from purtree._derivations.words import counted, outcome, question_name, say
+from purtree._trees.nodes import Branch, Path
 from purtree._trees.pruning import CostComplexity, Pessimistic, Pruning, Review
 from purtree._trees.recipes import is_regression
 from purtree._trees.tree import Tree
@@ -20,7 +19,7 @@ _MOST_REVIEWS = 16
 def pruning_sections(
     style: Style, tree: Tree, number: int, paths: Collection[Path] | None, *, whole: bool
 ) -> list[Block]:
-    """The `number`th pruning, which left `tree`. Only the reviews at `paths` are worked, if given."""
+    """The `number`th pruning, which left `tree`. `paths` picks the reviews to work."""
     pruning = tree.pruning
     assert pruning is not None
     before, after = outline_of(pruning.before), outline_of(tree)
@@ -41,16 +40,16 @@ def pruning_sections(
     if len(shown) < len(pruning.reviews):
         steps = f"{len(shown):,} of the {counted(len(pruning.reviews), 'step')}"
         blocks.append(say(f"That is {steps} of pruning. The option nodes= (--nodes) picks others."))
-    result = [say("Pruning changes nothing.")]
-    if after.nodes.keys() != before.nodes.keys():
-        result = [say(f"The tree now has {size_of(after)}. Its nodes are numbered afresh.")]
+    result: list[Block] = [say("Pruning changes nothing: the tree is as above.")]
+    if any(review.action != "kept" for review in pruning.reviews):
+        size = f"The tree now has {size_of(after)}. Its nodes are numbered afresh."
+        result = [
+            say(size if len(after.nodes) > 1 else "Only the root is left."),
+            *tree_figure(style, after, whole=whole),
+        ]
     return [
         Section((title,), tuple(blocks), f"pruning-{number}"),
-        Section(
-            ("The pruned tree",),
-            (*result, *tree_figure(style, after, whole=whole)),
-            f"pruned-{number}",
-        ),
+        Section(("The pruned tree",), tuple(result), f"pruned-{number}"),
     ]
 
 
@@ -66,21 +65,40 @@ def _selected(pruning: Pruning, paths: set[Path] | None, whole: bool) -> list[in
 
 
 def _reviews(style: Style, pruning: Pruning, before: Outline, shown: list[int]) -> Iterator[Block]:
+    """A raised subtree no longer stands where its numbers say, so its nodes go unnumbered."""
+    cuts = {review.path for review in pruning.reviews if review.action == "cut"}
+    raisings = [(i, r.path) for i, r in enumerate(pruning.reviews) if r.action == "raised"]
     for place in shown:
         review = pruning.reviews[place]
-        body = (*estimates.review_working(style, pruning, review), _ruling(style, pruning, review))
-        yield Section((_title(before, review, pruning.reviews[:place]),), body)
+        earlier = [path for i, path in raisings if i < place]
+        if above := [path for path in earlier if _within(review.path, path)]:
+            title = f"Review again, in the subtree raised to node {before.numbers[min(above)]}"
+        else:
+            title = f"Review node {before.numbers[review.path]}"
+        # The cuts that follow a raising are at paths of the raised subtree.
+        moved = any(_within(review.path, p) or _within(p, review.path) for _, p in raisings)
+        ends = [] if moved else _ends(before, review.path, cuts)
+        body = (
+            *estimates.review_working(style, pruning, review, ends),
+            _ruling(style, pruning, review),
+        )
+        yield Section((f"{title}: the split on {question_name(review.question)}",), body)
 
 
-def _title(before: Outline, review: Review, earlier: tuple[Review, ...]) -> str:
-    """A raised subtree no longer stands where its numbers say, so it goes by where it was put."""
-    split = f"the split on {clipped(question_text(review.question))}"
-    raised = [
-        r.path for r in earlier if r.action == "raised" and review.path[: len(r.path)] == r.path
-    ]
-    if not raised:
-        return f"Review node {before.numbers[review.path]}: {split}"
-    return f"Review again, in the subtree raised to node {before.numbers[min(raised)]}: {split}"
+def _within(path: Path, top: Path) -> bool:
+    return path[: len(top)] == top
+
+
+def _ends(before: Outline, top: Path, cuts: set[Path]) -> list[int]:
+    """The numbers of the leaves under `top`, once the cuts below it are made."""
+    found, pending = [], [top]
+    while pending:
+        node = before.nodes[path := pending.pop()]
+        if isinstance(node, Branch) and (path == top or path not in cuts):
+            pending.extend((*path, i) for i in reversed(range(len(node.children))))
+        else:
+            found.append(before.numbers[path])
+    return found
 
 
 def _ruling(style: Style, pruning: Pruning, review: Review) -> Block:

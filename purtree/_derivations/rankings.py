@@ -32,7 +32,7 @@ _COMPARED_WITH: dict[Impurity, Impurity] = {
 
 @frozen
 class Ranking:
-    """`order` is best first, with the barred last. It holds the chosen split even if it was forced."""
+    """`order` is best first, with the barred last. It has the chosen split, even a forced one."""
 
     style: Style
     decision: Decision
@@ -159,8 +159,8 @@ def verdict(ranking: Ranking, *, taken: bool = True) -> Paragraph:
             if decision.forced
             else "Pruning raised this split from below."
         )
-        return say(opening, f" {why} ", *_against_the_best(ranking))
-    return say(opening, " ", *_lead(ranking), _repeats(decision.chosen), _no_gain(ranking, taken))
+        return say(opening, f" {why}", *_against_the_best(ranking))
+    return say(opening, *_lead(ranking), _repeats(decision.chosen), _no_gain(ranking, taken))
 
 
 def _rival(ranking: Ranking) -> Candidate | None:
@@ -174,12 +174,12 @@ def _compared(ranking: Ranking, rival: Candidate) -> list[Inline]:
     ours, theirs = yardstick.of(ranking.decision.chosen), yardstick.of(rival)
     ahead = (ours < theirs) == yardstick.lowest_wins
     return [
-        f"Its {yardstick.name} (",
+        f" Its {yardstick.name} (",
         figure(ours, decimals),
         f") {'beats' if ahead else 'trails'} that of {split_name(rival)} (",
         figure(theirs, decimals),
         ") by ",
-        figure(abs(ours - theirs), decimals),
+        figure(max(ours, theirs) - min(ours, theirs), decimals),
         ".",
     ]
 
@@ -188,22 +188,28 @@ def _tie(ranking: Ranking) -> list[Inline]:
     score = ranking.yardstick.of(ranking.decision.chosen)
     names = series(map(split_name, ranking.decision.ties))
     shown = figure(score, ranking.style.decimals)
-    return [f"It ties exactly with {names}: the {ranking.yardstick.name} of each is ", shown, "."]
+    return [f" It ties exactly with {names}: the {ranking.yardstick.name} of each is ", shown, "."]
 
 
 def _lead(ranking: Ranking) -> list[Inline]:
     decision = ranking.decision
+    if decision.chosen.question.feature in decision.barred:
+        return []
     if decision.tied:
         return [*_tie(ranking), " A tie goes to the first column."]
     if (rival := _rival(ranking)) is None:
-        return ["It has no rival."]
+        return [
+            " Every other split is barred."
+            if len(ranking.order) > 1
+            else " No other feature is in the running."
+        ]
     return [*_compared(ranking, rival), " No tie." * (decision.chosen.multiplicity == 1)]
 
 
 def _against_the_best(ranking: Ranking) -> list[Inline]:
     rival = _rival(ranking)
     if rival is None:
-        return ["It has no rival."]
+        return [" It has no rival."]
     same = ranking.yardstick.of(rival) == ranking.yardstick.of(ranking.decision.chosen)
     return _tie(ranking) if same and ranking.decision.ties else _compared(ranking, rival)
 

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from purtree._derivations import yardsticks
 from purtree._derivations.document import Block, Grid
-from purtree._derivations.numbers import figure
+from purtree._derivations.numbers import figure, measurement
 from purtree._derivations.plots import plotted
 from purtree._derivations.style import Style
 from purtree._derivations.words import (
@@ -59,10 +59,10 @@ def scan(
     column = search.data.columns[best.question.feature]
     codes = np.unique(column.codes[rows.index])
     codes = codes[codes >= 0]
+    name = clipped(column.name)
+    size = f"There are {len(codes):,} values of {name} here."
     if len(codes) * len(best.tallies[0].sums) > _MOST_COUNTS:
-        return [
-            say(f"It has {len(codes):,} values here, too many to list. The best split is this.")
-        ]
+        return [say(f"{size} Their splits are too many to list. The best is this:")]
     if (
         not column.numeric
         and search.data.recipe.splits == "subsets"
@@ -70,8 +70,8 @@ def scan(
     ):
         return [
             say(
-                f"Its {len(codes):,} values are put in order of their class share or mean, and each "
-                "cut of that order is tried, which is sure to find the best subset. It is this."
+                f"{size} They are put in order of their class share or mean, and each cut of that "
+                "order is tried, which is sure to find the best subset. It is this:"
             )
         ]
     found = _scan_of(style, search, rows, best, by_gain)
@@ -80,7 +80,7 @@ def scan(
     if not column.numeric:
         return _subsets(style, found)
     values = series(map(column.label, codes.tolist()), 20) if len(codes) <= 20 else ""
-    opening = f"Its values here are {values}." if values else f"It has {len(codes):,} values here."
+    opening = f"The values of {name} here are {values}." if values else size
     return _thresholds(style, found, best, opening)
 
 
@@ -100,7 +100,7 @@ def _scan_of(style: Style, search: Search, rows: Rows, best: Candidate, by_gain:
 def _subsets(style: Style, found: _Scan) -> list[Block]:
     tried = f"There are {found.size:,} ways to part its values in two."
     if found.size > _MOST_SCORED:
-        return [say(f"{tried} All are tried, and the best is this.")]
+        return [say(f"{tried} All are tried, and the best is this:")]
     ranked = sorted(range(found.size), key=found.score, reverse=not found.yardstick.lowest_wins)
     if found.size > _MOST_LISTED:
         return [
@@ -115,7 +115,7 @@ def _thresholds(style: Style, found: _Scan, best: Candidate, opening: str) -> li
         range(found.size), _position(best), key=lambda i: _position(found.split(i))
     )
     shown = list(range(found.size))
-    tried = f"{opening} There are {counted(found.size, 'split')} to try."
+    tried = f"{opening} They allow {counted(found.size, 'split')}."
     if found.size > _MOST_LISTED:
         first = max(0, min(winner - _EXCERPT // 2, found.size - _EXCERPT))
         shown = shown[first : first + _EXCERPT]
@@ -133,12 +133,13 @@ def _position(split: Candidate) -> tuple[bool, Fraction, bool]:
 
 def _listed(style: Style, found: _Scan, shown: list[int], winner: int) -> list[Block]:
     best, yardstick = found.split(winner), found.yardstick
-    side = census if isinstance(best.tallies[0], Moments) else contents
+    regression = isinstance(best.tallies[0], Moments)
+    side = census if regression else contents
     rows = tuple(
         cells(
             answer(found.split(place), 0).removeprefix("= "),
             *(side(tally, style.decimals) for tally in found.split(place).tallies),
-            figure(found.score(place), style.decimals),
+            (measurement if regression else figure)(found.score(place), style.decimals),
         )
         for place in shown
     )

@@ -29,7 +29,7 @@ _MOST_COUNTS = 130  # branches × classes in a sum that is written out
 
 
 def ranks_by_gain(decision: Decision) -> bool:
-    """Books compare Ginis and errors as they are, lowest first. With shared rows, that is unfair."""
+    """Books rank by weighted Gini or error, lowest first. That is unfair once rows are shared."""
     shared = any(candidate.unknown for candidate in (decision.chosen, *decision.candidates))
     return shared or decision.criterion not in ("gini", "error")
 

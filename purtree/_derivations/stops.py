@@ -25,7 +25,7 @@ _REASONS = {
     "no_split": "No feature can split these rows{within}.",
     "no_gain": "It gains nothing, so it is declined.",
     "min_impurity_decrease": "That is below {decrease}, so the split is declined.",
-    "collapsed": "Grown out, it makes no fewer errors on these rows than one leaf, so it is undone.",
+    "collapsed": "Grown out, it would make as many errors here as one leaf does, so it is undone.",
     "pruned": "Pruning cut this split.",
     "raised": "Pruning raised this leaf, and gave it more rows.",
 }
@@ -44,7 +44,10 @@ def leaf_working(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
 
 def variation(style: Style, tally: Moments) -> list[Block]:
     """The coefficient of variation. There is none where the mean is 0."""
-    deviation, size = measures.impurity("std", tally.sums), abs(ratio(tally.sum, tally.total))
+    deviation, size = (
+        measures.impurity("std", tally.sums),
+        ratio(max(tally.sum, -tally.sum), tally.total),
+    )
     if not size:
         return []
     line = worked(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from purtree._derivations.adaboost import backing, rounds_of, say_of
-from purtree._derivations.chains import Write, added, chain, worked
+from purtree._derivations.chains import Write, added, chain, measured, worked
 from purtree._derivations.document import Block, Code, Equation
 from purtree._derivations.listings import Listed, grid_of
 from purtree._derivations.style import Style
@@ -88,9 +88,8 @@ def _way(tree: Tree, row: Mapping[str, Any]) -> str:
     if len(conditions) > _MOST_CONDITIONS:
         conditions[1:-1] = [f"{len(conditions) - 2:,} more"]
     if isinstance(node, Branch):
-        conditions.append(
-            f"stops, as its {clipped(node.decision.chosen.question.feature)} is {first.cause}"
-        )
+        feature = clipped(node.decision.chosen.question.feature)
+        conditions.append(f"stops ({first.cause} value of {feature})")
     return ", ".join(conditions) or "no questions"
 
 
@@ -114,8 +113,8 @@ def _summed(style: Style, ensemble: Ensemble, values: Sequence[Label]) -> list[B
     )
     return [
         say(rule),
-        Equation(worked(Name("sum"), whole, style.decimals, *forms)),
-        Equation(worked(Name("prediction"), value, style.decimals, form)),
+        Equation(measured(Name("sum"), whole, style.decimals, *forms)),
+        Equation(measured(Name("prediction"), value, style.decimals, form)),
     ]
 
 

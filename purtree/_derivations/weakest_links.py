@@ -5,31 +5,33 @@ from itertools import accumulate
 
 from attrs import frozen
 
-from purtree._derivations.chains import Write, added, worked
+from purtree._derivations.chains import Form, Write, worked
 from purtree._derivations.document import Block, Equation, Grid, Math, Section, Strong
 from purtree._derivations.estimates import MOST_LEAVES
 from purtree._derivations.numbers import figure
 from purtree._derivations.outlines import Outline
 from purtree._derivations.plots import plotted
 from purtree._derivations.style import IMPURITY_NAMES, Style
-from purtree._derivations.words import cells, clipped, outcome, say, spread
+from purtree._derivations.words import cells, outcome, question_name, say, spread
 from purtree._exact.reals import Number, divide
-from purtree._exact.terms import Name, Negative, Quotient, Sum, Term, fraction
+from purtree._exact.terms import Call, Name, Negative, Product, Quotient, Sum, Term, fraction
 from purtree._learning.cutting import bare, with_cuts
 from purtree._learning.weakest_link import weakest_links
+from purtree._trees.measures import impurity
 from purtree._trees.nodes import Branch, Leaf, walk
-from purtree._trees.phrases import question_text
 from purtree._trees.pruning import CostComplexity, Review
 from purtree._trees.recipes import is_regression
 from purtree._trees.risks import cost, link_alpha, risk_kind
 from purtree._trees.tree import leaves
+from purtree._trees.working import share
 
 _MOST_LINKS = 10  # that are all listed at each step
 _MOST_NODES = 400  # in a tree whose path is followed past the last cut
 _MOST_POINTS = 100
 _MOST_STEPS = 20
 
-_LEAF, _SUBTREE, _ALPHA = Name("R", "leaf"), Name("R", "subtree"), Name("α")
+_LEAF, _SUBTREE = (Call(Name("R"), (Name(what),)) for what in ("leaf", "subtree"))
+_ALPHA = Name("α")
 
 
 @frozen
@@ -43,6 +45,13 @@ class _Links:
     def risk(self, ends: Sequence[Leaf]) -> Number:
         tree = self.before.tree
         return divide(cost(self.method, tree.recipe, ends), tree.root.tally.total)
+
+    def risk_form(self, ends: Sequence[Leaf]) -> Form:
+        """Each leaf's share of the rows times its impurity."""
+        tree = self.before.tree
+        kind, rows = risk_kind(self.method, tree.recipe), tree.root.tally.total
+        parts = [(share(end.tally.total, rows), impurity(kind, end.tally.sums)) for end in ends]
+        return lambda write: Sum(tuple(Product((part, write(value))) for part, value in parts))
 
     def alpha(self, review: Review) -> Number:
         tree = self.before.tree
@@ -99,9 +108,9 @@ def _step(links: _Links, path: tuple[Review, ...], place: int, *, taken: bool) -
         return _quotient(write(leaf), write(subtree), fraction(len(review.subtree)))
 
     few = len(review.subtree) <= MOST_LEAVES
-    parts = [added([links.risk([end]) for end in review.subtree])] if few else []
+    parts = [links.risk_form(review.subtree)] if few else []
     lines = [
-        worked(_LEAF, leaf, style.decimals),
+        worked(_LEAF, leaf, style.decimals, links.risk_form([review.leaf])),
         worked(_SUBTREE, subtree, style.decimals, *parts),
         worked(_ALPHA, links.alpha(review), style.decimals, quotient),
     ]
@@ -134,7 +143,7 @@ def _rivals(links: _Links, path: tuple[Review, ...], place: int) -> Iterator[Blo
     rows = tuple(
         cells(
             str(links.before.numbers[review.path]),
-            clipped(question_text(review.question)),
+            question_name(review.question),
             *(
                 figure(links.risk(ends), links.style.decimals)
                 for ends in ([review.leaf], review.subtree)

@@ -5,11 +5,12 @@ from typing import Any
 
 from purtree._derivations.chains import Write, chain, worked
 from purtree._derivations.document import Block, Document, Equation, Grid, Strong
+from purtree._derivations.impurities import mean_chain
 from purtree._derivations.numbers import amount, figure
 from purtree._derivations.outlines import Outline, outline_of
 from purtree._derivations.style import Style, style_of
 from purtree._derivations.votes import chance, ensemble_vote, label_remarks, likeliest
-from purtree._derivations.words import answer, cells, census, clipped, outcome, say, series
+from purtree._derivations.words import cells, census, clipped, condition, outcome, say, series
 from purtree._exact.rationals import exact_text, ratio, rational
 from purtree._exact.terms import Name, Product, Sum, Term
 from purtree._tables.numbers import Label
@@ -100,7 +101,7 @@ def _answer(style: Style, outline: Outline, path: Path, value: Label | None) -> 
     """What the question at `path` makes of the value, and where that leads."""
     split = outline.branch(path).decision.chosen
     if (branch := branch_taken(split, value)) is not None:
-        return answer(split, branch), f"node {outline.numbers[*path, branch]}"
+        return condition(split, branch), f"node {outline.numbers[*path, branch]}"
     if value is not None:
         return "a value that this node never saw", "stop here"
     if outline.tree.recipe.missing != "fractional":
@@ -119,13 +120,16 @@ def _arrival(style: Style, outline: Outline, at: Landing) -> str:
     if at.cause == "leaf":
         return f"The row ends at {node}, a leaf that holds {holds}."
     if at.cause == "empty":
-        return f"The row ends at {node}, a leaf that no training row reached. Its parent speaks for it, with {holds}."
+        return (
+            f"The row ends at {node}, a leaf that no training row reached. Its parent speaks for "
+            f"it, with {holds}."
+        )
     return f"The row has no way on from {node}, so that node's own training rows decide: {holds}."
 
 
 def _shares(style: Style, tally: Tally | Moments) -> list[Block]:
     if isinstance(tally, Moments):
-        return [Equation(chain(working.mean(tally.sums), style.decimals, name=Name("mean")))]
+        return [Equation(mean_chain(style, tally))]
     lines = (
         chain(
             working.share(tally.counts[i], tally.total),

@@ -6,10 +6,10 @@ from attrs import evolve
 
 from purtree._derivations.document import Inline, Line, Paragraph
 from purtree._derivations.numbers import amount, measurement
-from purtree._exact.rationals import Rational, ratio, rational
+from purtree._exact.rationals import Rational, fraction_text, ratio, rational
 from purtree._tables.numbers import Label
 from purtree._trees.phrases import answer_texts
-from purtree._trees.questions import OneOf, Which
+from purtree._trees.questions import OneOf, Question, Which
 from purtree._trees.tallies import AnyTally, Moments, Tally, best_guess, is_pure
 from purtree._trees.trail import Candidate
 
@@ -32,12 +32,12 @@ def clipped(value: object) -> str:
 
 
 def counted(count: Rational, noun: str, plural: str = "", decimals: int = 3) -> str:
-    """Such as "1 row", "2.5 rows" and "10,000 leaves"."""
-    number = (
-        f"{count.numerator:,}"
-        if count.denominator == 1 and count < 10**15
-        else amount(count, decimals)
-    )
+    """Such as "1 row", "10,000 leaves" and "42/13 ≈ 3.231 rows"."""
+    number = amount(count, decimals)
+    if number.isdigit():
+        number = f"{count.numerator:,}"
+    elif "/" in number:
+        number += f" {measurement(count, decimals)}"
     return f"{number} {noun if count == 1 else plural or noun + 's'}"
 
 
@@ -65,23 +65,34 @@ def contents(tally: AnyTally, decimals: int = 3) -> str:
     if len(present) > MOST_NAMED:
         rest = f" and {len(present) - 3:,} more classes"
         present = sorted(present, key=lambda pair: -pair[0])[:3]
-    of = " of class " if any(str(label)[:1] in "0123456789+-" for _, label in present) else " "
-    return ", ".join(f"{amount(n, decimals)}{of}{clipped(label)}" for n, label in present) + rest
+    of = " of class " if any(_is_figure(label) for _, label in present) else " "
+    pairs = zip(_alike([n for n, _ in present], decimals), present, strict=True)
+    return ", ".join(f"{count}{of}{clipped(label)}" for count, (_, label) in pairs) + rest
+
+
+def _alike(counts: list[Rational], decimals: int) -> list[str]:
+    """Beside 1/14, a half is written 1/2 and not 0.5."""
+    texts = [amount(count, decimals) for count in counts]
+    if any("/" in text for text in texts) and all(n.denominator < 1000 for n in counts):
+        return [fraction_text(count) for count in counts]
+    return texts
+
+
+def _is_figure(label: Label) -> bool:
+    """Whether a count before this label would run into it, as in "3 1"."""
+    return str(label)[:1] in "0123456789+-"
 
 
 def census(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
-    """Such as "14 rows (5 no, 9 yes)", or "weight 2.5 (…)" where rows are weighed."""
-    if not tally.total:
-        return "no rows"
+    """Such as "14 rows (5 no, 9 yes)", or "weight 2.5 (all yes)" where rows are weighed."""
     total = tally.total
-    pure = isinstance(tally, Tally) and is_pure(tally)
-    held = (
-        f"{'all ' * (total != 1)}{clipped(best_guess(tally))}"
-        if pure
-        else contents(tally, decimals)
-    )
+    if not total:
+        return "no rows"
     size = f"weight {amount(total, decimals)}" if weighed else counted(total, "row", "", decimals)
-    return f"{size} ({held})"
+    if not (isinstance(tally, Tally) and is_pure(tally)):
+        return f"{size} ({contents(tally, decimals)})"
+    label = best_guess(tally)
+    return f"{size} ({'all ' * (total != 1)}{'class ' * _is_figure(label)}{clipped(label)})"
 
 
 def outcome(value: Label, regression: bool, decimals: int = 3) -> str:
@@ -117,6 +128,10 @@ def split_name(split: Candidate) -> str:
     """Such as "outlook", or "humidity ≤ 75 or missing"."""
     question = split.question
     return clipped(question.feature) if isinstance(question, Which) else condition(split, 0)
+
+
+def question_name(question: Question) -> str:
+    return split_name(Candidate(question, ()))
 
 
 def spread(size: int, most: int) -> list[int]:
