@@ -39,7 +39,7 @@ Form: TypeAlias = Callable[[Write], Term]
 
 Step: TypeAlias = tuple[Relation, Term]
 
-LONGEST = 150  # numerals in a step
+LONGEST = 200  # numerals in a step
 _STAGES = ("variance", "impurity", "weighted", "gain", "split_information")
 _SPARE_DIGITS = (0, 1, 2, 3, 5, 8)
 

@@ -6,11 +6,13 @@ from purtree._derivations.document import Block, Grid, Line, TreeFigure
 from purtree._derivations.outlines import Outline
 from purtree._derivations.style import Style
 from purtree._derivations.words import cells, census, counted, outcome, say
-from purtree._trees.nodes import Leaf, Path
+from purtree._trees.nodes import Branch, Leaf, Path
+from purtree._trees.questions import OneOf
 from purtree._trees.recipes import is_regression
 from purtree._trees.tree import leaves
 
 _MOST_DRAWN = 150  # nodes
+_MOST_VALUES = 500  # named by its subsets
 _MOST_LISTED = 31
 
 
@@ -29,21 +31,26 @@ def tree_figure(
 ) -> list[Block]:
     """`linked` are the nodes that the document works. `whole` draws a tree of any size."""
     size = len(outline.nodes)
-    if whole or size <= _MOST_DRAWN:
+    if whole or (size <= _MOST_DRAWN and _values_named(outline) <= _MOST_VALUES):
         links = tuple((path, anchor(outline, path)) for path in linked)
         return [TreeFigure(outline.tree, style.decimals, style.base, links)]
     top = sorted(sorted(outline.nodes, key=len)[:_MOST_LISTED])
     rows = tuple(_row(style, outline, path) for path in top)
     return [
-        say(f"It is too large to draw here. These are the top {len(top)} of its {size:,} nodes."),
-        Grid(cells("node", "parent", "condition", "holds", "then"), rows, "rrlll"),
+        say(f"It is too large to draw here. This lists {len(top)} of its {size:,} nodes."),
+        Grid(cells("node", "parent", "condition", "holds", "ends in"), rows, "rrlll"),
     ]
+
+
+def _values_named(outline: Outline) -> int:
+    asked = (n.decision.chosen.question for n in outline.nodes.values() if isinstance(n, Branch))
+    return sum(len(q.values) + len(q.others) for q in asked if isinstance(q, OneOf))
 
 
 def _row(style: Style, outline: Outline, path: Path) -> tuple[Line, ...]:
     node, tree = outline.nodes[path], outline.tree
     if isinstance(node, Leaf):
-        then = f"leaf: {outcome(node.value, is_regression(tree.recipe), style.decimals)}"
+        then = f"a leaf: {outcome(node.value, is_regression(tree.recipe), style.decimals)}"
     else:
         then = counted(len(leaves(node)), "leaf", "leaves")
     return cells(

@@ -1,5 +1,6 @@
 """Exact numbers as a reader should see them: whole where that is short, else rounded and marked."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from math import log10
 from typing import TypeAlias
@@ -16,6 +17,7 @@ Steps: TypeAlias = tuple[tuple[Relation, Term], ...]
 _LONGEST_FRACTION = 10**11  # numerator × denominator
 _LONGEST_DENOMINATOR = 10**5  # in a sentence or a cell
 _LONGEST_DECIMAL = 16  # characters
+_MOST_SPARE = 12  # decimals
 _MOST_TERMS = 5  # in a closed form
 _MOST_TO_SIMPLIFY = 40
 _LARGEST_ATOM = 10**6  # small enough to factor by trial division
@@ -84,6 +86,16 @@ def approximation(value: Number, decimals: int) -> Term:
     places = decimals if rounded(value, decimals) or not value else max(1 - power, decimals)
     figure = rounded(value, places)
     return Numeral(figure, fixed_text(int(figure * 10**places), places))
+
+
+def telling_decimals(best: Number, others: Iterable[Number], decimals: int) -> int:
+    """Enough decimals, within reason, that `best` looks like none of the others unless it ties."""
+    rivals = [other for other in others if other != best]
+    for places in range(decimals, decimals + _MOST_SPARE):
+        shown = approximation(best, places)
+        if all(approximation(rival, places) != shown for rival in rivals):
+            return places
+    return decimals
 
 
 def tail(value: Number, decimals: int = 3) -> Steps:

@@ -17,10 +17,10 @@ from purtree._trees.tree import Tree
 
 Wanted: TypeAlias = Iterable[int | Path] | int | Literal["all"] | None
 
-_MOST_DECISIONS = 12
-_MOST_SPLITS = 50  # that are worked, over all the decisions
+_MOST_DECISIONS = 14
+_MOST_SPLITS = 60  # that are worked, over all the decisions
 _MOST_SCORES = 20_000  # candidates × classes that are ranked, over all the decisions
-_MOST_LEAVES = 16  # of one branch
+_MOST_CHILDREN = 16
 _MOST_CONDITIONS = 3
 
 
@@ -98,7 +98,15 @@ def _path(outline: Outline, paths: list[Path], item: object) -> Path:
     )
 
 
-def _top(outline: Outline) -> Iterator[Path]:
+def _top(outline: Outline) -> list[Path]:
+    """Every node of a small tree. Of a larger one, just the top few."""
+    paths = list(_levels(outline, _MOST_DECISIONS, _MOST_SPLITS))
+    if len(paths) == len(outline.nodes):
+        return paths
+    return list(_levels(outline, _MOST_DECISIONS // 2, _MOST_SPLITS // 3))
+
+
+def _levels(outline: Outline, most_decisions: int, most_splits: int) -> Iterator[Path]:
     """Level by level while the page and the time allow, with the leaves of what is worked."""
     pending: deque[Path] = deque([()])
     decisions = splits = scores = 0
@@ -106,14 +114,14 @@ def _top(outline: Outline) -> Iterator[Path]:
         path = pending.popleft()
         node = outline.nodes[path]
         if node.decision is not None:
-            if decisions >= _MOST_DECISIONS or splits >= _MOST_SPLITS or scores >= _MOST_SCORES:
+            if decisions >= most_decisions or splits >= most_splits or scores >= _MOST_SCORES:
                 continue
             decisions += 1
             splits += features_worked(len(node.decision.candidates))
             scores += _scores(node.decision)
         yield path
         if isinstance(node, Branch):
-            pending.extend((*path, i) for i in range(min(len(node.children), _MOST_LEAVES)))
+            pending.extend((*path, i) for i in range(min(len(node.children), _MOST_CHILDREN)))
 
 
 def _scores(decision: Decision) -> int:

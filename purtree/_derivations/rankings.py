@@ -3,16 +3,16 @@
 from attrs import frozen
 
 from purtree._derivations import yardsticks
-from purtree._derivations.chains import worked
+from purtree._derivations.chains import Write, added, worked
 from purtree._derivations.document import Block, Equation, Grid, Inline, Paragraph, Strong
 from purtree._derivations.impurities import impurity_value
-from purtree._derivations.numbers import figure, short
+from purtree._derivations.numbers import figure, short, telling_decimals
 from purtree._derivations.splits import ranks_by_gain
 from purtree._derivations.style import IMPURITY_NAMES, Style
 from purtree._derivations.words import cells, counted, say, series, split_name
 from purtree._derivations.yardsticks import Yardstick
 from purtree._exact.reals import Number, divide, total
-from purtree._exact.terms import Name, Quotient, Sum, fraction
+from purtree._exact.terms import Name, Quotient, Term, fraction
 from purtree._trees import trail
 from purtree._trees.measures import IMPURITY_OF, Impurity
 from purtree._trees.questions import AtMost
@@ -115,7 +115,7 @@ def bars(ranking: Ranking, tree: Tree | None) -> list[Block]:
     if spent:
         blocks.append(say(f"Barred, with no gain left after the penalty: {series(spent)}."))
     left = {name: gain for name, gain in gains.items() if name not in spent}
-    if tree.recipe.average_gain and left and len(gains) > 1 - len(decision.barred):
+    if tree.recipe.average_gain and left and (len(left) > 1 or left.keys() & decision.barred):
         blocks += _average(ranking, tree, left)
     return blocks
 
@@ -132,12 +132,15 @@ def _average(ranking: Ranking, tree: Tree, gains: dict[str, Number]) -> list[Blo
         )
     if not averaged:
         return [*blocks, say("That leaves nothing to average, so every split is barred.")]
+
+    def mean(write: Write) -> Term:
+        return Quotient(added(averaged)(write), fraction(len(averaged)))
+
     line = worked(
         Name("average gain"),
         divide(total(averaged), len(averaged)),
         ranking.style.decimals,
-        *[lambda write: Quotient(Sum(tuple(map(write, averaged))), fraction(len(averaged)))]
-        * (1 < len(averaged) <= 2 * _MOST_RANKED),
+        *([mean] if 1 < len(averaged) <= 2 * _MOST_RANKED else []),
     )
     below = [name for name in ranking.decision.barred if name in gains]
     ruling = (
@@ -170,8 +173,9 @@ def _rival(ranking: Ranking) -> Candidate | None:
 
 
 def _compared(ranking: Ranking, rival: Candidate) -> list[Inline]:
-    yardstick, decimals = ranking.yardstick, ranking.style.decimals
+    yardstick = ranking.yardstick
     ours, theirs = yardstick.of(ranking.decision.chosen), yardstick.of(rival)
+    decimals = telling_decimals(ours, [theirs], ranking.style.decimals)
     ahead = (ours < theirs) == yardstick.lowest_wins
     return [
         f" Its {yardstick.name} (",

@@ -3,17 +3,20 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from attrs import evolve, frozen
 
 from purtree._derivations import yardsticks
 from purtree._derivations.document import Block, Grid
-from purtree._derivations.numbers import figure, measurement
+from purtree._derivations.impurities import places_of, sums_at
+from purtree._derivations.numbers import figure, measurement, telling_decimals
 from purtree._derivations.plots import plotted
 from purtree._derivations.style import Style
 from purtree._derivations.words import (
+    MOST_NAMED,
+    alike,
     answer,
     cells,
     census,
@@ -27,16 +30,19 @@ from purtree._derivations.words import (
 from purtree._derivations.yardsticks import Yardstick
 from purtree._exact.reals import Number
 from purtree._learning.search import Search
+from purtree._trees.measures import pooled
 from purtree._trees.questions import AtMost, Which
 from purtree._trees.recipes import MAX_EXHAUSTIVE
 from purtree._trees.rows import Rows
-from purtree._trees.tallies import Moments
+from purtree._trees.tallies import AnyTally, Moments, with_sums
 from purtree._trees.trail import Candidate
 
 _MOST_LISTED = 16
 _EXCERPT = 7  # splits shown of a longer scan
+_LONGEST_SIDE = 22  # characters, with the labels written out
 _MOST_SCORED = 130
 _MOST_COUNTS = 400_000  # values × classes in a scan
+_MOST_LOOKED_UP = 2_000  # thresholds that are each found among the training values
 _MOST_LOGARITHMS = 2_000  # points × classes in a plot
 
 
@@ -61,7 +67,9 @@ def scan(
     codes = codes[codes >= 0]
     name = clipped(column.name)
     size = f"There are {len(codes):,} values of {name} here."
-    if len(codes) * len(best.tallies[0].sums) > _MOST_COUNTS:
+    looked_up = column.numeric and search.data.recipe.thresholds == "training"
+    counts = len(codes) * len(best.tallies[0].sums)
+    if counts > _MOST_COUNTS or (looked_up and len(codes) > _MOST_LOOKED_UP):
         return [say(f"{size} Their splits are too many to list. The best is this:")]
     if (
         not column.numeric
@@ -132,25 +140,38 @@ def _position(split: Candidate) -> tuple[bool, Fraction, bool]:
 
 
 def _listed(style: Style, found: _Scan, shown: list[int], winner: int) -> list[Block]:
+    """The grid of these splits, and the words that lead on to the winner."""
     best, yardstick = found.split(winner), found.yardstick
-    regression = isinstance(best.tallies[0], Moments)
-    side = census if regression else contents
+    node = with_sums(best.tallies[0], pooled([tally.sums for tally in best.tallies]))
+    side, legend = _sides(style, node)
+    written = measurement if isinstance(node, Moments) else figure
+    decimals = telling_decimals(found.score(winner), map(found.score, shown), style.decimals)
     rows = tuple(
         cells(
             answer(found.split(place), 0).removeprefix("= "),
-            *(side(tally, style.decimals) for tally in found.split(place).tallies),
-            (measurement if regression else figure)(found.score(place), style.decimals),
+            *map(side, found.split(place).tallies),
+            written(found.score(place), decimals),
         )
         for place in shown
     )
     header = cells(clipped(best.question.feature), "these rows", "the rest", yardstick.name)
     marked = tuple(i for i, place in enumerate(shown) if found.score(place) == found.score(winner))
     extreme = "lowest" if yardstick.lowest_wins else "highest"
-    which = "first split with the" if len(marked) > 1 else "split with the"
-    return [
-        Grid(header, rows, "lllr", marked),
-        say(f"Take the {which} {extreme} {yardstick.name}:"),
-    ]
+    which = "first split with the" if best.multiplicity > 1 or len(marked) > 1 else "split with the"
+    ruling = say(legend, f"Take the {which} {extreme} {yardstick.name}:")
+    return [Grid(header, rows, "lllr", marked), ruling]
+
+
+def _sides(style: Style, node: AnyTally) -> tuple[Callable[[AnyTally], str], str]:
+    """How to write one side of a split, and a sentence on how to read that if it needs one."""
+    if isinstance(node, Moments):
+        return partial(census, decimals=style.decimals), ""
+    places = places_of(node)
+    named = partial(contents, decimals=style.decimals)
+    if len(places) > MOST_NAMED or len(named(node)) <= _LONGEST_SIDE:
+        return named, ""
+    legend = f"The counts are of the classes {series(node.labels[place] for place in places)}. "
+    return lambda side: ", ".join(alike(sums_at(places, side), style.decimals)), legend
 
 
 def _plot(found: _Scan, shown: list[int], winner: int) -> list[Block]:

@@ -1,5 +1,7 @@
 """The working of one split: its branches, their weighted impurity, and its score."""
 
+from collections.abc import Iterable
+
 from attrs import frozen
 
 from purtree._derivations.chains import Write, chain, worked
@@ -25,7 +27,6 @@ from purtree._trees.trail import Candidate, Decision
 
 MOST_BRANCHES = 16
 _MOST_CLASS_COLUMNS = 8
-_MOST_COUNTS = 130  # branches × classes in a sum that is written out
 
 
 def ranks_by_gain(decision: Decision) -> bool:
@@ -117,14 +118,20 @@ def _before(split: _Split) -> str:
 
 def _weighted(split: _Split) -> Math:
     style, kind, branches = split.style, split.kind, split.branches
-    if len(branches) > MOST_BRANCHES or len(branches) * len(branches[0]) > _MOST_COUNTS:
-        return equation(Name("weighted"), split.weighted, style.decimals)
+    name = Name("weighted")
+    if len(branches) > MOST_BRANCHES:
+        return equation(name, split.weighted, style.decimals)
     sizes = [measures.weight(kind, branch) for branch in branches]
-    parts = (
-        Product((working.share(size, sum(sizes)), shorthand(style, kind, branch)))
-        for size, branch in zip(sizes, branches, strict=True)
-    )
-    return chain(Sum(tuple(parts)), style.decimals, name=Name("weighted"), value=split.weighted)
+
+    def weighed(impurities: Iterable[Term]) -> Term:
+        pairs = zip(sizes, impurities, strict=True)
+        return Sum(tuple(Product((working.share(n, sum(sizes)), term)) for n, term in pairs))
+
+    if len(branches[0]) > _MOST_CLASS_COLUMNS:  # H(…) would be too long
+        values = [impurity_value(style, kind, branch) for branch in branches]
+        return worked(name, split.weighted, style.decimals, lambda w: weighed(map(w, values)))
+    term = weighed(shorthand(style, kind, branch) for branch in branches)
+    return chain(term, style.decimals, name=name, value=split.weighted)
 
 
 def _gain(split: _Split) -> Math:

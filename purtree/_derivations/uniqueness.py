@@ -14,7 +14,8 @@ from purtree._trees.nodes import Branch, Leaf
 from purtree._trees.trail import Decision
 
 # Counting is exponential at worst, so it is tried only within all of these.
-_MOST_ROWS = 40
+_MOST_ROWS = 200
+_MOST_NODES = 80
 _MOST_FEATURES = 12
 _MOST_TIES = 30  # at one node
 _MOST_TREES = 100
@@ -57,7 +58,9 @@ def _count(outline: Outline, table: Table | None, tied: list[Decision]) -> int |
     """The number of trees, up to one more than the most. None if it is not to be had quickly."""
     if table is None or len(table) > _MOST_ROWS or len(table.features) > _MOST_FEATURES:
         return None
-    if any(_splits_tied(decision) > _MOST_TIES for decision in tied):
+    if len(outline.nodes) > _MOST_NODES or any(
+        _splits_tied(decision) > _MOST_TIES for decision in tied
+    ):
         return None
     recipe = outline.tree.recipe
     try:

@@ -66,11 +66,11 @@ def contents(tally: AnyTally, decimals: int = 3) -> str:
         rest = f" and {len(present) - 3:,} more classes"
         present = sorted(present, key=lambda pair: -pair[0])[:3]
     of = " of class " if any(_is_figure(label) for _, label in present) else " "
-    pairs = zip(_alike([n for n, _ in present], decimals), present, strict=True)
+    pairs = zip(alike([n for n, _ in present], decimals), present, strict=True)
     return ", ".join(f"{count}{of}{clipped(label)}" for count, (_, label) in pairs) + rest
 
 
-def _alike(counts: list[Rational], decimals: int) -> list[str]:
+def alike(counts: Sequence[Rational], decimals: int) -> list[str]:
     """Beside 1/14, a half is written 1/2 and not 0.5."""
     texts = [amount(count, decimals) for count in counts]
     if any("/" in text for text in texts) and all(n.denominator < 1000 for n in counts):

@@ -29,12 +29,12 @@ from purtree._trees.tree import Tree
 WIDTH = 100
 _INDENT = "  "
 _WINNER = "◀"
-_DEEPEST = 16  # an outline starts again at the margin below this depth
+_WIDEST_STEM = 64  # cells, at four a level
 _GLUE = "\0"  # a space where a line should not break; `visible` leaves no such character
 
 
 def document_text(document: Document, width: int = WIDTH) -> str:
-    """The document in lines of at most `width` cells. Only a tree's outline is never wrapped."""
+    """The document in lines of at most `width` cells."""
     title = wrapped(_pieces((document.title,)), width)
     rule = "═" * max(map(span, title))
     return "\n".join([*title, rule, "", *_blocks(document.blocks, width, 0)]) + "\n"
@@ -77,7 +77,7 @@ def _block(block: Block, width: int, level: int) -> list[str]:
         case Grid():
             return _grid(block, width)
         case TreeFigure(tree, decimals):
-            return tree_text(tree, decimals).splitlines()
+            return _outline(tree, decimals, width)
         case Section(title, blocks):
             heading = wrapped(_pieces(title), width)
             rule = ("━" if level == 0 else "╌") * max(map(span, heading))
@@ -121,6 +121,12 @@ def tree_text(tree: Tree, decimals: int = 3) -> str:
     ├── [2] x ≤ 1.5 → a: 1 row (a)
     └── [3] x > 1.5 → b: 2 rows (all b)
     """
+    return "\n".join(_outline(tree, decimals, None)) + "\n"
+
+
+def _outline(tree: Tree, decimals: int, width: int | None) -> list[str]:
+    """Without a `width`, lines are never wrapped. A deep subtree starts again at the margin."""
+    margin = _WIDEST_STEM if width is None else min(_WIDEST_STEM, max(width // 2, 8))
     parts: list[list[str]] = [[]]
     # A node, its condition, the part that it is in, and what is drawn before it and its children.
     pending: list[tuple[Node, str, int, str, str]] = [(tree.root, "", 0, "", "")]
@@ -128,17 +134,24 @@ def tree_text(tree: Tree, decimals: int = 3) -> str:
     while pending:
         node, condition, part, twig, stem = pending.pop()
         number += 1
-        line = f"[{number}] {_node_text(node, condition, decimals, tree.weight is not None)}"
-        if isinstance(node, Branch) and len(stem) >= 4 * _DEEPEST:
-            parts[part].append(f"{twig}{line}, continued below")
+        text = f"[{number}] {_node_text(node, condition, decimals, tree.weight is not None)}"
+        if isinstance(node, Branch) and len(stem) >= margin:
+            parts[part] += _hung(f"{text}, continued below", twig, f"{stem}  ", width)
             part, twig, stem = len(parts), "", ""
-            parts.append([])
-        parts[part].append(twig + line)
+            parts.append([""])
+        parts[part] += _hung(text, twig, stem + ("│ " if isinstance(node, Branch) else "  "), width)
         if isinstance(node, Branch):
             children = list(zip(node.children, condition_texts(node.decision.chosen), strict=True))
             pending.append((*children.pop(), part, f"{stem}└── ", f"{stem}    "))
             pending.extend((*c, part, f"{stem}├── ", f"{stem}│   ") for c in reversed(children))
-    return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
+    return [line for lines in parts for line in lines]
+
+
+def _hung(text: str, twig: str, stem: str, width: int | None) -> list[str]:
+    if width is None or len(twig) + span(text) <= width:
+        return [twig + text]
+    first, *rest = wrapped(_pieces((text,)), width - len(stem))
+    return [twig + first, *(stem + line for line in rest)]
 
 
 def _node_text(node: Node, condition: str, decimals: int, weighed: bool) -> str:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 Pieces: TypeAlias = Sequence[str]
 
 _GAP = "  "
-_NARROWEST = 24  # a column is not wrapped below this
+_NARROWEST = 18  # a column is not wrapped below this
 
 
 def span(text: str) -> int:
