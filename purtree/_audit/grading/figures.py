@@ -1,0 +1,94 @@
+"""Marking one figure, as a claim of the teacher's with the student's digits in it."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from attrs import evolve
+
+from purtree._audit.answers import Worked
+from purtree._audit.claims import Claim, subject
+from purtree._audit.figures import Figure, read_figure
+from purtree._audit.grading.keys import Key
+from purtree._audit.grading.marks import Mark
+from purtree._audit.grading.papers import Reply
+from purtree._audit.verdicts import Verdict, check, verdict_document
+from purtree._derivations.numbers import measurement
+from purtree._derivations.words import clipped, series
+from purtree._errors import PurtreeError
+from purtree._exact.rounding import decimal_text
+
+_NEAR_MISSES = {
+    "truncated": "Its last digit is cut off, not rounded.",
+    "carried": "It is off only because rounded results were carried on.",
+}
+
+
+def padded(figure: Figure, decimals: int) -> Figure:
+    """A figure too short to tell much is read with zeros after it: 0.94 as 0.940, 0.2 as 0.200.
+
+    One that has more significant digits than `decimals` tells enough.
+    """
+    if figure.places is None or figure.places >= decimals:
+        return figure
+    least = Fraction(10) ** (decimals - figure.places)
+    return evolve(figure, places=decimals) if -least < figure.value < least else figure
+
+
+def mark_figure(key: Key, asked: Claim, replies: Sequence[Reply], allow: Collection[str]) -> Mark:
+    item = subject(asked)
+    own = {reply.printed: reply for reply in replies if reply.about == item}
+    if not own:
+        return Mark(item, "unanswered")
+    if len(own) > 1:
+        return Mark(item, "wrong", remark=f"It is answered more than once: {series(own)}.")
+    [reply] = own.values()
+    try:
+        as_typed = check(evolve(asked, printed=reply.printed), key.table)
+        verdict = _to_enough_places(key, as_typed)
+    except PurtreeError as error:
+        return Mark(item, "unreadable", remark=str(error))
+    if not verdict.ok and reply.working:
+        verdict = _with_working(key, verdict, reply.working)
+    if verdict.ok or verdict.kind in allow:
+        return Mark(item, "right", remark=_NEAR_MISSES.get(verdict.kind, ""))
+    slip = f"Give {key.decimals} decimals." if as_typed.ok else _slip(verdict)
+    remark = f"It is {_right_answer(verdict, key.decimals)}, not {clipped(reply.printed)}."
+    return Mark(item, "wrong", remark=remark, slip=slip, working=verdict_document(verdict).blocks)
+
+
+def _to_enough_places(key: Key, verdict: Verdict) -> Verdict:
+    if not isinstance(verdict.answer, Worked):
+        return verdict
+    typed = read_figure(verdict.claim.printed or "", verdict.answer.value)
+    if padded(typed, key.decimals) == typed:
+        return verdict
+    longer = check(
+        evolve(verdict.claim, printed=decimal_text(typed.value, key.decimals)), key.table
+    )
+    return verdict if longer.kind == verdict.kind == "wrong" else longer
+
+
+def _with_working(key: Key, verdict: Verdict, working: tuple[str, ...]) -> Verdict:
+    """Working can show the first bad line, or that rounding moved the last digit, and no more."""
+    with suppress(PurtreeError):
+        worked = check(evolve(verdict.claim, working=working), key.table)
+        assert isinstance(worked.answer, Worked)
+        exact, reach = worked.answer.value, Fraction(10) ** (1 - key.decimals)
+        near = -reach < read_figure(worked.claim.printed or "", exact).value - exact < reach
+        if verdict.kind == "wrong" and (near or worked.kind == "wrong"):
+            return worked
+    return verdict
+
+
+def _slip(verdict: Verdict) -> str:
+    slips = filter(None, (verdict.mistake, *(line.slip for line in verdict.lines)))
+    likely = (f"Likely slip: {slip.sentence}." for slip in slips)
+    return next(likely, _NEAR_MISSES.get(verdict.kind, ""))
+
+
+def _right_answer(verdict: Verdict, decimals: int) -> str:
+    answer = verdict.answer
+    if isinstance(answer, Worked):
+        return measurement(answer.value, max(3, decimals))
+    return series(dict.fromkeys(answer.winners), last="or")

@@ -1,0 +1,92 @@
+"""Make different exercises from a table to use as a pattern. Each has exactly one right tree.
+
+FOLDER/students gets each question sheet and blank answer file. FOLDER/teacher gets each solution
+sheet, and the key that `purtree grade` marks by.
+
+examples:
+  purtree exercise -o week3 --count 30              like the golf table
+  purtree exercise loans.csv -o week3 --count 30 --recipe cart --leaves 4-5 --format pdf
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from purtree._audit.exercises import Exercise, exercises
+from purtree._audit.grading.keys import key_text
+from purtree._cli.console import progress_bar
+from purtree._cli.output import print_text
+from purtree._cli.recipes import add_recipe_arguments, given, recipe_from, whole_or_text
+from purtree._cli.tables import DATA_HELP, add_table_arguments, read_table
+from purtree._derivations.words import counted
+from purtree._errors import PurtreeError
+from purtree._formats.render import save
+from purtree._formats.writing import write_whole
+from purtree._trees.phrases import visible
+from purtree._trees.recipes import is_regression
+
+SHEET_FORMATS = {"text": "txt", "markdown": "md", "html": "html", "latex": "tex", "pdf": "pdf"}
+_SIDES = ("students", "teacher")
+
+
+def _size(text: str) -> object:
+    ends = tuple(map(whole_or_text, text.split("-")))
+    return ends if len(ends) == 2 else whole_or_text(text)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [DATA] -o FOLDER [--count N] [options]"
+    parser.add_argument("data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: golf)")
+    parser.add_argument("-o", "--output", metavar="FOLDER", required=True, help="where to write")
+    parser.add_argument(
+        "--format",
+        metavar="NAME",
+        choices=list(SHEET_FORMATS),
+        action="append",
+        help=f"of the sheets: {', '.join(SHEET_FORMATS)}; may be repeated (default: html)",
+    )
+    asked = parser.add_argument_group("exercises", "--seed picks which ones.")
+    asked.add_argument("--count", metavar="N", type=int, help="how many (default: 1)")
+    asked.add_argument("--rows", metavar="N", type=int, help="of each table (default: 14)")
+    asked.add_argument(
+        "--margin", metavar="GAIN", help="the least lead of each split (default: 0.01)"
+    )
+    asked.add_argument("--leaves", metavar="N", type=_size, help="of each tree, such as 5 or 4-6")
+    asked.add_argument("--depth", metavar="N", type=_size, help="of each tree, such as 2 or 2-3")
+    add_table_arguments(parser)
+    add_recipe_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    folder = Path(arguments.output)
+    for side in _SIDES:
+        if (folder / side).exists():  # its keys may be all that can mark work already handed out
+            raise PurtreeError(f"{folder / side} exists. Write to a new folder, or remove it.")
+    options = given(arguments, ("count", "seed", "rows", "margin", "leaves", "depth"))
+    recipe = recipe_from(Namespace(**{**vars(arguments), "seed": None}))
+    pattern = read_table(arguments, regression=is_regression(recipe))
+    made = exercises(recipe, pattern, **options)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as draft, progress_bar("Writing") as report:
+        for done, exercise in enumerate(made):
+            report(done / len(made))
+            _write(Path(draft), exercise, arguments.format or ["html"])
+        for side in _SIDES:
+            Path(draft, side).rename(folder / side)
+    students, teacher = (visible(str(folder / side)) for side in _SIDES)
+    print_text(f"Wrote {counted(len(made), 'exercise')}. Hand out {students}, and keep {teacher}.")
+    return 0
+
+
+def _write(folder: Path, exercise: Exercise, formats: list[str]) -> None:
+    students, teacher = (folder / side for side in _SIDES)
+    number = exercise.name.partition("-")[0]
+    for side in (students, teacher):
+        side.mkdir(exist_ok=True)
+    write_whole(students / f"{number}-answer.toml", exercise.answer_file)
+    write_whole(teacher / f"{number}-key.toml", key_text(exercise))
+    question, solution = exercise.question, exercise.solution
+    for extension in dict.fromkeys(SHEET_FORMATS[format] for format in formats):
+        save(students / f"{number}-question.{extension}", question)
+        save(teacher / f"{number}-solution.{extension}", solution)

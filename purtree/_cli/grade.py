@@ -1,0 +1,206 @@
+"""Mark answers. Any tree that the ties allow is right.
+
+One answer file gets its feedback: the first wrong figure and node, the likely slip and the right
+working. A folder, or several files, gets one summary as CSV. The exit status is 1 if any answer
+has a fault or cannot be read.
+
+examples:
+  purtree grade week3 handed-in/ada.toml
+  purtree grade week3 handed-in -o marks.csv --feedback comments
+  purtree grade loans.csv tree.txt --recipe cart      a typed tree, by a table of your own
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+
+from purtree._audit.grading import NEAR_MISSES, Grade, mark_paper
+from purtree._audit.grading.keys import Key, read_key
+from purtree._audit.grading.papers import read_paper
+from purtree._cli.console import progress_bar, say
+from purtree._cli.exercise import SHEET_FORMATS
+from purtree._cli.output import print_text
+from purtree._cli.recipes import add_recipe_arguments, recipe_from
+from purtree._cli.tables import add_table_arguments, read_table
+from purtree._derivations.document import Document
+from purtree._derivations.words import counted
+from purtree._derivations.words import say as paragraph
+from purtree._errors import PurtreeError, quoted
+from purtree._formats.render import render, save
+from purtree._formats.spreadsheet import csv_text
+from purtree._formats.writing import write_whole
+from purtree._trees.recipes import is_regression
+
+_COLUMNS = (
+    *("file", "name", "exercise", "result", "figures_right", "figures_asked", "tree"),
+    *("first_fault", "notes"),
+)
+_ANSWER_TYPES = (".toml", ".txt")
+
+Outcome = Grade | PurtreeError
+
+
+def _add_own_table(parser: ArgumentParser) -> None:
+    add_table_arguments(parser)
+    add_recipe_arguments(parser)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s KEY ANSWERS... [-o FILE] [options]"
+    parser.add_argument(
+        "data", metavar="KEY", help="the folder of `purtree exercise`, one key file, or a table"
+    )
+    parser.add_argument("answers", metavar="ANSWERS", nargs="+", help="files, or folders of them")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="a .csv for the summary, or one answer's feedback"
+    )
+    parser.add_argument("--feedback", metavar="FOLDER", help="write each answer's feedback there")
+    parser.add_argument(
+        "--format",
+        metavar="NAME",
+        choices=list(SHEET_FORMATS),
+        default="html",
+        help=f"of the files in that folder: {', '.join(SHEET_FORMATS)} (default: html)",
+    )
+    parser.add_argument(
+        "--strict", action="store_true", help="a truncated or carried figure is wrong"
+    )
+    _add_own_table(parser)
+
+
+def run(arguments: Namespace) -> int:
+    keys, files = _keys(arguments), _files(arguments)
+    output = arguments.output and Path(arguments.output)
+    wants_summary = bool(output) and output.suffix.lower() == ".csv"
+    single = len(arguments.answers) == 1 and not Path(arguments.answers[0]).is_dir()
+    if output and not (single or wants_summary):
+        raise PurtreeError("The summary is CSV. End its name with .csv, and see --feedback.")
+    if output and output.resolve() in {Path(arguments.data).resolve(), *map(Path.resolve, files)}:
+        raise PurtreeError(f"{output} is an input. Write to another file.")
+
+    outcomes: dict[Path, Outcome] = {}
+    with progress_bar("Marking") as report:
+        for file in files:
+            report(len(outcomes) / len(files))
+            outcomes[file] = _mark(keys, file, arguments.strict)
+    if arguments.feedback:
+        _write_feedback(Path(arguments.feedback), SHEET_FORMATS[arguments.format], outcomes)
+    if single and not wants_summary:
+        _show(outcomes[files[0]], output)
+    else:
+        _summarise(outcomes, output)
+    return 0 if all(_result(outcome) == "right" for outcome in outcomes.values()) else 1
+
+
+def _keys(arguments: Namespace) -> dict[str, Key]:
+    """The teacher's keys, by the names of their exercises."""
+    source = Path(arguments.data)
+    if not source.is_dir() and source.suffix.lower() != ".toml":
+        recipe = recipe_from(arguments)
+        return {"": Key(recipe, read_table(arguments, regression=is_regression(recipe)))}
+    _add_own_table(flags := ArgumentParser())
+    for name, default in vars(flags.parse_args([])).items():
+        if getattr(arguments, name) != default:
+            flag = "--" + name.replace("_", "-")
+            raise PurtreeError(f"A key gives its own table and recipe. Leave out {flag}.")
+    # Only the teacher's own folder is searched: answers may lie beside it, under any name.
+    folder = source / "teacher" if (source / "teacher").is_dir() else source
+    keys = list(map(read_key, sorted(folder.glob("*key.toml")) if source.is_dir() else [source]))
+    if not keys:
+        raise PurtreeError(
+            f"{source} has no keys such as 01-key.toml. Give first the folder that "
+            "`purtree exercise` wrote, and then the answers."
+        )
+    for name, times in Counter(key.name for key in keys).items():
+        if times > 1:
+            raise PurtreeError(f"{source} has {times} keys for exercise {quoted(name)}. Keep one.")
+    return {key.name: key for key in keys}
+
+
+def _files(arguments: Namespace) -> list[Path]:
+    """Every file in a folder is reported on, but for hidden ones and the question sheets."""
+    files = []
+    for path in map(Path, arguments.answers):
+        if not path.exists():
+            raise PurtreeError(f"There is no file or folder {path}.")
+        found = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else []
+        found = [file for file in found if not _is_aside(file.relative_to(path))]
+        if path.is_dir() and not found:
+            raise PurtreeError(f"{path} has no answer files.")
+        files += found or [path]
+    return list(dict.fromkeys(files))
+
+
+def _is_aside(file: Path) -> bool:
+    hidden = any(part.startswith((".", "__MACOSX")) for part in file.parts)
+    return hidden or (file.stem.endswith("-question") and file.suffix != ".toml")
+
+
+def _mark(keys: dict[str, Key], file: Path, strict: bool) -> Outcome:
+    try:
+        if file.suffix.lower() not in _ANSWER_TYPES:
+            raise PurtreeError(f"{file} is not an answer file, whose name ends in .toml or .txt.")
+        paper = read_paper(file)
+        key = next(iter(keys.values())) if len(keys) == 1 else keys.get(paper.exercise)
+        if key is None:
+            says = f"is to exercise {quoted(paper.exercise)}, which has no key here"
+            raise PurtreeError(
+                f"{file} {says if paper.exercise else 'names no exercise'}. Restore the line "
+                "`exercise = …` of its blank file, or mark it by its one key file."
+            )
+        return mark_paper(key, paper, () if strict else NEAR_MISSES)
+    except PurtreeError as error:
+        return error
+
+
+def _result(outcome: Outcome) -> str:
+    if isinstance(outcome, PurtreeError):
+        return "unreadable"
+    statuses = {mark.status for mark in (*outcome.figures, outcome.tree)}
+    if statuses & {"wrong", "unreadable"}:
+        return "wrong" if "wrong" in statuses else "unreadable"
+    return "incomplete" if len(statuses) > 1 else statuses.pop()
+
+
+def _show(outcome: Outcome, output: Path | None) -> None:
+    if isinstance(outcome, PurtreeError):
+        raise outcome
+    if output:
+        save(output, outcome.feedback)
+    else:
+        print_text(render("text", outcome.feedback))
+
+
+def _summarise(outcomes: dict[Path, Outcome], output: Path | None) -> None:
+    summary = csv_text([_COLUMNS, *(_row(file, outcome) for file, outcome in outcomes.items())])
+    if output:
+        write_whole(output, "\ufeff" + summary)  # without the mark, Excel misreads UTF-8
+    else:
+        print_text(summary)
+    results = Counter(map(_result, outcomes.values())).most_common()
+    tally = ", ".join(f"{count} {result}" for result, count in results)
+    say("note", f"{counted(len(outcomes), 'answer')}: {tally}.")
+
+
+def _row(file: Path, outcome: Outcome) -> tuple[object, ...]:
+    if isinstance(outcome, PurtreeError):
+        return file, None, None, "unreadable", None, None, None, outcome, None
+    right = sum(mark.status == "right" for mark in outcome.figures)
+    who = file, outcome.name, outcome.exercise
+    marks = _result(outcome), right, len(outcome.figures), outcome.tree.status
+    return *who, *marks, outcome.fault, " ".join(outcome.notes)
+
+
+def _write_feedback(folder: Path, extension: str, outcomes: dict[Path, Outcome]) -> None:
+    """Each is named after its answer file, with that file's folder where names repeat."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stems, taken = Counter(file.stem.casefold() for file in outcomes), Counter[str]()
+    for file, outcome in outcomes.items():
+        name = file.stem if stems[file.stem.casefold()] == 1 else f"{file.parent.name}-{file.stem}"
+        taken[name.casefold()] += 1
+        again = f"-{taken[name.casefold()]}" * (taken[name.casefold()] > 1)
+        if isinstance(outcome, Grade):
+            feedback = outcome.feedback
+        else:
+            feedback = Document("Feedback", (paragraph(str(outcome)),))
+        save(folder / f"{name}-feedback{again}.{extension}", feedback)
