@@ -14,6 +14,10 @@ _BYTE_ORDER_MARKS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
 }
+_SAVED_IN = (
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("gb18030", "big5", "utf-16-le", "utf-16-be"),
+)
 _OTHER_FORMATS = {
     (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "is compressed. Unpack it first",
     (b"PAR1\x15", b"ARROW1\0"): "is Parquet or Arrow. Load it and give purtree.table the frame",
@@ -85,7 +89,7 @@ def decoded(name: str, data: bytes | str, encoding: str | None) -> tuple[str, tu
 
 def _as_utf8(data: bytes) -> str | None:
     head = data[:1000]
-    if b"\0\n" in head and 5 * head.count(0) > len(head) and b"\0\0" not in head:
+    if b"\0" in head and 5 * head.count(0) > len(head) and b"\0\0" not in head:
         return None  # UTF-16 with no mark
     try:
         return data.decode()
@@ -98,10 +102,14 @@ def _guess(name: str, data: bytes) -> str:
 
     # Plain lines say nothing of the encoding, and the first odd one may come late.
     telling = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
-    guess = chardet.detect((data if b"\0" in data else telling)[:100_000])["encoding"]
-    if guess is None:
+    sample = (data if b"\0" in data else telling)[:100_000]
+    found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_SAVED_IN)
+    best = found[0]
+    if best["encoding"] is None:
         raise PurtreeError(f"{name} does not look like text. Save it as CSV, or use {_ENCODING}.")
-    return guess
+    # A few accents fit several code pages about as well, and this one is by far the commonest.
+    close = (one["encoding"] for one in found if one["confidence"] >= 0.6 * best["confidence"])
+    return "Windows-1252" if "Windows-1252" in close else best["encoding"]
 
 
 def _decode(name: str, data: bytes, encoding: str) -> str:

@@ -33,7 +33,7 @@ _RANGE = (
     r"(?i)(?:[<>]=?|[≤≥]) ?-?[\d.]+|[\d.]+ ?(?:\+|(?:or )?more|(?:-|–|to|\.\.+|…) ?[\d.]+)|more"
 )
 _QUANTITY = r"(?:[A-Z]{3} |[$€£¥])?[+-]?\d[\d.,/ ]*+[^\d]{0,12}"
-_SHEET_ERROR = r"#[A-Z/0]+[!?]?"
+_SHEET_ERROR = r"#N/A|#NV|#[A-Z/0]{3,}[!?]"
 _ID_NAME = r"(?i:(?:.*[ _.-])?(?:id|key)|id[ _].*|no\.?|nr|#|index|row|unnamed.*)|.*[a-z]I[dD]"
 
 
@@ -47,13 +47,13 @@ def slip(numbers: Mapping[Fraction, int], words: Mapping[Label, int]) -> Label |
     if all(map(is_infinite, words)):
         return next(iter(words), None)
     for word in words:
-        if re.fullmatch(_SHEET_ERROR, str(word)) and len(str(word)) > 3:
+        if re.fullmatch(_SHEET_ERROR, str(word)):
             return word
     number_rows, word_rows = sum(numbers.values()), sum(words.values())
     if number_rows <= word_rows:
         return None
     few_and_whole = len(numbers) <= _FEW_LEVELS and all(n.denominator == 1 for n in numbers)
-    if few_and_whole and all(re.fullmatch(_RANGE, str(word)) for word in words):
+    if few_and_whole and all(re.fullmatch(_RANGE, str(word)[:60]) for word in words):
         return None
     if few_and_whole and (number_rows >= 2 * len(numbers) or max(numbers) <= _FEW_LEVELS):
         sure = word_rows == 1 or 50 * word_rows <= number_rows
@@ -71,10 +71,10 @@ def category_notes(name: str, numbers: int, words: Sequence[Label], rows: int) -
         found = [text for text in texts if re.fullmatch(pattern, text)]
         return found if 2 * len(found) > min(len(words), _SAMPLE) else []
 
-    if 5 * numbers >= rows > 0:
+    if words and 5 * numbers >= rows:
         yield (
-            f"{start}, since it has {listed(words, 3)} among its numbers. "
-            f"If that means missing, name it in {MISSING_VALUES}."
+            f"{start}, since it has {listed(words, 3)} among its numbers. To split on their size, "
+            f"write a number for that, or name it in {MISSING_VALUES}."
         )
     elif not any(character.isdigit() for text in texts for character in text):
         return

@@ -132,7 +132,8 @@ def _categories(source: Source, name: str, known: tuple[Label, ...]) -> Noted:
     if respelled:
         notes.append(
             f"In column {quoted(name)}, {listed(respelled, 3)} is taken as the model's "
-            f"{listed(map(matched.get, respelled), 3)}. To tell case apart, use --keep-case."
+            f"{listed(map(matched.get, respelled), 3)}. "
+            "Keep them apart with keep_case=True (--keep-case)."
         )
     if unseen := [text for text in distinct.counts if text not in matched]:
         notes.append(f"Column {quoted(name)} has values new to the model: {listed(unseen, 3)}.")

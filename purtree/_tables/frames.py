@@ -63,13 +63,12 @@ def series_cells(name: str, data: Any) -> tuple[Cells, Categories]:
         return series.to_numpy(), {}
     if kind not in (nw.Categorical, nw.Enum):
         return series.to_list(), {}
-    # An unordered polars or Arrow column lists its values as they came, which is no order.
     if series.implementation.is_pandas_like():
         values = series.to_native().cat.categories.tolist()
-    elif kind == nw.Enum or (
-        series.implementation.is_pyarrow() and nw.is_ordered_categorical(series)
-    ):
-        values = getattr(kind, "categories", None) or series.cat.get_categories().to_list()
-    else:
+    elif kind == nw.Enum:
+        values = kind.categories
+    elif series.implementation.is_pyarrow() and series.to_native().type.ordered:
+        values = series.to_arrow().dictionary.to_pylist()
+    else:  # polars and Arrow otherwise list the values as they came, which is no order
         return series.to_list(), {name: None}
     return series.to_list(), {name: tuple(v for v in map(plain, values) if v is not None)}

@@ -175,10 +175,8 @@ def _doubts(known: Distinct, kind: Kind | None) -> list[str]:
             words[value] = count
         else:
             numbers[number] += count
-            if isinstance(value, float) and is_infinite(value):
-                raise known.blame(value, infinity(value))
     if kind == "numbers":
-        word: Label | None = next(iter(words), True)  # True hides behind an equal 1
+        word: Label | None = next(iter(words), True)  # True can hide behind an equal 1
     else:
         word = slip(numbers, words)
     if word is None:
@@ -187,7 +185,7 @@ def _doubts(known: Distinct, kind: Kind | None) -> list[str]:
         raise known.blame(word, infinity(word))
     fault = f"{quoted(word)} is not a number"
     if kind == "numbers":
-        raise known.blame(word, f"{fault}. This column needs one")
+        raise known.blame(word, f"{fault}, but this column must hold numbers")
     raise known.blame(
         word,
         f"{fault}, but most of the column is. Correct it, or name it in {MISSING_VALUES}, "

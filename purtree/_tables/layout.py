@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import TypeAlias
 
 import numpy as np
@@ -46,7 +46,8 @@ def find_header(name: str, head: Sequence[Record], header_line: int | None) -> H
             if line == header_line:
                 return Header(list(map(tidy, cells)), index + 1)
         raise PurtreeError(f"{name} has nothing on line {header_line}, which {_OPTION} names.")
-    place = _header_place(rows)
+    gaps = {place for place, (a, b) in enumerate(pairwise(filled), 1) if b[0] - a[0] > 1}
+    place = _header_place(rows, gaps)
     index, line, cells = filled[place]
     doubts = _doubts(f"{name}, line {line}", cells, rows[place + 1 :])
     skipped = (
@@ -60,7 +61,8 @@ def _extent(cells: Sequence[str]) -> int:
     return max((place for place, cell in enumerate(cells, 1) if cell), default=0)
 
 
-def _header_place(rows: Sequence[list[str]]) -> int:
+def _header_place(rows: Sequence[list[str]], gaps: set[int]) -> int:
+    """The first row that is no title or remark. `gaps` are those that follow a blank line."""
     lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not lengths:
         return 0
@@ -82,7 +84,7 @@ def _header_place(rows: Sequence[list[str]]) -> int:
     for place in range(start + 1, min(start + 20, len(rows))):
         if complete(rows[place - 1]):
             break
-        if complete(rows[place]) and _heads(rows[place], rows[place + 1 :]):
+        if complete(rows[place]) and _heads(rows[place], rows[place + 1 :], place in gaps):
             return place
     return start
 
@@ -96,12 +98,12 @@ def _beneath(cells: list[str], below: Sequence[list[str]]) -> list[tuple[str, li
     ]
 
 
-def _heads(cells: list[str], below: Sequence[list[str]]) -> bool:
+def _heads(cells: list[str], below: Sequence[list[str]], set_apart: bool) -> bool:
     """Whether `cells` are plainly names: words, unlike all that is beneath them."""
     columns = _beneath(cells, below)
     if any(is_number(cell) or cell in column for cell, column in columns):
         return False
-    return any(
+    return set_apart or any(
         column and (all(map(is_number, column)) or 2 * len(set(column)) <= len(column))
         for _, column in columns
     )
@@ -124,7 +126,7 @@ def _doubts(place: str, cells: list[str], below: Sequence[list[str]]) -> list[st
             f"{place}: {listed(cells, 4)} looks like data, not a header. "
             f"{cure}, or this line's number if these are the names."
         )
-    return [f"The header {listed(cells, 4)} looks like a row of data. If it is: {cure}."]
+    return [f"The header {listed(cells, 4)} looks like a row of data. {cure}."]
 
 
 def columns_of(name: str, header: Header, body: Iterable[Record]) -> tuple[list[Array], Array]:
@@ -166,14 +168,11 @@ def source_of(
     kept = [i for i, title in enumerate(header.names) if title or not _is(columns[i], "").all()]
     titles, columns = [header.names[i] for i in kept], [columns[i] for i in kept]
     names = [title or f"unnamed {i + 1}" for i, title in zip(kept, titles, strict=True)]
-    notes = [
-        f"Column {i + 1} has no name in the header, and is called {quoted(given)}."
-        for i, given in zip(kept, names, strict=True)
-        if not header.names[i]
-    ]
-    source = Source(names, columns, np.arange(len(lines)), name, lines)
+    unnamed = tuple(given for given, title in zip(names, titles, strict=True) if not title)
+    source = Source(names, columns, np.arange(len(lines)), name, lines, unnamed=unnamed)
+    notes = []
     if len(lines) and not every_row:
-        repeats = _rows_like(columns, titles) & (len(titles) > 1)
+        repeats = _repeated_headers(columns, titles)
         skipped = _rows_like(columns, [""] * len(columns)) | repeats
         if repeats.any():
             notes.append(f"Line {lines[repeats][0]} repeats the header, and is skipped.")
@@ -198,6 +197,15 @@ def _rows_like(columns: list[Array], texts: list[str]) -> Mask:
         if not alike.any():
             break
     return alike
+
+
+def _repeated_headers(columns: list[Array], titles: list[str]) -> Mask:
+    """The rows that repeat the header, unless its words are values in other rows too."""
+    rows = _rows_like(columns, titles) & (len(titles) > 1)
+    named = ((cells, title) for cells, title in zip(columns, titles, strict=True) if title)
+    if rows.any() and any(_is(cells, title)[~rows].any() for cells, title in named):
+        return np.zeros_like(rows)
+    return rows
 
 
 def _is_total(columns: list[Array], rows: Array) -> bool:

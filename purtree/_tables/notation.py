@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from purtree._exact.rationals import DECIMAL
+from purtree._exact.rationals import DECIMAL, MAX_DIGITS
 
 MARKS = (".", ",")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¢£¤¥\u20a0-\u20bf])"
@@ -44,6 +44,8 @@ def reading(text: str, mark: str) -> Reading | None:
     >>> [reading(text, ",").numeral for text in ("1.234,50 €", "12,5%", "(1 200,0)")]
     ['1234.50', '0.125', '-1200.0']
     """
+    if len(text) > 2 * MAX_DIGITS:  # too long to match quickly, and to be accepted
+        return None if text.strip("0123456789+-.eE") else Reading(text, "")
     if mark == "." and DECIMAL.fullmatch(text):
         return Reading(text, "")
     text = text.translate(_LOOK_ALIKES)

@@ -1,7 +1,6 @@
 """From a source to a table: which column is the target, the weight, a feature or ignored."""
 
 from collections.abc import Callable, Iterable, Sequence
-from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
@@ -12,6 +11,7 @@ from purtree._tables.cells import fault_at
 from purtree._tables.columns import MISSING, Column
 from purtree._tables.doubts import table_notes
 from purtree._tables.inference import Kind, Noted, read_column, read_ignored
+from purtree._tables.numbers import Numbers
 from purtree._tables.sources import Source, refuse_duplicates
 from purtree._tables.table import Table
 
@@ -45,7 +45,9 @@ def build(
     options = {"target": target, "ignore": ignored, "categorical": sorted(forced), "weight": weight}
     for option, names in options.items():
         require_columns(source, option, names_in(names))
-    aside = {*ignored, weight}
+    unnamed = [name for name in source.unnamed if name not in (target, weight, *ignored, *forced)]
+    source = evolve(source, notes=(*source.notes, *map(_unnamed_note, unnamed)))
+    aside = {*ignored, *unnamed, weight}
     usable = [name for name in source.names if name not in aside]
     if target in aside - {None}:
         role = "the weight" if target == weight else "ignored"
@@ -68,6 +70,13 @@ def build(
         kind,
     )
     return evolve(table, notes=tuple(dict.fromkeys((*table.notes, *table_notes(table)))))
+
+
+def _unnamed_note(name: str) -> str:
+    return (
+        f"Column {quoted(name)} has no name in the header, as a row id or a remark often has not, "
+        "and is ignored. To use it, give it a name."
+    )
 
 
 def assemble(
@@ -119,11 +128,12 @@ def _weights(source: Source, name: str) -> tuple[Column, list[str]]:
     try:
         column, notes = read_column(source, name, "numbers")
     except PurtreeError as error:
-        raise PurtreeError(f"{error} It is the weight.") from None
+        raise PurtreeError(f"{error} A weight must be a number, 0 or more.") from None
     if (column.codes == MISSING).any():
         row = int(np.argmax(column.codes == MISSING))
         raise fault_at(source.locate(row), name, "the weight is missing. Give one: 0 drops the row")
-    lowest, highest = (Fraction(column.values[code]) for code in (0, -1))
+    assert isinstance(column.values, Numbers)
+    lowest, highest = column.values[0], column.values[-1]
     if lowest < 0:
         row = int(np.argmax(column.codes == 0))
         fault = f"the weight {column.label(0)} is negative. A weight must be 0 or more"

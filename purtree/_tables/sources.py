@@ -42,6 +42,7 @@ class Source:
     lines: Array | None = None
     categories: Mapping[str, tuple[Label, ...] | None] = field(factory=dict)
     numeric: frozenset[str] = frozenset()
+    unnamed: tuple[str, ...] = ()  # the names given to columns that had none
     style: Style | None = None
     markers: Markers = field(factory=Markers)
     notes: tuple[str, ...] = ()
@@ -67,7 +68,7 @@ class Source:
     @cached_property
     def likely_mark(self) -> str | None:
         """The decimal mark for a column of a file that could have either."""
-        heads = (texts_of(cells[:1000]) for cells in self.cells if not isinstance(cells, Column))
+        heads = (texts_of(cells[:200]) for cells in self.cells if not isinstance(cells, Column))
         known = (
             [t for t in set(head) if not self.markers.match(t, numeric=True)] for head in heads
         )

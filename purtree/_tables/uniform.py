@@ -15,6 +15,7 @@ from purtree._tables.numerals import MAX_WIDTH, approximate, characters_of, rank
 from purtree._tables.sources import Source
 
 _HEAD = 30  # cells are enough to see that most text columns are not numbers
+_NUMERAL = re.compile(r"[-+.,0-9eE]+")
 _MAYBE_GROUPED = re.compile(rb"[+-]?(?:[0-9]*|[1-9][0-9]{0,2}[.,][0-9]{3})|[^0-9]*")
 
 
@@ -58,9 +59,10 @@ def _from_python(name: str, items: list[int | float | None], kinds: set[type]) -
 
 
 def _from_text(name: str, cells: Array, source: Source) -> tuple[Column, Array] | None:
-    if len(cells) > _HEAD and _scanned(cells[:_HEAD], source, whole=False) is None:
+    head = (c.decode(errors="replace") if isinstance(c, bytes) else c for c in cells[:_HEAD])
+    if not all(_NUMERAL.fullmatch(t) or source.markers.match(t, numeric=True) for t in head):
         return None
-    if (scanned := _scanned(cells, source, whole=True)) is None:
+    if (scanned := _scanned(cells, source)) is None:
         return None
     texts, numerals, floats = scanned
     known = ~np.isnan(floats)
@@ -75,7 +77,7 @@ def _from_text(name: str, cells: Array, source: Source) -> tuple[Column, Array] 
     return Column(name, Numbers(spellings), codes), texts
 
 
-def _scanned(cells: Array, source: Source, *, whole: bool) -> tuple[Array, Array, Array] | None:
+def _scanned(cells: Array, source: Source) -> tuple[Array, Array, Array] | None:
     """The cells as bytes, as numerals and as floats, if each is a number or missing."""
     if cells.dtype.kind == "O" and max(map(len, cells), default=0) > MAX_WIDTH:
         return None
@@ -89,9 +91,8 @@ def _scanned(cells: Array, source: Source, *, whole: bool) -> tuple[Array, Array
         marks = "," * bool(commas.any()) + "." * bool(points.any())
         if marks not in ("", source.style.decimal or marks[:1]):
             return None
-        undecided = whole and marks and not source.style.decimal
-        if undecided and all(map(_MAYBE_GROUPED.fullmatch, texts)):
-            return None  # 1.234 may be a thousand and more
+        if marks and not source.style.decimal and _ambiguous(texts, marks, source):
+            return None
         if marks == ",":
             numerals = np.where(commas, ord("."), characters).view(texts.dtype).ravel()
     floats = approximate(numerals)
@@ -99,3 +100,11 @@ def _scanned(cells: Array, source: Source, *, whole: bool) -> tuple[Array, Array
     if all(source.markers.match(text, numeric=True) for text in others):
         return texts, numerals, floats
     return None
+
+
+def _ambiguous(texts: Array, mark: str, source: Source) -> bool:
+    """Whether `mark` may part the thousands, as in 1.234."""
+    if not all(map(_MAYBE_GROUPED.fullmatch, texts[:_HEAD])):
+        return False
+    settled = mark == source.likely_mark == "."
+    return not settled and all(map(_MAYBE_GROUPED.fullmatch, texts))
