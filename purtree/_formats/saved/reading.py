@@ -20,6 +20,7 @@ from purtree._formats.saved.records import (
     require,
     text,
 )
+from purtree._formats.saved.reviews import read_reviews
 from purtree._formats.saved.scalars import (
     NUMBER,
     read_amount,
@@ -41,7 +42,7 @@ from purtree._trees.ensembles import (
     Model,
     Round,
 )
-from purtree._trees.nodes import Leaf, Node
+from purtree._trees.nodes import Node
 from purtree._trees.pruning import (
     CostComplexity,
     Method,
@@ -129,11 +130,7 @@ def _step(reader: NodeReader, value: object) -> tuple[Method, Node, tuple[Review
     name = record.take("method", among(METHODS.values()))
     method = record.take("settings", partial(_method, name))
     before = reader.root(record)
-    more = record.maybe("more_labels", list_of(read_label), ())
-    require(not more or isinstance(method, ReducedError), "only validation rows have more labels")
-    leaves = dict(enumerate(record.each("leaves", "leaf", reader.with_labels(more).leaf), 1))
-    reviews = record.each("reviews", "review", partial(_review, reader, leaves))
-    return record.done((method, before, reviews))
+    return record.done((method, before, read_reviews(reader, method, before, record)))
 
 
 def _method(name: str, value: object) -> Method:
@@ -145,26 +142,6 @@ def _method(name: str, value: object) -> Method:
         return record.done(ReducedError(None, cut_ties=record.take("cut_ties", flag)))
     alpha, risk = record.take("alpha", read_real), record.take("risk", text)
     return record.done(_made(CostComplexity, alpha=alpha, risk=risk))
-
-
-def _review(reader: NodeReader, leaves: dict[int, Leaf], value: object) -> Review:
-    def leaf(number: object) -> Leaf:
-        if type(number) is not int or number not in leaves:
-            raise expected("the number of one of the leaves", number)
-        return leaves[number]
-
-    record = Fields(value)
-    review = Review(
-        record.take("path", list_of(read_whole)),
-        record.take("question", reader.question),
-        record.take("action", among(["kept", "cut", "raised"])),
-        record.take("leaf", leaf),
-        record.take("subtree", list_of(leaf)),
-        record.maybe("raised", list_of(leaf), ()),
-    )
-    require(len(review.subtree) > 1, "a subtree has fewer than two leaves")
-    require(review.raised or review.action != "raised", "a raised subtree has no leaves")
-    return record.done(review)
 
 
 def _ensemble(kind: type, record: Fields) -> Ensemble:
@@ -179,6 +156,9 @@ def _ensemble(kind: type, record: Fields) -> Ensemble:
         "AdaBoost goes on after a round without error",
     )
     if isinstance(recipe, Forest):
+        draws = [member.draw for member in members if isinstance(member, Bag)]
+        sizes = {*map(len, draws), *map(sum, draws)}
+        require(len(sizes) == 1, "a tree does not draw as many rows as the table has")
         ensemble = evolve(ensemble, held_out=record.take("out_of_bag", or_null(read_amount)))
     if isinstance(recipe, GradientBoosting):
         ensemble = evolve(ensemble, start=record.take("start", read_number))

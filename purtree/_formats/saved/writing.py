@@ -160,7 +160,7 @@ def _candidate(candidate: Candidate) -> Record:
         record["unknown"] = _tally(candidate.unknown)
     record["multiplicity"] = write_number(candidate.multiplicity)
     if candidate.cuts != 1:
-        record["cuts"] = candidate.cuts
+        record["cuts"] = write_number(candidate.cuts)
     return record
 
 
