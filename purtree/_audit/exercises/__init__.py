@@ -91,8 +91,9 @@ def exercises(
     the same exercises, and a greater `count` adds to them.
 
     >>> import purtree as pt
-    >>> [exercise.tree for exercise in pt.exercises(pt.ID3, pt.datasets.golf(), count=2, leaves=5)]
-    [<Tree for 'play': 5 leaves, depth 2>, <Tree for 'play': 5 leaves, depth 2>]
+    >>> [exercise] = pt.exercises(pt.ID3, pt.datasets.golf(), leaves=5, depth=2)
+    >>> exercise.tree
+    <Tree for 'play': 5 leaves, depth 2>
     """
     pattern = _plain(one_tree(recipe), require_table(pattern))
     if leaves is None and depth is None:  # one question alone would be an easier exercise

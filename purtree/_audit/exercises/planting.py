@@ -1,4 +1,4 @@
-"""Random tables like a pattern. A random tree sets their targets, so they have something to find."""
+"""Random tables like a pattern. A random tree sets their targets, so there is a tree to find."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar

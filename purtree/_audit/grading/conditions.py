@@ -29,7 +29,7 @@ _SIGNS = {"=<": "<=", "≤": "<=", "⩽": "<=", "=>": ">=", "≥": ">=", "⩾": 
 _COMPARISON = r"<=|=<|≤|⩽|>=|=>|≥|⩾|!=|≠|==?|<|>"
 _NEGATION = r"!=|≠|<>|∉|(?:is\s+)?not(?:\s+in)?\b"
 _MEMBERSHIP = r"==?|∈|(?:is\s+)?in\b|is\b|"
-_MISSING = r"(?:is\s+|==?\s*)?(?:missing\b|unknown\b|\?)"
+_MISSING = r"(?:is\s+|==?\s*)?(?:missing|unknown)\b|(?:is\s+|==?\s*)\?"
 _KNOWN = r"(?:is\s+)?(?:known|not\s+missing)\b"
 
 
@@ -76,7 +76,7 @@ def conditions(column: Column, text: str) -> Readings[Condition]:
     read = _comparisons if column.numeric else _memberships
     for values, rest in read(column, text):
         condition = Condition(column.name, tuple(values.tolist()))
-        if (further := after(rf"or\s+{_MISSING}", rest)) is not None:
+        if (further := after(rf"or\s+(?:{_MISSING}|\?)", rest)) is not None:
             yield evolve(condition, missing=True), further
         yield condition, rest
     if (further := after(_KNOWN, text)) is not None:

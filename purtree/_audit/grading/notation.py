@@ -16,9 +16,11 @@ MAX_LINE = 5_000
 
 _TWIGS = re.compile(r"[\s|│┃├└┣┗╰─━+`*•\\-]*")
 _NUMBERED = re.compile(r"\[([0-9]+)\]\s*")
+_MEAN = re.compile(r"[≈~\[]?\s*([−+-]?[0-9.][0-9.,/eE+-]*)\]?")
 _ARROW = r"-+>|=+>|[→⇒⟶:]|then\b"
 # What purtree and Weka print after a line, or a comment. None of it is marked.
-_CENSUS = r"(?:no rows|(?:≈ )?[0-9][0-9.,/e-]* rows?|weight (?:≈ )?[0-9][0-9.,/e-]*)(?: \(.*\))?"
+_AMOUNT = r"[≈0-9][≈0-9.,/e+ -]*"
+_CENSUS = rf"(?:no rows|{_AMOUNT}rows?|weight {_AMOUNT})(?: \(.*\))?"
 _ASIDE = rf"(?::\s*{_CENSUS}(?:, continued below)?|\([^()]*\)|\[[^\[\]]*\]|[:.,;])?\s*(?:#.*)?$"
 
 
@@ -29,7 +31,6 @@ class Sketch:
     `asks` is a feature that was named by itself, so that the branches below may leave it out.
     """
 
-    line: int = 0
     text: str = ""
     condition: Condition | None = None
     label: Label | Figure | None = None
@@ -47,21 +48,34 @@ def read_sketch(data: Sample, text: str) -> Sketch:
     """The root of the tree that `text` draws, in the names and values of `data`."""
     root = Sketch()
     open_nodes, continued = [(-1, root)], dict[str, Sketch]()
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = raw.expandtabs(4).rstrip()
+    for number, line in _lines(text):
         try:
-            _add_line(data, open_nodes, continued, number, line)
+            _add_line(data, open_nodes, continued, line)
         except PurtreeError as error:
             shown = quoted(line.strip())
             raise PurtreeError(f"Line {number} of the tree, {shown}: {error}") from None
     return root
 
 
+def _lines(text: str) -> list[tuple[int, str]]:
+    """Each with its number. In purtree's own outline, a line with no [n] is a wrapped one."""
+    lines: list[tuple[int, str]] = []
+    is_outline = text.lstrip().startswith("[1] ") and "── [2] " in text
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = raw.expandtabs(4).rstrip()
+        body = line.lstrip("│ ")
+        hangs = body != line and not re.match(rf"[├└#]|{_NUMBERED.pattern}|$", body)
+        if is_outline and lines and hangs:
+            lines[-1] = lines[-1][0], f"{lines[-1][1]} {body}"
+        elif line:
+            lines.append((number, line))
+    return lines
+
+
 def _add_line(
     data: Sample,
     open_nodes: list[tuple[int, Sketch]],
     continued: dict[str, Sketch],
-    number: int,
     line: str,
 ) -> None:
     """`open_nodes` is the way down to the last line, with each node's indent."""
@@ -78,7 +92,7 @@ def _add_line(
         depth = sum(level < indent for level, _ in open_nodes)
         parent = open_nodes[depth - 1][1]
         for condition, ending, said in _readings(data, parent, body):
-            node = Sketch(number, said, condition) if condition else parent
+            node = Sketch(said, condition) if condition else parent
             _attach(parent, node, ending)
             open_nodes[depth:] = [(indent, node)] if condition else []
             if numbered and line.endswith(", continued below"):
@@ -139,9 +153,8 @@ def _endings(data: Sample, text: str) -> Iterator[_Ending]:
         if data.labels is not None:
             found = named(data.labels, start)
             yield from (_Ending(data.labels[i]) for i, rest in found if _is_aside(rest))
-        elif figure := re.match(r"[≈~\[]?\s*([−+-]?[0-9.][0-9.,/eE+-]*)\]?", start):
-            if _is_aside(start[figure.end() :]):
-                yield from _mean(figure[1])
+        elif (figure := _MEAN.match(start)) and _is_aside(start[figure.end() :]):
+            yield from _mean(figure[1])
     for place, rest in named(data.feature_names, after(r"split\s+on\b", text) or text):
         if _is_aside(rest.lstrip().removeprefix("?")):
             yield _Ending(asks=data.feature_names[place])

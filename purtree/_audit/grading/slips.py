@@ -1,4 +1,4 @@
-"""The likely cause of a wrong node. A slip is named only if making it gives the student's answer."""
+"""The likely cause of a wrong node. A slip is named if making it gives the student's answer."""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction

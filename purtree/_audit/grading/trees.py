@@ -184,7 +184,7 @@ def _grouping(parts: list[Mask]) -> set[bytes]:
 def _children(
     data: Sample, visit: _Visit, split: Candidate, parts: list[Mask], admitted: list[Mask]
 ) -> _Outcome:
-    """Pairs each typed branch with its rows. One that has none is allowed, as many books draw it."""
+    """Pairs each typed branch with its rows. It may have none, as many books draw it."""
     site, branches = visit.site, visit.sketch.children
     sites = divide(data, site, split)
     if isinstance(split.question, Which) and data.recipe.empty_branches:
