@@ -58,7 +58,7 @@ def value_of(term: Term) -> Number:
             return _product(factors)
         case Power(base, exponent):
             value, times = value_of(base), _exponent(exponent)
-            reduce(_times, [value] * int(abs(times)), 1)
+            reduce(_times, [value] * max(1, abs(int(times))))
             return _small(power(value, times))
         case Quotient(top, bottom):
             return _small(divide(value_of(top), value_of(bottom)))
@@ -87,7 +87,7 @@ def _times(left: Number, right: Number) -> Number:
 
 def _exponent(term: Term) -> Rational:
     value = value_of(term)
-    if isinstance(value, Real) or abs(value) > MAX_EXPONENT or value.denominator > MAX_ROOT:
+    if isinstance(value, Real) or max(value, -value) > MAX_EXPONENT or value.denominator > MAX_ROOT:
         raise PurtreeError(
             f"an exponent must be a fraction within ±{MAX_EXPONENT}, whose denominator is at most "
             f"{MAX_ROOT}"
@@ -105,7 +105,7 @@ def _small(value: Number) -> Number:
 
 def _is_small(monomial: Monomial, coefficient: Rational) -> bool:
     logs = sum(times for (kind, _), times in monomial if kind == "log2")
-    bits = sum(n.bit_length() * max(1, abs(times)) for (_, n), times in monomial)
+    bits = sum(n.bit_length() * max(1, times, -times) for (_, n), times in monomial)
     bits += max(coefficient.numerator.bit_length(), coefficient.denominator.bit_length())
     roots = all(times.denominator <= MAX_ROOT for _, times in monomial)
     return roots and logs <= MAX_LOG_FACTORS and bits <= MAX_BITS

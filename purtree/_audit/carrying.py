@@ -60,7 +60,7 @@ class Carry:
 
 def textbook_carry(figure: Figure, term: Term, value: Number) -> Carry | None:
     """The first way to reach `figure` with one precision and one mode at one stage."""
-    if figure.places is None or (figure.places >= 3 and abs(figure.value - value) >= MAX_DRIFT):
+    if figure.places is None or (figure.places >= 3 and figure.distance(value) >= MAX_DRIFT):
         return None
     while isinstance(term, Stage):  # rounding the result itself is no carry
         term = term.term

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -20,13 +20,14 @@ from purtree._tables.table import Table
 from purtree._trees.phrases import visible
 
 _READING = ["target", "ignore", "categorical", "weight", "missing_values"]
+_READING += ["delimiter", "encoding", "decimal", "keep_case", "header_line", "sheet"]
 _KEYS = ["source", "note", "data", *_READING, *SETTINGS, "claim"]
 _MAX_BYTES = 10**7
 
 
 @frozen(repr=False)
-class ClaimsFile:
-    """The claims of one file, and the table that they are about. Iterating gives the claims."""
+class ClaimsFile(Sequence[Claim]):
+    """The claims of one file, as a sequence, with the table that they are about."""
 
     path: str
     source: str
@@ -34,8 +35,8 @@ class ClaimsFile:
     table: Table
     claims: tuple[Claim, ...]
 
-    def __iter__(self) -> Iterator[Claim]:
-        return iter(self.claims)
+    def __getitem__(self, index: Any) -> Any:
+        return self.claims[index]
 
     def __len__(self) -> int:
         return len(self.claims)
@@ -91,7 +92,7 @@ def _require_types(content: dict[str, Any]) -> None:
         raise PurtreeError('It names no table. Add data = "table.csv", a file beside this one.')
     if not isinstance(content.get("claim"), list) or not content["claim"]:
         raise PurtreeError("It has no claims. Begin each with [[claim]].")
-    for key in ("source", "note", "data", "target", "weight"):
+    for key in ("source", "note", "data", "target", "weight", "delimiter", "encoding", "sheet"):
         if not isinstance(content.get(key, ""), str):
             raise PurtreeError(f"{key} must be text, not {quoted(content[key])}.")
     for key in ("ignore", "categorical", "missing_values"):

@@ -28,6 +28,10 @@ class Figure:
     value: Number
     places: int | None = None
 
+    def distance(self, value: Number) -> Number:
+        difference = self.value - value
+        return -difference if difference < 0 else difference
+
 
 def read_figure(text: str, near: Number = 0) -> Figure:
     """The figure that `text` prints. "1,557" has two readings: the one nearer `near` is taken.
@@ -35,8 +39,17 @@ def read_figure(text: str, near: Number = 0) -> Figure:
     >>> read_figure("44.0 %"), read_figure("12/35").places
     (Figure(value=Fraction(11, 25), places=3), None)
     """
-    tidy = plain(text).lstrip("=≈~ ")
+    try:
+        return _read(plain(text).lstrip("=≈ "), near)
+    except PurtreeError as error:
+        raise PurtreeError(
+            f"{quoted(text)} is not a figure such as 0.365, 12/35 or 36%: {error}."
+        ) from None
+
+
+def _read(tidy: str, near: Number) -> Figure:
     body = _TIMES_TEN.sub(r"e\1", tidy.removesuffix("%").strip())
+    body = re.sub(r"^([+-]) ", r"\1", body)
     spellings = {body.replace(",", ".")}
     if grouped := _GROUPED.fullmatch(body):
         separator = grouped[1]
@@ -44,13 +57,8 @@ def read_figure(text: str, near: Number = 0) -> Figure:
             spellings.add(body.replace(separator, "").replace(",", "."))
     readings = [_decimal(s, tidy.endswith("%")) for s in sorted(spellings) if DECIMAL.fullmatch(s)]
     if readings:
-        return min(readings, key=lambda figure: abs(figure.value - near))
-    try:
-        return Figure(value_of(parse_term(tidy)))
-    except PurtreeError as error:
-        raise PurtreeError(
-            f"printed = {quoted(text)} is not a figure such as 0.365, 12/35 or 36%: {error}."
-        ) from None
+        return min(readings, key=lambda figure: figure.distance(near))
+    return Figure(value_of(parse_term(tidy)))
 
 
 def _decimal(text: str, percent: bool) -> Figure:
@@ -71,8 +79,8 @@ def fit(figure: Figure, value: Number) -> Kind | None:
     """
     if figure.value == value:
         return "exact"
-    if figure.places is None or abs(figure.value - value) >= Fraction(10) ** -figure.places:
+    if figure.places is None or figure.distance(value) >= Fraction(10) ** -figure.places:
         return None
-    if figure.value in (rounded(value, figure.places, m) for m in ("half_up", "half_even")):
+    if any(figure.value == rounded(value, figure.places, m) for m in ("half_up", "half_even")):
         return "rounded"
     return "truncated" if figure.value == rounded(value, figure.places, "truncate") else None

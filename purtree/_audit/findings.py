@@ -23,9 +23,9 @@ from purtree._derivations.document import (
 )
 from purtree._derivations.numbers import amount, approximation, figure
 from purtree._derivations.words import cells, census, clipped, condition, say, series
-from purtree._exact.rationals import rational
+from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
-from purtree._exact.terms import Term, evaluate
+from purtree._exact.terms import Numeral, Term, decimal, evaluate
 
 if TYPE_CHECKING:
     from purtree._audit.verdicts import Verdict
@@ -35,7 +35,7 @@ _MODES = {"half_up": "rounded", "half_even": "rounded half to even", "truncate":
 _SUMMARIES = {
     "exact": "The figure is exact.",
     "rounded": "The figure is correctly rounded.",
-    "truncated": "The figure is truncated: its last digit should have been rounded up.",
+    "truncated": "The figure is cut off where it should have been rounded.",
     "carried": "The figure is off only because rounded results were carried on.",
     "wrong": "The figure is wrong.",
 }
@@ -74,13 +74,16 @@ def _blocks(verdict: "Verdict", decimals: int) -> Iterator[Block]:
     yield say(_summary(verdict))
     yield from _rows(answer)
     if isinstance(answer, Worked):
-        yield Equation(chain(answer.term, decimals, value=answer.value))
+        if not isinstance(answer.term, Numeral):
+            yield Equation(chain(answer.term, decimals, value=answer.value))
     elif answer.ranking:
         yield _ranking(answer, decimals)
     if verdict.carry:
         yield from _carried(verdict.carry, decimals)
     if verdict.figure_kind == "wrong" and not claim.between:
-        yield from _diagnosis(verdict.mistake, decimals)
+        yield _diagnosis(verdict.mistake)
+    if verdict.mistake and verdict.mistake.term:
+        yield Equation(chain(verdict.mistake.term, decimals))
     if verdict.lines:
         yield from _lines(verdict.lines, decimals)
 
@@ -118,7 +121,9 @@ def _ranking(choice: Choice, decimals: int) -> Grid:
 def _coming_to(term: Term, value: Number, decimals: int) -> Math:
     """`term` just as it stands, and its value."""
     near = approximation(value, decimals)
-    return Math(term, (("=" if evaluate(near) == value else "≈", near),))
+    if isinstance(plain := evaluate(near), Rational) and plain == value:
+        return Math(term, (("=", decimal(plain)),))
+    return Math(term, (("≈", near),))
 
 
 def _carried(carry: Carry, decimals: int) -> Iterator[Block]:
@@ -126,13 +131,10 @@ def _carried(carry: Carry, decimals: int) -> Iterator[Block]:
     yield Equation(_coming_to(carry.term, evaluate(carry.term), decimals))
 
 
-def _diagnosis(slip: Slip | None, decimals: int) -> Iterator[Block]:
+def _diagnosis(slip: Slip | None) -> Block:
     if slip is None:
-        yield say("None of the usual slips fits.")
-        return
-    yield say(Strong("Likely slip:"), f" {slip.sentence}.")
-    if slip.term is not None:
-        yield Equation(chain(slip.term, decimals))
+        return say("None of the usual slips fits.")
+    return say(Strong("Likely slip:"), f" {slip.sentence}.")
 
 
 def _lines(lines: tuple[LineVerdict, ...], decimals: int) -> Iterator[Block]:
@@ -142,10 +144,9 @@ def _lines(lines: tuple[LineVerdict, ...], decimals: int) -> Iterator[Block]:
     if bad is not None:
         yield say(
             Strong(f"Line {bad.number} is the first bad line."),
-            f" Where {amount(bad.due, decimals)} is due, it has {amount(bad.value, decimals)}.",
+            f" It comes to {amount(bad.value, decimals)}, and not {amount(bad.due, decimals)}.",
         )
-        if bad.slip is None or bad.slip.name != "lost_sign" or bad.slip.term is None:
-            yield from _diagnosis(bad.slip and Slip(bad.slip.name, bad.slip.sentence), decimals)
-        else:
-            yield say(Strong("Likely slip:"), f" {bad.slip.sentence}. Mended, it reads:")
-            yield Equation(_coming_to(bad.slip.term, evaluate(bad.slip.term), decimals))
+        yield _diagnosis(bad.slip)
+        if bad.mended is not None:
+            yield say("Mended, it reads:")
+            yield Equation(_coming_to(bad.mended, evaluate(bad.mended), decimals))

@@ -150,7 +150,7 @@ def cv(scene: Scene) -> Worked:
     n, total, squares = scene.tally.sums
     if not total:
         raise PurtreeError("The mean is 0, so there is no coefficient of variation.")
-    size = working.mean((n, abs(total), squares))
+    size = working.mean((n, max(total, -total), squares))
     return of_node(scene, Quotient(impurity("std", scene).term, size))
 
 

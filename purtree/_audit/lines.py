@@ -1,20 +1,22 @@
 """A verdict for each line of a person's working."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import combinations, count, islice
+from itertools import chain, combinations, count, islice
 
 from attrs import evolve, field, frozen
 
+from purtree._audit.answers import Worked
 from purtree._audit.bounded import value_of, within
 from purtree._audit.figures import KINDS, Figure, Kind, fit, read_figure
 from purtree._audit.parsing import Line, parse_line
 from purtree._audit.slips import LOST_SIGN, NATURAL_LOG, Slip
-from purtree._audit.spans import could_be
+from purtree._audit.spans import Sources, could_be
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.reals import Number
-from purtree._exact.terms import Log, Negative, Numeral, Sum, Term, evaluate, map_parts
+from purtree._exact.terms import Log, Negative, Sum, Term, evaluate, map_parts
 from purtree._trees.working import Base
 
 _MOST_STEPS = 500  # of the textbook's working, to recognise a side calculation by
@@ -26,80 +28,78 @@ Diagnose = Callable[[Callable[[Number], object]], Slip | None]
 
 @frozen
 class LineVerdict:
-    """Line `number` should come to `due`. `side` is the first side that does not, or the last.
+    """Line `number` should come to `due`. `value` is of its first wrong side, or else its last.
 
-    That side comes to `value`. An `aside` works out a part of the quantity, not the whole.
+    An `aside` works out a part of the quantity. `mended` is the wrong side with its slip undone.
     """
 
     number: int
     text: str
     kind: Kind
-    side: Term = field(repr=False)
     value: Number = field(repr=False)
     due: Number = field(repr=False)
     aside: bool = field(default=False, repr=False)
     slip: Slip | None = field(default=None, repr=False)
+    mended: Term | None = field(default=None, repr=False)
 
 
 @frozen
 class _Side:
+    """`sources` says, of each result that earlier asides reached, which value it stands for."""
+
     term: Term
     text: str
     value: Number
+    sources: Sources
 
     def kind(self, due: Number) -> Kind:
         if self.value == due:
             return "exact"
-        bare = self.term.term if isinstance(self.term, Negative) else self.term
-        if isinstance(bare, Numeral) or self.text.rstrip("% ").replace(".", "").isdigit():
+        if re.fullmatch(r"[-+]? ?[0-9.,]+(?:[eE][-+]?[0-9]+)? ?%?", self.text):
             return fit(read_figure(self.text, self.value), due) or "wrong"
-        return "carried" if could_be(self.term, due) else "wrong"
+        return "carried" if could_be(self.term, due, self.sources) else "wrong"
 
     def holds(self, due: Number) -> bool:
         return self.kind(due) != "wrong"
 
 
-def _read(number: int, text: str, base: Base) -> tuple[Line, list[_Side]]:
+def _read(number: int, text: str, base: Base, sources: Sources) -> tuple[Line, list[_Side]]:
     try:
         line = parse_line(text, base)
-        return line, list(map(_Side, line.sides, line.texts, map(value_of, line.sides)))
+        pairs = zip(line.sides, line.texts, strict=True)
+        return line, [_Side(term, written, value_of(term), sources) for term, written in pairs]
     except PurtreeError as error:
         raise PurtreeError(f"Line {number} of the working, {quoted(text)}: {error}.") from None
 
 
 def judge_lines(
-    texts: Sequence[str], base: Base, term: Term, figure: Figure | None, diagnose: Diagnose
+    texts: Sequence[str], base: Base, worked: Worked, figure: Figure | None, diagnose: Diagnose
 ) -> tuple[LineVerdict, ...]:
-    """Each line against the value of `term`, or against the part of it that the line works out."""
-    read = [_read(number, text, base) for number, text in enumerate(texts, 1)]
-    whole = evaluate(term) if texts else 0
+    """Each line against the quantity, or against the part of it that the line works out."""
     verdicts: list[LineVerdict] = []
-    for number, (text, (line, sides)) in enumerate(zip(texts, read, strict=True), 1):
+    for number, text in enumerate(texts, 1):
+        sound = [verdict for verdict in verdicts if verdict.kind != "wrong"]
+        line, sides = _read(number, text, base, {v.value: v.due for v in sound if v.aside})
         if line.continues and verdicts:
             due = verdicts[-1].due
-        elif line.named or len(sides) > 1:
-            due = _due(sides, term, whole, figure)
         else:
-            due = whole
-        sound = (v for v in reversed(verdicts) if v.kind != "wrong" and v.due == due)
-        kind, side = _judged(sides, due, next((v.value for v in sound), None))
-        verdict = LineVerdict(number, text, kind, side.term, side.value, due, due != whole)
-        if kind == "wrong":
-            slip = _slip_within(side, due) or (None if verdict.aside else diagnose(side.holds))
-            verdict = evolve(verdict, slip=slip)
-        verdicts.append(verdict)
+            due = _due(sides, worked, figure) if line.named or sides[1:] else worked.value
+        before = next((v.value for v in reversed(sound) if v.due == due), None)
+        kind, side = _judged(sides, due, before)
+        verdict = LineVerdict(number, text, kind, side.value, due, aside=due != worked.value)
+        verdicts.append(_diagnosed(verdict, side, diagnose) if kind == "wrong" else verdict)
     return tuple(verdicts)
 
 
-def _due(sides: list[_Side], term: Term, whole: Number, figure: Figure | None) -> Number:
+def _due(sides: list[_Side], worked: Worked, figure: Figure | None) -> Number:
     """The whole, unless the line is plainly about one step of the textbook's working."""
-    if sides[0].holds(whole):
+    first, last, whole = sides[0], sides[-1], worked.value
+    if first.holds(whole):
         return whole
-    if figure and sides[-1].value == figure.value and sides[-1].holds(sides[0].value):
+    if figure and last.value == figure.value and last.holds(first.value):
         return whole  # it is offered as the way to the printed figure
-    steps = [evaluate(part) for part in islice(within(term), 1, _MOST_STEPS)]
-    exact = (step for step in steps if step == sides[0].value)
-    return next(exact, next((step for step in steps if sides[0].holds(step)), whole))
+    steps = [evaluate(part) for part in islice(within(worked.term), 1, _MOST_STEPS)]
+    return next(chain((s for s in steps if s == first.value), filter(first.holds, steps)), whole)
 
 
 def _judged(sides: list[_Side], due: Number, before: Number | None) -> tuple[Kind, _Side]:
@@ -114,25 +114,24 @@ def _judged(sides: list[_Side], due: Number, before: Number | None) -> tuple[Kin
     return max(kinds, key=KINDS.index), sides[-1]
 
 
-def _slip_within(side: _Side, due: Number) -> Slip | None:
-    """A mistake that can be seen in the line itself, because undoing it mends the line."""
-
-    def mends(term: Term) -> bool:
+def _diagnosed(verdict: LineVerdict, side: _Side, diagnose: Diagnose) -> LineVerdict:
+    """A mistake that shows in the line itself comes first: undoing it mends the line."""
+    if side.holds(-verdict.due):
+        return evolve(verdict, slip=LOST_SIGN)
+    for slip, term in _repairs(side.term):
         with suppress(PurtreeError):
-            return value_of(term) == due or could_be(term, due)
-        return False
+            if value_of(term) == verdict.due or could_be(term, verdict.due, side.sources):
+                return evolve(verdict, slip=slip, mended=term)
+    return verdict if verdict.aside else evolve(verdict, slip=diagnose(side.holds))
 
-    if side.holds(-due):
-        return LOST_SIGN
-    if mends(_in_bits(side.term)):
-        return NATURAL_LOG
-    signs = sum(len(part.terms) for part in within(side.term) if isinstance(part, Sum))
-    for size in (1, 2) if signs <= _MOST_SIGNS else ():
-        for turned in combinations(range(signs), size):
-            if mends(term := _turned(turned, count(), side.term)):
-                sentence = LOST_SIGN.sentence if size == 1 else "two lost signs"
-                return evolve(LOST_SIGN, sentence=sentence, term=term)
-    return None
+
+def _repairs(term: Term) -> Iterator[tuple[Slip, Term]]:
+    yield NATURAL_LOG, _in_bits(term)
+    signs = sum(len(part.terms) for part in within(term) if isinstance(part, Sum))
+    if signs <= _MOST_SIGNS:
+        for size, slip in enumerate([LOST_SIGN, evolve(LOST_SIGN, sentence="two lost signs")], 1):
+            for turned in combinations(range(signs), size):
+                yield slip, _turned(turned, count(), term)
 
 
 def _in_bits(term: Term) -> Term:

@@ -55,6 +55,9 @@ def probability(scene: Scene) -> Worked:
 def prediction(scene: Scene) -> Answer:
     row = scene.query.row
     if row is None:
+        # A branch that no row takes is labelled from its parent.
+        while (where := scene.query.where) and not len(scene.rows.index):
+            scene = scene.varied(where=dict(list(where.items())[:-1]))
         regression = is_regression(scene.recipe)
         return formulas.mean(scene) if regression else contests.majority(scene.tally)
     if scene.model.target.values is None:
@@ -65,6 +68,9 @@ def prediction(scene: Scene) -> Answer:
 def _fit(scene: Scene) -> tuple[Rational, Rational]:
     """The model's accuracy or mean squared error on the test rows, and their weight."""
     model, test = scene.model, scene.parts[1]
+    fitting = "mean_squared_error" if model.target.values is None else "accuracy"
+    if scene.query.quantity != fitting:
+        raise PurtreeError(f"What this recipe grows is measured by {fitting}. Ask for that.")
     weights, unit = whole_weights(test)
     return fit_of(model.target.values, model_values(model, test), test), ratio(weights.sum(), unit)
 

@@ -57,7 +57,7 @@ QUANTITIES: dict[str, Quantity] = {
     "mean": Quantity(formulas.mean, "variance", _NODE),
     "cv": Quantity(formulas.cv, "variance", _NODE),
     "sse": Quantity(formulas.sse, "variance", _SPLIT),
-    "count": Quantity(formulas.count, "error", f"{_NODE} label"),
+    "count": Quantity(formulas.count, None, f"{_NODE} label"),
     "errors": Quantity(formulas.errors, "error", _NODE),
     "weight": Quantity(formulas.weight, None, _NODE),
     "share": Quantity(formulas.share, None, _SPLIT, "feature"),
@@ -111,7 +111,8 @@ def _cure(name: str, key: str) -> str:
 
 
 def scene_of(query: Query, table: Table) -> Scene:
-    return Scene(query, require_table(table), QUANTITIES[query.quantity].criterion)
+    criterion = "entropy" if query.label is not None else QUANTITIES[query.quantity].criterion
+    return Scene(query, require_table(table), criterion)
 
 
 def answer_in(scene: Scene) -> Answer:

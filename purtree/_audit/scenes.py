@@ -138,8 +138,10 @@ class Scene:
     def model(self) -> Model:
         """What the recipe grows, with the splits of `tree` if those are given, and then pruned."""
         query, (training, test) = self.query, self.parts
-        if query.round is not None:
+        if query.round is not None and query.tree is None and query.pruning is None:
             return self.boosted(query.round)
+        if query.round is not None:
+            raise PurtreeError("round is for boosting; tree and pruning are for one tree.")
         model = train(query.recipe or self.recipe, training, choices=self.choices())
         method = query.pruning
         if method is None:
@@ -163,9 +165,9 @@ class Scene:
         pending: list[tuple[Path, Rows]] = [((), self.data.everything())]
         while pending:
             path, rows = pending.pop()
-            split = unplaced.pop(rows.index.tobytes(), None)
-            choices[path] = choice = split and self.split_of(rows, self.data.tally(rows), split)
-            if choice:
+            choices[path] = None
+            if split := unplaced.pop(rows.index.tobytes(), None):
+                choices[path] = choice = self.split_of(rows, self.data.tally(rows), split)
                 parts = enumerate(self.data.divide(choice, rows))
                 pending += [((*path, i), part) for i, part in parts if len(part.index)]
         for split in unplaced.values():

@@ -72,7 +72,8 @@ def matches(column: Column, wanted: Sequence[Cell]) -> Mask:
         named[:-1] |= np.logical_and.reduce(bounds)
         if not named.any() and len(bounds) > 1:
             raise PurtreeError(f"No value of {quoted(column.name)} meets all of {list(wanted)}.")
-    return named[column.codes]
+    rows: Mask = named[column.codes]
+    return rows
 
 
 def _compared(column: Column, condition: str) -> Mask:

@@ -112,7 +112,6 @@ def _in_the_formula(scene: Scene) -> Iterator[Slip]:
     average = Quotient(added, fraction(len(branches)))
     sentence = "an unweighted average: the branches were not weighted by their sizes"
     yield Slip("unweighted", sentence, result(average))
-    yield Slip("unweighted", "the branches were added up unweighted", result(added))
 
     root, reused = impurity(scene.data.root.sums), f"the root's {impurity_name} was reused"
     weighted = working.weighted(kind, branches, base=query.base, ddof=query.ddof)
@@ -122,6 +121,7 @@ def _in_the_formula(scene: Scene) -> Iterator[Slip]:
         sentence = f"the {impurity_name} of the feature's own values was taken, not the labels'"
         yield Slip("own_values", sentence, result(own))
         yield Slip("own_values", f"{sentence}; and {reused}", result(own, root))
+    yield Slip("unweighted", "the branches were added up unweighted", result(added))
 
 
 def _other_quantities(scene: Scene) -> Iterator[Slip]:

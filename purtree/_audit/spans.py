@@ -1,6 +1,6 @@
 """What a line of working may stand for, given that its decimals were rounded."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import reduce
 from itertools import product
@@ -27,16 +27,18 @@ from purtree._exact.terms import (
 )
 
 Span: TypeAlias = tuple[Fraction, Fraction]
+Sources: TypeAlias = Mapping[Number, Number]  # from a rounded result to what it stands for
+
 _GRID = 10**40
 _HUGE = 10**60
 
 
-def could_be(term: Term, value: Number) -> bool:
+def could_be(term: Term, value: Number, sources: Sources) -> bool:
     """Whether `term` would be `value`, had its decimals not been rounded or truncated."""
     if not any(isinstance(part, Numeral) and _slack(part) for part in within(term)):
         return False
     try:
-        low, high = _span(term)
+        low, high = _span(term, sources)
     except PurtreeError:
         return False
     return low <= value <= high
@@ -51,14 +53,15 @@ def _slack(numeral: Numeral) -> Fraction:
     return Fraction(0)
 
 
-def _span(term: Term) -> Span:
+def _span(term: Term, sources: Sources) -> Span:
     """Bounds on all that `term` may stand for, by interval arithmetic."""
     if isinstance(term, Numeral):
         unit = _slack(term)
-        return max(term.value - unit / 2, Fraction(0)), term.value + unit
+        ends: list[Number] = [term.value - unit / 2 if term.value else 0, term.value + unit]
+        return _hull([*ends, sources.get(term.value, term.value)] if unit else ends)
     if isinstance(term, Product) and not value_of(term) and any(map(_is_log, term.factors)):
         return Fraction(0), Fraction(0)  # such as 0·log 0
-    spans = [_span(part) for part in parts_of(term)]
+    spans = [_span(part, sources) for part in parts_of(term)]
     match term:
         case Call():
             return spans[0]
@@ -80,8 +83,8 @@ def _is_log(term: Term) -> bool:
 def _corners(term: Term, spans: list[Span]) -> Iterator[Number]:
     """Each of these operations is monotone on either side of 0, so its extremes are among these."""
     first, *rest = spans
-    firsts = {*first, *([0] if first[0] < 0 < first[1] else [])}
-    for ends in product(firsts, *map(set, rest)):
+    firsts = [*first, Fraction(0)] if first[0] < 0 < first[1] else first
+    for ends in product(set(firsts), *map(set, rest)):
         a, *b = map(fraction, ends)
         if isinstance(term, Quotient | Power):
             yield evaluate(type(term)(a, *b))

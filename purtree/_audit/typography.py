@@ -47,7 +47,7 @@ def plain(text: str) -> str:
     >>> plain(r"$1 − \left(\frac{5}{14}\right)² × 2$")
     '1 - ( frac{5}{14} )^(2) * 2'
     """
-    if len(text) > MAX_LENGTH:
+    if len(text) > MAX_LENGTH or len(unicodedata.normalize("NFKC", text)) > MAX_LENGTH:
         raise PurtreeError(f"it is longer than {MAX_LENGTH} characters. Break it into steps")
     text = _SUPERSCRIPTS.sub(r"^(\g<0>)", text)
     text = _SUBSCRIPTS.sub(r"_{\g<0>}", text)

@@ -115,7 +115,7 @@ def _on_number(claim: Claim, scene: Scene, worked: Worked) -> Verdict:
     value, diagnose = worked.value, partial(first_slip, scene, worked)
     figure = None if claim.printed is None else read_figure(claim.printed, value)
     base = "e" if claim.quantity == "round_alpha" else claim.base
-    lines = judge_lines(claim.working, base, worked.term, figure, diagnose)
+    lines = judge_lines(claim.working, base, worked, figure, diagnose)
     verdict = partial(Verdict, claim, answer=worked, lines=lines)
     if figure is None:
         return verdict("exact" if claim.between and _within(claim.between, value) else "wrong")

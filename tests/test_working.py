@@ -1,0 +1,182 @@
+"""Reading figures and lines of working: what people type, the limits, and fuzzing."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+from sympy import Rational, log, sqrt
+
+import purtree as pt
+from purtree._audit.bounded import value_of
+from purtree._audit.figures import read_figure
+from purtree._audit.parsing import parse_line
+from purtree._audit.spans import could_be
+
+H31 = 2 - 3 * log(3, 2) / 4
+GOLF = pt.datasets.golf()
+
+
+def value(text):
+    return value_of(parse_line(text).sides[-1])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"-(4/8)log_2(4/8) - (4/8)\log_2(4/8)", 1),
+        ("(6/8)*E(3,3) + (2/8)*E(1,1)", 1),
+        (r"1 - (\frac{524}{999})^2", 1 - Rational(524, 999) ** 2),
+        ("1 − (5/14)² − (9/14)²", Rational(45, 98)),
+        ("2 × 3 · 4 ÷ 8 x 5", 15),
+        (r"$$-\frac{3}{4}\log_{2}\frac{3}{4} - \tfrac14 \cdot \log_2\left(\frac14\right)$$", H31),
+        ("-3/4 log2 3/4 - 1/4 log₂ 1/4", H31),
+        ("-¾ lg ¾ - ¼·Log2(¼) bits", H31),
+        (r"-0.75\log_20.75 - .25 log(.25)", H31),
+        ("H(3/4, 0.25)", H31),
+        ("B(3/4)", H31),
+        ("Entropy([3+, 1-])", H31),
+        ("info([3,1],[0,4])", H31 / 2),
+        ("Gini(5, 9, 0)", Rational(45, 98)),
+        ("-1*log2(1) - 0*log2(0)", 0),
+        ("ln(3)/ln(2) + log10(100) + log_3(9)", log(3, 2) + 4),
+        ("log 3 / log 2", log(3, 2)),
+        (r"\sqrt{8} + √2 + sqrt(1/2)", 7 * sqrt(2) / 2),
+        ("1 - 0.25^(1/6)", 1 - Rational(1, 4) ** Rational(1, 6)),
+        ("exp(-0.5) * e^{1.5}", sympy.E),
+        ("-2^2 + 2**-1 + 2^3^2 + 10⁻¹", Rational("508.6")),
+        ("8/4/2 - 1 - 1", -1),
+        ("0.75(1) + [2](3)4 + 1/2(4)", Rational("26.75")),
+        ("1 - max(3/5, 2/5)", Rational(2, 5)),
+        ("1,379,331 + 0,5 + 50% + 1e-1", Rational("1379332.1")),
+        ("E(100,100)", 1),
+        (r"Gain(S | a = b) &= H(S) - H(S|a) \approx 0.5 \\", Rational(1, 2)),
+        (r"\text{Gini}(S_1) = 2\,\times\,3.", 6),
+    ],
+)
+def test_what_people_type(text, expected):
+    assert pt.compare(value(text), expected) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "number", "places"),
+    [
+        (".940", "0.94", 3),
+        ("−0.52", "-0.52", 2),
+        ("- 0.52", "-0.52", 2),
+        ("1,379,331", "1379331", 0),
+        ("1 379 331.50", "1379331.5", 2),
+        ("1.379.331,5", "1379331.5", 1),
+        ("0,365", "0.365", 3),
+        ("42.9 %", "0.429", 3),
+        (r"$36\%$", "0.36", 2),
+        ("≈ 0.940 bits", "0.94", 3),
+        ("0.333…", "0.333", 3),
+        ("1.20e-3", "0.0012", 5),
+        ("1.4 × 10⁶", "1400000", -5),
+        ("12/35", "12/35", None),
+        (r"\frac{4}{16}", "1/4", None),
+        ("0", "0", None),
+    ],
+)
+def test_printed_figures(text, number, places):
+    figure = read_figure(text)
+    assert (figure.value, figure.places) == (Fraction(number), places)
+
+
+def test_an_ambiguous_comma_is_read_the_nearer_way():
+    assert [read_figure("1,557", near).value for near in (2, 2000)] == [Fraction("1.557"), 1557]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("1+" * 1000 + "1", "longer than"),
+        ("(" * 500 + "1" + ")" * 500, "nested"),
+        ("-" * 500 + "1", "nested"),
+        ("2^" * 500 + "2", "nested"),
+        ("sqrt " * 300 + "2", "nested"),
+        ("1/" * 500 + "1", "in a row"),
+        ("9^9^9^9", "exponent"),
+        ("exp(1e99)", "exponent"),
+        ("2^(1/99999999)", "exponent"),
+        ("2^log2(3)", "exponent"),
+        ("1e999999999", "exponent"),
+        ("7" * 100, "digits"),
+        ("((9^99)^99)^99", "too large"),
+        ("(log2(3) + log2(5) + log2(7))^50", "too large"),
+        ("*".join(f"(1+sqrt({n}))" for n in sympy.primerange(200)), "too large"),
+        ("+".join(f"1/(1+log2({n}))" for n in sympy.primerange(3, 200)), "too large"),
+        ("E(" * 20 + "1" + ",1)" * 20, "counts or fractions"),
+        ("1/0", "division by zero"),
+        ("log(-1)", "logarithm"),
+        ("2*log(0)", "logarithm"),
+        ("log_{1}(2)", "base"),
+        ("2 3", "expected an operator"),
+        ("(1 + 2", "at the end"),
+        ("lgo(2) + 1 = 3", "expected"),
+        ("E(3)", "two or more"),
+        ("H(S) = H(T)", "no arithmetic"),
+        ("", "no arithmetic"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_line_past_the_limits_is_refused(text, complaint):
+    with pytest.raises(pt.PurtreeError, match=f"Line 2 of the working.*{complaint}"):
+        pt.check(pt.Claim("gini", "0.459", working=["45/98", text]), GOLF)
+
+
+def test_text_is_never_run(tmp_path):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    for claim in (pt.Claim("gini", code), pt.Claim("gini", "0.459", working=[code])):
+        with pytest.raises(pt.PurtreeError):
+            pt.check(claim, GOLF)
+    assert not list(tmp_path.iterdir())
+
+
+def _combined(parts):
+    def join(sign, apply):
+        pairs = st.tuples(parts, parts).filter(lambda pair: sign != "/" or pair[1][1])
+        return pairs.map(lambda p: (f"({p[0][0]}){sign}({p[1][0]})", apply(p[0][1], p[1][1])))
+
+    return st.one_of(
+        join("+", Fraction.__add__),
+        join(" − ", Fraction.__sub__),
+        join("", Fraction.__mul__),
+        join(r"\times", Fraction.__mul__),
+        join("/", Fraction.__truediv__),
+        parts.map(lambda p: (f"({p[0]})²", p[1] ** 2)),
+    )
+
+
+DECIMALS = st.integers(0, 999).map(lambda n: (f"{n // 100}.{n % 100:02}", Fraction(n, 100)))
+
+
+@given(st.recursive(DECIMALS, _combined, max_leaves=6))
+def test_a_line_has_the_value_that_fractions_give(pair):
+    assert value(pair[0]) == pair[1]
+
+
+@given(st.tuples(*[st.fractions(Fraction(1, 20), 3, max_denominator=999)] * 3), st.booleans())
+def test_rounded_decimals_could_be_what_they_were_rounded_from(numbers, truncate):
+    a, b, c = (f"{int(n * 100 + Fraction(not truncate, 2)) / 100:.2f}" for n in numbers)
+    [term] = parse_line(f"({a} - {b})^2 / {c} - {a} log2({b}) + sqrt({c})").sides
+    x, y, z = (f"({n})" for n in numbers)
+    true = value(f"({x} - {y})^2 / {z} - {x} log2{y} + sqrt{z}")
+    assert could_be(term, true, {})
+    assert not could_be(term, true + 100, {})
+
+
+PIECES = [*"0123456789.,+-*/^()[]{}= %e²−×$\\_", "log", "log_2", "ln", "sqrt", "exp", "E(", "max("]
+PIECES += [r"\frac", "0.94", "9/14", "1e9", "99", "(0)", "info(["]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=9).map("".join) | st.text(), max_size=8))
+def test_any_text_gets_a_verdict_or_a_clear_error(texts):
+    for text in texts:
+        for claim in (pt.Claim("entropy", text), pt.Claim("entropy", "0.94", working=[text])):
+            with suppress(pt.PurtreeError):
+                verdict = pt.check(claim, GOLF)
+                assert verdict.kind in str(verdict)
