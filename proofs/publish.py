@@ -1,0 +1,139 @@
+"""Writes the index, and each example's page and derivations: `python -m proofs.publish`."""
+
+import tomllib
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import purtree as pt
+from purtree._audit.claims import stated, subject
+from purtree._audit.figures import KINDS
+from purtree._audit.findings import decimals_for, exact_figure
+from purtree._audit.quantities import scene_of
+from purtree._audit.queries import SETTINGS, Query
+from purtree._derivations.document import Grid, Paragraph
+from purtree._derivations.words import cells
+
+HERE = Path(__file__).parent
+ARTICLES = ("golf", "lecture", "churn", "fruit")
+MOST_ROWS_LISTED = 40
+
+INTRODUCTION = """\
+# Proofs
+
+Published examples, checked figure by figure, and theorems about the formulas. `pytest proofs` runs
+them all. `python -m proofs.publish` writes this page, and each example's page and derivation.
+
+[Claims](../docs/claims.md) defines the verdicts. Most figures were read in a copy or in somebody's
+notes, so a wrong one is wrong in the copy consulted, and may not be its author's. A table marked
+*reconstructed* fits the printed counts, but is not the author's own.
+"""
+
+THEOREMS = """\
+## Theorems
+
+Each is proved with sympy for counts of any size, in tables of a few classes and branches. Each is
+then tied, on random tables, to the functions that grow trees.
+
+- [The two forms of Gini agree](theorems/test_gini.py).
+- [Gini gain is a sum of squares](theorems/test_gini.py), so it is never negative.
+- [Entropy is greatest at equal shares](theorems/test_entropy.py).
+- [The screen's score orders splits as the criterion does](theorems/test_screen.py).
+- [AdaBoost leaves its last learner's error at exactly 1/2](theorems/test_adaboost.py).
+"""
+
+
+def claims_paths():
+    """Every claims file, with each folder's claims.toml before its others."""
+    return sorted(HERE.glob("*/*.toml"), key=lambda p: (p.parent, p.stem != "claims", p.stem))
+
+
+read = cache(pt.read_claims)
+check = cache(pt.check)
+
+
+def verdicts(path):
+    return [check(claim, read(path).table) for claim in read(path)]
+
+
+@cache
+def scene(path):
+    """The training rows and the model that the file's own settings make."""
+    content = tomllib.loads(path.read_text(encoding="utf-8"))
+    settings = {key: content[key] for key in SETTINGS if key in content}
+    return scene_of(Query("leaves", **settings), read(path).table)
+
+
+def derivation_path(path):
+    return path.with_name(
+        "derivation.md" if path.stem == "claims" else f"{path.stem}-derivation.md"
+    )
+
+
+def derivation(path):
+    model, training = scene(path).model, scene(path).parts[0]
+    if len(training) > MOST_ROWS_LISTED:
+        return pt.render("markdown", pt.explain(model, working="brief"))
+    return pt.render("markdown", pt.explain(model, table=training))
+
+
+def _remarks(verdict):
+    slip = verdict.mistake or next((line.slip for line in verdict.lines if line.slip), None)
+    return " ".join(filter(None, [verdict.claim.note, slip and f"Likely slip: {slip.sentence}."]))
+
+
+def _section(path):
+    file = read(path)
+    rows = tuple(
+        cells(
+            subject(v.claim),
+            stated(v.claim),
+            exact_figure(v.answer, decimals_for(v)),
+            v.kind,
+            _remarks(v),
+        )
+        for v in verdicts(path)
+    )
+    grid = Grid(cells("figure", "printed", "exact", "verdict", "remarks"), rows, "lrrll")
+    page = pt.render("markdown", pt.Document(file.source, (Paragraph((file.note,)), grid)))
+    table, worked = Path(file.table.source).name, derivation_path(path).name
+    return f"{page}\n[Table]({table}) · [claims]({path.name}) · [tree and derivation]({worked})\n"
+
+
+def _index_row(path):
+    file, counts = read(path), Counter(verdict.kind for verdict in verdicts(path))
+    folder = path.parent.name
+    name = folder if path.stem == "claims" else f"{folder}, {path.stem}"
+    source = file.source + (" (*reconstructed*)" if "reconstructed" in file.note else "")
+    numbers = [str(counts[kind] or "") for kind in KINDS]
+    return f"| {' | '.join([f'[{name}]({folder}/README.md)', source, *numbers])} |"
+
+
+def _index_table(title, paths):
+    head = f"| example | source | {' | '.join(KINDS)} |\n|---|---|{'--:|' * len(KINDS)}"
+    return "\n".join([f"## {title}\n", head, *map(_index_row, paths)]) + "\n"
+
+
+def index():
+    articles = [path for path in claims_paths() if path.parent.name in ARTICLES]
+    books = [path for path in claims_paths() if path not in articles]
+    tables = _index_table("Articles", articles), _index_table("Textbooks", books)
+    return "\n".join([INTRODUCTION, *tables, THEOREMS])
+
+
+def folder_page(folder):
+    return "\n".join(_section(path) for path in claims_paths() if path.parent == folder)
+
+
+def pages():
+    """Each generated file, with the function that gives its text."""
+    found = {HERE / "README.md": index}
+    for path in claims_paths():
+        found[path.with_name("README.md")] = lambda path=path: folder_page(path.parent)
+        found[derivation_path(path)] = lambda path=path: derivation(path)
+    return found
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text(), encoding="utf-8", newline="\n")
