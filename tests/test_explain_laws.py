@@ -14,21 +14,11 @@ from purtree._derivations.document import Grid, Link, Math, Section, TreeFigure
 from purtree._exact.terms import evaluate
 from purtree._formats.text import document_text
 from tests import reading
+from tests.explained import parts
 from tests.strategies import CLASSIFICATION, REGRESSION, as_table, problems
 
 UNBROKEN = 10**6
 DECIMALS = st.sampled_from([3, 3, 0, 1, 6])
-
-
-def parts(value, kind):
-    """Everything of this kind in a document."""
-    if isinstance(value, kind):
-        yield value
-    if isinstance(value, tuple):
-        for item in value:
-            yield from parts(item, kind)
-    elif attrs.has(type(value)) and not isinstance(value, Math | TreeFigure):
-        yield from parts(attrs.astuple(value, recurse=False), kind)
 
 
 def assert_sound(document, *, read=True):

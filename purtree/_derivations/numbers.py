@@ -10,7 +10,7 @@ from purtree._exact.rationals import Rational, decimal_places, exact_text, fixed
 from purtree._exact.reals import Number, Real, bounds, simplified
 from purtree._exact.rounding import rounded
 from purtree._exact.symbolic import over_primes
-from purtree._exact.terms import Negative, Numeral, Term, decimal, fraction, value_term
+from purtree._exact.terms import Negative, Numeral, Term, decimal, evaluate, fraction, value_term
 
 Steps: TypeAlias = tuple[tuple[Relation, Term], ...]
 
@@ -100,12 +100,21 @@ def telling_decimals(best: Number, others: Iterable[Number], decimals: int) -> i
 
 def tail(value: Number, decimals: int = 3) -> Steps:
     """How a chain ends: `= 45/98 ≈ 0.459`, `= 12/25 = 0.48`, `= 4`, or only `≈ 0.459`."""
-    form, plain = closed_form(value), short(value)
+    form = closed_form(value)
     exact: Steps = () if form is None else (("=", form),)
-    places = None if plain is None else decimal_places(plain)
-    if plain is None or places is None or places > decimals:
+    plain = _within(value, decimals)
+    if plain is None:
         return (*exact, ("≈", approximation(value, decimals)))
     return exact if form == decimal(plain) else (*exact, ("=", decimal(plain)))
+
+
+def _within(value: Number, decimals: int) -> Rational | None:
+    """`value`, if rounding would lose nothing of it."""
+    plain = short(value)
+    if plain is None or decimal_places(plain) is None:
+        return None
+    whole = plain.denominator == 1
+    return plain if whole or evaluate(approximation(plain, decimals)) == plain else None
 
 
 def equation(name: Term, value: Number, decimals: int = 3) -> Math:
@@ -132,9 +141,7 @@ def amount(value: Number, decimals: int = 3) -> str:
 
 def measurement(value: Number, decimals: int = 3) -> str:
     """A value that is always read as a decimal, such as a mean: `46.25`, or `≈ 39.786`."""
-    plain = short(value)
-    places = None if plain is None else decimal_places(plain)
-    if places is not None and places <= decimals:
+    if _within(value, decimals) is not None:
         return amount(value, decimals)
     return f"≈ {_text(approximation(value, decimals))}"
 
