@@ -8,6 +8,7 @@ from attrs import evolve
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sympy import Rational
+from toolz import concat
 
 import purtree as pt
 from tests.oracle import shape
@@ -18,7 +19,7 @@ def prunings(tree):
     """Every pruned subtree, as the nodes that would be its leaves."""
 
     def on_branch(branch, children):
-        return [[branch], *(sum(parts, []) for parts in itertools.product(*children))]
+        return [[branch], *(list(concat(parts)) for parts in itertools.product(*children))]
 
     return pt.fold(lambda leaf: [[leaf]], on_branch, tree)
 
@@ -72,7 +73,7 @@ def test_reduced_error_gives_the_smallest_subtree_of_fewest_errors(problem, rand
 
     def on_branch(_, children):
         lifted = [[[(i, *p) for p in cuts] for cuts in child] for i, child in enumerate(children)]
-        return [[()], *(sum(parts, []) for parts in itertools.product(*lifted))]
+        return [[()], *(list(concat(parts)) for parts in itertools.product(*lifted))]
 
     def merit(subtree):
         return pt.accuracy(subtree, validation), -len(pt.leaves(subtree))

@@ -3,8 +3,9 @@
 from purtree._derivations.document import Block, Equation, Grid, Math, Section
 from purtree._derivations.numbers import amount, equation, figure, tail
 from purtree._derivations.words import cells, clipped, counted, say
-from purtree._exact.rationals import ratio
+from purtree._exact.rationals import Rational, ratio
 from purtree._exact.terms import Name, Stage
+from purtree._tables.numbers import Label
 from purtree._tables.table import Table
 from purtree._trees import working
 from purtree._trees.ensembles import Model
@@ -34,6 +35,7 @@ def _classified(model: Model, table: Table, decimals: int) -> list[Block]:
         step for step in tail(ratio(right, total), decimals) if Stage("share", step[1]) != share
     ]
     accuracy = Equation(Math(Name("accuracy"), (("=", share), *steps)))
+    counts: dict[Label, tuple[Rational, ...]]
     if len(labels) > _MOST_CLASSES:
         header = cells("true class", "right", "wrong")
         counts = {t: (r.get(t, 0), sum(r.values()) - r.get(t, 0)) for t, r in matrix.items()}

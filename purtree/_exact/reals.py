@@ -187,7 +187,6 @@ def log2(value: Number) -> Number:
 
 
 LN2 = Real({((("ln", 2), 1),): 1})
-E = Real({((("exp", 1), 1),): 1})
 
 
 def ln(value: Number) -> Number:
@@ -203,8 +202,7 @@ def power(base: Number, exponent: Rational) -> Number:
     if exponent < 0:
         return divide(1, power(base, -exponent))
     if exponent > _MAX_EXPANDED_POWER and not isinstance(base, Real) and base > 0:
-        powers = ((("base", base.numerator), exponent), (("base", base.denominator), -exponent))
-        return _number({tuple(sorted(p for p in powers if p[0][1] > 1)): 1})  # type: ignore[arg-type]
+        return _unexpanded(base.numerator, exponent) * _unexpanded(base.denominator, -exponent)
     if exponent.denominator == 1:
         if isinstance(base, Real):
             return reduce(mul, [base] * exponent.numerator, 1)
@@ -226,7 +224,15 @@ def _root(n: int, exponent: Rational) -> Number:
         return n
     if degree <= n.bit_length() and (root := integer_root(n, degree)) ** degree == n:
         return int(root**exponent.numerator)
-    return Real({((("base", n), exponent),): 1})
+    return _unexpanded(n, exponent)
+
+
+def _unexpanded(n: int, exponent: Rational) -> Number:
+    return 1 if n == 1 else Real({((("base", n), exponent),): 1})
+
+
+def exp(exponent: Rational) -> Number:
+    return Real({((("exp", 1), exponent),): 1}) if exponent else 1
 
 
 def sqrt(value: Number) -> Number:

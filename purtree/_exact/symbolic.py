@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.polynomials import Atom, Polynomial, normal_form
 from purtree._exact.rationals import Rational, rational
-from purtree._exact.reals import E, Number, Real, divide, ln, order, power, simplified, total
+from purtree._exact.reals import Number, Real, divide, exp, ln, order, power, simplified, total
 
 if TYPE_CHECKING:
     import sympy
@@ -90,7 +90,7 @@ def _from_sympy(expression: Any) -> Number:
         is_double = expression == sympy.Float(float(expression))
         return rational(float(expression) if is_double else str(expression))
     if expression is sympy.E:
-        return E
+        return exp(1)
     if not isinstance(expression, sympy.Add | sympy.Mul | sympy.Pow | sympy.log | sympy.exp):
         raise PurtreeError(
             f"{quoted(expression)} cannot be compared exactly. Write it with rationals, "
@@ -104,13 +104,11 @@ def _from_sympy(expression: Any) -> Number:
     if isinstance(expression, sympy.log):
         return divide(ln(parts[0]), ln(parts[1])) if len(parts) == 2 else ln(parts[0])
     exponent = simplified(parts[-1])
-    if isinstance(exponent, Real) or abs(exponent) > _MAX_EXPONENT:
+    if isinstance(exponent, Real) or not -_MAX_EXPONENT <= exponent <= _MAX_EXPONENT:
         raise PurtreeError(
             f"the exponent in {quoted(expression)} must be a rational within ±{_MAX_EXPONENT}"
         )
-    if expression.is_Pow:
-        return power(parts[0], exponent)
-    return Real({((("exp", 1), exponent),): 1}) if exponent else 1
+    return power(parts[0], exponent) if expression.is_Pow else exp(exponent)
 
 
 def compare(a: object, b: object) -> int:

@@ -148,8 +148,7 @@ def evaluate(term: Term) -> Number:
         case Power(base, exponent):
             return reals.power(evaluate(base), _exponent(exponent))
         case Exp(argument):
-            exponent_of_e = _exponent(argument)
-            return Real({((("exp", 1), exponent_of_e),): 1}) if exponent_of_e else 1
+            return reals.exp(_exponent(argument))
         case Log(argument, "e"):
             return reals.ln(evaluate(argument))
         case Log(argument, int(radix)):
@@ -238,7 +237,7 @@ def _polynomial_term(polynomial: Polynomial) -> Term:
     for monomial, coefficient in sorted(polynomial.items(), key=lambda m: (m[1] < 0, m[0])):
         factors = _factor_terms(dict(monomial))
         if abs(coefficient) != 1 or not factors:
-            factors.insert(0, fraction(abs(coefficient)))
+            factors.insert(0, fraction(max(coefficient, -coefficient)))
         product = factors[0] if len(factors) == 1 else Product(tuple(factors))
         terms.append(Negative(product) if coefficient < 0 else product)
     return terms[0] if len(terms) == 1 else Sum(tuple(terms))

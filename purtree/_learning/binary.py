@@ -1,7 +1,7 @@
 """Two-way splits: which are legal, and which are exactly the best of their feature."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -137,8 +137,20 @@ class Binary:
         low[~legal] = -np.inf
         floor = np.maximum.reduceat(low, self.starts).repeat(self.sizes)
         shortlist = np.flatnonzero(legal & (high >= floor))
-        best = self._settled(shortlist)
+        best = (self._most_right if self.criterion == "error" else self._settled)(shortlist)
         return best, low[best], high[best]
+
+    def _most_right(self, shortlist: Array) -> Array:
+        """Errors tie in long plateaus, and are whole numbers, so numpy settles them exactly."""
+        ledger, group = self.batch.ledger, self.group_of(shortlist)
+        yes = self.yes.take(shortlist, axis=1)
+        right = sum(
+            reduce(np.maximum, (ledger.statistic(slot, side) for slot in range(ledger.slots)))
+            for side in (yes, self.whole.take(group, axis=1) - yes)
+        )
+        most = np.zeros_like(right, shape=len(self.sizes))
+        np.maximum.at(most, group, right)
+        return shortlist.compress(right == most[group])
 
     def _settled(self, shortlist: Array) -> Array:
         group = self.group_of(shortlist)

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 from attrs import evolve, frozen
-from toolz import concat, groupby, pipe, valmap
+from toolz import concat, groupby, valmap
 
 from purtree._exact.draws import sample, stream
 from purtree._exact.reals import Number, divide, total
@@ -36,12 +36,8 @@ class Site:
 
 def decide(search: Search, sites: Sequence[Site]) -> list[Decision | None]:
     """The decision at each site, or None where no feature can split it."""
-    decided = pipe(
-        sites,
-        partial(_batches, len(search.data.feature_names)),
-        lambda batches: (zip(batch, _decide(search, batch), strict=True) for batch in batches),
-        lambda pairs: dict(concat(pairs)),
-    )
+    batches = _batches(len(search.data.feature_names), sites)
+    decided = dict(concat(zip(batch, _decide(search, batch), strict=True) for batch in batches))
     return [decided[site] for site in sites]
 
 
@@ -128,7 +124,7 @@ def _undrawn(recipe: Recipe, path: Path, usable: Array) -> list[int]:
 def _as_c45_would(
     data: Sample, tally: AnyTally, candidates: tuple[Candidate, ...]
 ) -> Decision | None:
-    """Ranks with the threshold penalty and the average-gain rule, which the screen does not know."""
+    """Ranks with the threshold penalty and the average-gain rule, which the screen lacks."""
     if not candidates:
         return None
     recipe, kind = data.recipe, impurity_of(data.recipe)

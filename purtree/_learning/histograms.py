@@ -21,7 +21,7 @@ def ranks_within(sizes: Array) -> Array:
     >>> ranks_within(np.array([2, 3])).tolist()
     [0, 1, 0, 1, 2]
     """
-    return np.arange(sizes.sum()) - starts_of(sizes).repeat(sizes)  # type: ignore[no-any-return]
+    return np.arange(sizes.sum()) - starts_of(sizes).repeat(sizes)
 
 
 @frozen(eq=False, slots=False)

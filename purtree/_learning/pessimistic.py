@@ -38,8 +38,8 @@ def prune_pessimistically(method: Pessimistic, tree: Tree, table: Table | None) 
             "CostComplexity or ReducedError."
         )
     data = training_sample(tree, table) if table is not None and method.raising else None
-    pruner = _Pruner(method, tree.recipe, data and Search(data))
-    pruned = run(_prune(pruner, tree.root, (), data and data.everything()))
+    pruner = _Pruner(method, tree.recipe, Search(data) if data else None)
+    pruned = run(_prune(pruner, tree.root, (), data.everything() if data else None))
     return evolve(tree, root=pruned.node, pruning=Pruning(method, tree, pruned.reviews))
 
 

@@ -74,13 +74,12 @@ class Screen:
         return statistics.sum(axis=0) if self.ledger.layout.labels else statistics[0]  # type: ignore[no-any-return]
 
     def mass(self, sums: Array) -> Floats:
-        """Weight × impurity, less any part that adds up across branches and so cancels in a gain."""
+        """Weight × impurity, less any part that adds across branches and so cancels in a gain."""
         if self.kind == "entropy" and (table := self._x_log_x) is not None:
             return table.take(sums.sum(axis=0)) - table.take(sums).sum(axis=0)  # type: ignore[no-any-return]
         x = self.floats(sums)
-        mass: Floats
         if self.kind == "gini":
-            mass = np.einsum("ij,ij->j", x, x) / (-_UNDERFLOW - x.sum(axis=0))
+            mass: Floats = np.einsum("ij,ij->j", x, x) / (-_UNDERFLOW - x.sum(axis=0))
         elif self.kind == "entropy":
             mass = _x_log_x(x.sum(axis=0)) - _x_log_x(x).sum(axis=0)
         elif self.kind == "error":
@@ -94,7 +93,6 @@ class Screen:
     def _slack(self, whole: Array, branches: Array | int) -> Floats:
         x = self.floats(whole)
         unit = _UNIT * (len(whole) + 16 + branches)
-        slack: Floats
         if self.kind == "variance":
             slack = unit * x[2]
         elif self.kind == "std":
@@ -102,7 +100,7 @@ class Screen:
         else:
             n = x.sum(axis=0)
             slack = unit * (2 * (_x_log_x(n) + n) if self.kind == "entropy" else n)
-        return slack + _UNDERFLOW
+        return np.asarray(slack + _UNDERFLOW)
 
     def _over_split_information(
         self, low: Floats, high: Floats, sizes_x_log_x: Floats, n: Floats, unknown: Floats, b: Array
@@ -164,7 +162,7 @@ def no_bounds(count: int) -> tuple[Floats, Floats]:
 
 
 def _x_log_x(x: Floats) -> Floats:
-    return x * np.log2(np.maximum(x, 1))  # type: ignore[no-any-return]
+    return x * np.log2(np.maximum(x, 1))
 
 
 def _pieces(sums: Array) -> list[slice]:

@@ -109,7 +109,7 @@ def _histograms(
         step = max(1, entries // len(ledger.index))
         blocks = [slice(i, i + step) for i in range(0, len(family.features), step)]
     else:
-        blocks = [slice(i, i + 1) for i in np.flatnonzero(np.isin(family.features, only))]
+        blocks = [slice(i, i + 1) for i, f in enumerate(family.features.tolist()) if f in only]
     for block in blocks:
         codes = family.codes[block].take(ledger.index, axis=1)
         yield histogram(ledger, family.features[block], codes, family.values[block][-1])

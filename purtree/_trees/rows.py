@@ -23,6 +23,10 @@ from purtree._trees.tree import Tree
 
 UNSEEN = -2
 
+# Work and memory grow as rows × classes, which is vast if a measurement is taken for a label.
+_MANY_CLASSES = 1_000
+_MAX_COUNTS = 10**8
+
 
 @frozen(eq=False)
 class Rows:
@@ -116,17 +120,18 @@ class Sample:
         column = self.columns[question.feature]
         codes = column.codes.take(rows.index)
         if isinstance(question, IsMissing):
-            return (codes != MISSING).astype(np.int8)
+            return np.where(codes == MISSING, 0, 1)
         if isinstance(question, AtMost):
             assert isinstance(column.values, Numbers)
             above = codes >= column.values.count_at_most(question.cut)
-            return above.view(np.int8) - (codes == MISSING).view(np.int8)
+            return np.where(codes == MISSING, np.int8(MISSING), above.view(np.int8))
         places = self._places[question.feature]
-        branches = [UNSEEN] * len(places) + [MISSING]
+        branches = np.full(len(places) + 1, UNSEEN, dtype=np.int32)
+        branches[MISSING] = MISSING
         for value, branch in branches_by_value(question).items():
             if value in places:
                 branches[places[value]] = branch
-        return np.array(branches).take(codes)
+        return branches.take(codes)
 
     def divide(self, candidate: Candidate, rows: Rows) -> list[Rows]:
         """The rows of each branch."""
@@ -153,6 +158,13 @@ def sample(recipe: Recipe, table: Table) -> Sample:
         raise PurtreeError(
             f"{source}: the criterion {recipe.criterion!r} needs a numeric target, but column "
             f"{quoted(table.target.name)} holds categories. Classify it, or name another target."
+        )
+    classes = 0 if is_regression(recipe) else len(table.target.values)
+    if classes > _MANY_CLASSES and classes * len(table) > _MAX_COUNTS:
+        raise PurtreeError(
+            f"{source}: the target {quoted(table.target.name)} has {classes:,} classes in "
+            f"{len(table):,} rows, too many to count at every node. To predict a number, use the "
+            "recipe REGRESSION (--recipe regression); otherwise name another target."
         )
     return Sample(recipe, table)
 
@@ -186,7 +198,8 @@ def rows_at(data: Sample, tree: Tree, path: Path) -> Rows:
     node, rows = tree.root, data.everything()
     for index in path:
         assert isinstance(node, Branch)
-        node, rows = node.children[index], data.divide(node.decision.chosen, rows)[index]
+        rows = data.divide(node.decision.chosen, rows)[index]
+        node = node.children[index]
     return rows
 
 

@@ -21,7 +21,7 @@ def _setting(default: object, read: Callable[[Any], object], expected: str, kw_o
                 f"{attribute.alias} must be {expected}, not {quoted(value)}."
             ) from None
 
-    return field(default=default, converter=Converter(convert, takes_field=True), kw_only=kw_only)  # type: ignore[call-overload]
+    return field(default=default, converter=Converter(convert, takes_field=True), kw_only=kw_only)
 
 
 def one_of(*words: str, kw_only: bool = False) -> Any:
