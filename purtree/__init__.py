@@ -36,6 +36,7 @@ _HOMES = {
     "_formats.saved": "dumps loads",
 }
 _HOME = {name: module for module, names in _HOMES.items() for name in names.split()}
+__version__ = "0.1.0"
 __all__ = sorted(_HOME)
 
 

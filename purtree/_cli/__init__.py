@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from purtree import __version__
 from purtree._cli.console import say
 from purtree._errors import PurtreeError
 
@@ -60,9 +61,7 @@ def _run(words: Sequence[str]) -> int:
     parser = _parser(words[0] if words else None)
     arguments = parser.parse_args(words)
     if arguments.version:
-        from importlib.metadata import version
-
-        print("purtree", version("purtree"))
+        print("purtree", __version__)
     elif arguments.command is None:
         parser.print_help()
     else:

@@ -98,7 +98,8 @@ def model_from(arguments: Namespace) -> tuple[Model, Table]:
     """The model that the flags describe, and its training table."""
     _check_flags(arguments)
     plan = _plan(arguments)
-    table = read_table(arguments, regression=is_regression(getattr(plan, "recipe", plan)))
+    recipe = plan if isinstance(plan, Recipe) else plan.recipe
+    table = read_table(arguments, regression=is_regression(recipe))
     with _pool(arguments.jobs) as executor, progress_bar("Growing") as progress:
         model = train(plan, table, executor=executor, progress=progress)
     if arguments.prune and isinstance(model, Tree):
