@@ -188,6 +188,11 @@ def test_a_folder_of_answers_gets_one_summary(week):
     assert len(list((week / "back").iterdir())) == 7
 
 
+def test_two_answers_to_one_exercise_are_noted(week, capsys):
+    assert main(["grade", "week", "in/c.toml", "in/sub"]) == 1
+    assert "2 answers are to exercise 02-" in capsys.readouterr().err
+
+
 def test_one_answer_gets_its_feedback(week, capsys):
     assert main(["grade", "week", "in/a.toml"]) == 0
     assert "Everything is right" in capsys.readouterr().out

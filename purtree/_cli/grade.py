@@ -89,6 +89,7 @@ def run(arguments: Namespace) -> int:
         _show(outcomes[files[0]], output)
     else:
         _summarise(outcomes, output)
+        _note_shared(keys, outcomes)
     return 0 if all(_result(outcome) == "right" for outcome in outcomes.values()) else 1
 
 
@@ -180,6 +181,14 @@ def _summarise(outcomes: dict[Path, Outcome], output: Path | None) -> None:
     results = Counter(map(_result, outcomes.values())).most_common()
     tally = ", ".join(f"{count} {result}" for result, count in results)
     say("note", f"{counted(len(outcomes), 'answer')}: {tally}.")
+
+
+def _note_shared(keys: dict[str, Key], outcomes: dict[Path, Outcome]) -> None:
+    """If there were exercises enough for all, two answers to one are worth a look."""
+    names = Counter(found.exercise for found in outcomes.values() if isinstance(found, Grade))
+    for name, times in names.items():
+        if times > 1 and names.total() <= len(keys):
+            say("note", f"{times} answers are to exercise {name}.")
 
 
 def _row(file: Path, outcome: Outcome) -> tuple[object, ...]:

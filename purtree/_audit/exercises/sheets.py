@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from purtree._audit.answers import Worked
-from purtree._audit.claims import Claim, subject
-from purtree._audit.grading.keys import Key, claim_entry
+from purtree._audit.claims import Claim
+from purtree._audit.grading.keys import Key, claim_entry, in_words
 from purtree._audit.grading.toml import lines
 from purtree._audit.quantities import FAMILIES, answer_in, scene_of
 from purtree._derivations.document import Block, Bullets, Code, Document, Grid, Section
@@ -110,7 +110,7 @@ def _conventions(key: Key) -> Iterator[str]:
 def _hand_in(key: Key) -> Section:
     blocks: tuple[Block, ...] = (
         say(f"Give the whole tree, and these figures for the root, to {key.decimals} decimals:"),
-        Bullets(cells(*map(_in_words, key.figures))),
+        Bullets(cells(*map(in_words, key.figures))),
         say(
             "Type them into the answer file. For the tree, write a line for each branch, such as ",
             Code("size <= 2.5"),
@@ -120,18 +120,13 @@ def _hand_in(key: Key) -> Section:
     return Section(("What to hand in",), blocks, "hand-in")
 
 
-def _in_words(claim: Claim) -> str:
-    words = claim.quantity.replace("_", " ").replace("gini", "Gini").replace("sd ", "SD ")
-    return words.replace("std", "SD") + subject(claim).removeprefix(claim.quantity)
-
-
 def solution_sheet(key: Key, tree: Tree) -> Document:
     def value(claim: Claim) -> Worked:
         answer = answer_in(scene_of(claim, key.table))
         assert isinstance(answer, Worked)
         return answer
 
-    rows = tuple(cells(_in_words(c), figure(value(c).value, key.decimals)) for c in key.figures)
+    rows = tuple(cells(in_words(c), figure(value(c).value, key.decimals)) for c in key.figures)
     figures = Section(("The figures",), (Grid(cells("asked", "value"), rows, "lr"),), "figures")
     working = explain(tree, table=key.table, decimals=key.decimals, nodes="all")
     return Document(f"Solution to exercise {key.name}", (figures, *working.blocks))

@@ -34,9 +34,10 @@ def grade(
     rounded, or of a kind in `allow`. docs/teaching.md gives the notation.
 
     >>> import purtree as pt
-    >>> print(pt.grade((pt.ID3, pt.datasets.golf()), "windy = true: no\\nwindy = false: yes").fault)
-    the tree, at the root: wrong. The split is on windy, but the best is outlook: gain ≈ 0.247 against ≈ 0.048.
-    """  # noqa: E501
+    >>> result = pt.grade((pt.ID3, pt.datasets.golf()), "windy = true: no\\nwindy = false: yes")
+    >>> result.fault.remark
+    'The split is on windy, but the best is outlook: gain ≈ 0.247 against ≈ 0.048.'
+    """
     kinds = [allow] if isinstance(allow, str) else list(allow)
     for kind in kinds:
         if kind not in NEAR_MISSES:

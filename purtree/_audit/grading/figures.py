@@ -9,7 +9,7 @@ from attrs import evolve
 from purtree._audit.answers import Worked
 from purtree._audit.claims import Claim, subject
 from purtree._audit.figures import Figure, read_figure
-from purtree._audit.grading.keys import Key
+from purtree._audit.grading.keys import Key, in_words
 from purtree._audit.grading.marks import Mark
 from purtree._audit.grading.papers import Reply
 from purtree._audit.verdicts import Verdict, check, verdict_document
@@ -36,8 +36,8 @@ def padded(figure: Figure, decimals: int) -> Figure:
 
 
 def mark_figure(key: Key, asked: Claim, replies: Sequence[Reply], allow: Collection[str]) -> Mark:
-    item = subject(asked)
-    own = {reply.printed: reply for reply in replies if reply.about == item}
+    item, about = in_words(asked), subject(asked)
+    own = {reply.printed: reply for reply in replies if reply.about == about}
     if not own:
         return Mark(item, "unanswered")
     if len(own) > 1:

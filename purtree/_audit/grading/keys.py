@@ -22,6 +22,7 @@ from purtree._trees.settings import whole
 _READING = ["target", "ignore", "categorical", "weight", "missing_values"]
 _SETTINGS = ["recipe", "base", "ddof"]
 _KEYS = ["exercise", "source", "note", "data", *_READING, *_SETTINGS, "decimals", "claim"]
+_SPELLINGS = {"gini": "Gini", "sd": "SD", "std": "SD", "sse": "SSE", "cv": "CV"}
 _ANSWERING = ("printed", "between", "working", "expect", "note")
 
 
@@ -53,6 +54,12 @@ def blank_claim(entry: object, settings: dict[str, Any] | None = None) -> Claim:
         entry = {key: value for key, value in entry.items() if key not in _ANSWERING}
         entry["printed"] = ""
     return claim_from(entry, settings)
+
+
+def in_words(claim: Claim) -> str:
+    """A figure as the sheets name it: "weighted Gini of outlook"."""
+    words = (_SPELLINGS.get(word, word) for word in claim.quantity.split("_"))
+    return " ".join(words) + subject(claim).removeprefix(claim.quantity)
 
 
 def read_key(path: Path) -> Key:
