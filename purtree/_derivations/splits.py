@@ -14,7 +14,7 @@ from purtree._derivations.impurities import (
     shorthand,
     sums_at,
 )
-from purtree._derivations.numbers import amount, equation, measurement
+from purtree._derivations.numbers import amount, equation, measurement, short
 from purtree._derivations.style import GAIN_NAMES, IMPURITY_NAMES, Style
 from purtree._derivations.words import answer, cells, clipped, contents, counted, say
 from purtree._exact.rationals import ratio
@@ -138,17 +138,21 @@ def _gain(split: _Split) -> Math:
     known = measures.pooled(split.branches)
     before, after = impurity_value(split.style, split.kind, known), split.weighted
     size, unknown = measures.weight(split.kind, known), trail.unknown_weight(split.candidate)
+    share = working.share(size, size + unknown)
+    readable = short(size) is not None and short(size + unknown) is not None
 
-    def fall(left: Term, right: Term) -> Term:
+    def fall(scale: Term, left: Term, right: Term) -> Term:
         difference = Sum((left, Negative(right)))
-        return Product((working.share(size, size + unknown), difference)) if unknown else difference
+        return Product((scale, difference)) if unknown else difference
 
     return worked(
         Name(GAIN_NAMES[split.kind]),
         split.gain,
         split.style.decimals,
-        lambda write: fall(write(before), write(after)),
-        formula=fall(Name(_before(split)), Name("weighted")),
+        lambda write: fall(share, write(before), write(after)),
+        formula=fall(
+            share if readable else Name("known share"), Name(_before(split)), Name("weighted")
+        ),
     )
 
 
