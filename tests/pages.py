@@ -65,7 +65,10 @@ def of_texts(*texts):
 
 
 def awkward():
-    return of_texts(*TEXTS)
+    """The texts in every kind of block, and then as the names and values of a real derivation."""
+    first, *rest = AWKWARD_TEXTS
+    real = _explained(pt.ID3, {first: rest, rest[-1]: [rest[n % 3] for n in range(len(rest))]})
+    return d.Document("Texts", of_texts(*TEXTS).blocks + real.blocks)
 
 
 def chain(name, term):

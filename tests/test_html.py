@@ -20,7 +20,11 @@ def check_text_stays_text(text):
     page, plain = parsed(pages.of_texts(text)), parsed(pages.of_texts("plain"))
     shown = "".join(page.find("body").itertext()).replace("\u00a0", " ")
     assert shown.count(visible(text).replace("\u00a0", " ")) >= pages.PLACES
-    assert {e.tag for e in page.iter()} <= {e.tag for e in plain.iter()} | {"wbr"}
+    assert {e.tag for e in page.iter()} <= {e.tag for e in plain.iter()} | {
+        "wbr",
+        "colgroup",
+        "col",
+    }
 
 
 @pytest.mark.parametrize("text", pages.TEXTS)

@@ -65,6 +65,4 @@ def test_maths_is_set_off_from_the_words_that_touch_it():
 
 def test_every_link_has_its_target():
     html = rendered(pages.sample("awkward"))
-    assert (
-        set(re.findall('href="#(.*?)"', html)) == set(re.findall('id="(.*?)"', html)) == {"start"}
-    )
+    assert {"start"} < set(re.findall('href="#(.*?)"', html)) == set(re.findall('id="(.*?)"', html))

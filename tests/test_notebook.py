@@ -51,7 +51,7 @@ def test_a_large_table_shows_its_corners_and_its_size():
 
 @pytest.mark.parametrize("text", AWKWARD_TEXTS)
 def test_awkward_names_stay_text(text):
-    table = pt.table({text: [text, "other"], "y": [text, "other"]})
+    table = pt.table({"x": [text, "other"], text: [text, "other"]})
     tree = pt.grow(pt.ID3, table)
     forest = pt.grow(pt.Forest(pt.CART, trees=2), table)
     for value in (table, tree, tree.root.decision, forest, pt.explain(tree, table=table)):

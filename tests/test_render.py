@@ -7,13 +7,12 @@ import sys
 import pytest
 
 import purtree as pt
-from purtree._formats.render import EXTENSIONS, FORMATS
+from purtree._formats.render import EXTENSIONS, FORMATS, PAGE_FORMATS
 from purtree._formats.writing import write_whole
 
 GOLF = pt.datasets.golf()
 TREE = pt.grow(pt.ID3, GOLF)
 FOREST = pt.grow(pt.Forest(pt.CART, trees=2), GOLF)
-PAGES = ("text", "markdown", "html", "latex", "typst")
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")
 
@@ -23,13 +22,16 @@ def test_every_format_says_a_tree(format):
     assert "outlook" in pt.render(format, TREE)
 
 
-@pytest.mark.parametrize("format", PAGES)
+@pytest.mark.parametrize("format", PAGE_FORMATS)
 def test_page_formats_say_every_kind_of_subject(format):
     verdict = pt.check(pt.Claim("weighted_gini", "0.365", feature="humidity"), GOLF)
     assert "0.365" in pt.render(format, verdict)
     assert "outlook" in pt.render(format, TREE.root.decision)
     assert "outlook" in pt.render(format, pt.explain(TREE))
     assert "play" in pt.render(format, FOREST)
+    assert "Everything is right" in pt.render(
+        format, pt.grade((pt.ID3, GOLF), pt.render("text", TREE))
+    )
 
 
 @pytest.mark.parametrize("extension", sorted(set(EXTENSIONS) - {".pdf"}))

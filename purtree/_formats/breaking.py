@@ -65,7 +65,7 @@ def word_parts(word: str) -> list[str]:
 
 
 def breakable(text: str) -> list[str]:
-    """`text` for print: cut where its overlong words may break, with no break where it is `TIED`."""
+    """`text` for print: cut where its overlong words may break, and bound where it is `TIED`."""
     parts = [""]
     for word in re.split(
         "( )", TIED.sub(lambda tied: tied[0].replace(" ", "\u00a0"), visible(text))
@@ -154,7 +154,7 @@ def _opened(box: Box) -> Row:
             return (*rest, Scripted(last, above=above))
         case Scripted(Word() as base, below, ()):
             return (base, Bracket("["), *below, Bracket("]"))
-        case Digits(text) | Word(text):
+        case Digits(text) | Word(text, italic=False):
             words = re.findall(r"\S+\s*|\s+", text)
             return tuple(type(box)(part) for word in words for part in word_parts(word))
     return (box,)

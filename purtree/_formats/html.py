@@ -28,7 +28,7 @@ from purtree._derivations.document import (
     TreeFigure,
 )
 from purtree._formats.breaking import TIED, Measure, breakable
-from purtree._formats.fitting import fit
+from purtree._formats.fitting import GAP, Fitted, fit
 from purtree._formats.html_math import side_spans
 from purtree._formats.pictures import plot_svg, tree_svg, tree_svg_pages
 from purtree._trees.phrases import visible
@@ -116,7 +116,7 @@ class _Page:
             case Grid():
                 # A page must print, so it continues a wide table below. A fragment scrolls.
                 measure = Measure(inf) if self.prefix else _PAPER
-                return "\n".join(self._table(part.grid) for part in fit(measure, block))
+                return "\n".join(map(self._table, fit(measure, block)))
             case TreeFigure():
                 return self._tree(block)
             case Plot():
@@ -143,14 +143,20 @@ class _Page:
             f"<section{anchor}>\n{self._blocks(section.blocks, level + 1)}\n</section>\n</details>"
         )
 
-    def _table(self, grid: Grid) -> str:
+    def _table(self, fitted: Fitted) -> str:
+        grid = fitted.grid
+
         def cells(tag: str, row: tuple[Line, ...]) -> str:
             return "".join(
                 f"<{tag}{_cell_class(side, cell)}>{self._line(cell, large=tag == 'td')}</{tag}>"
                 for side, cell in zip(grid.align, row, strict=True)
             )
 
-        head = f"<thead><tr>{cells('th', grid.header)}</tr></thead>\n" if grid.header else ""
+        # Left to itself, a browser would squeeze a formula to keep a long heading on one line.
+        widths = (f' style="width:{width + GAP:.0f}em"' if width else "" for width in fitted.widths)
+        columns = "".join(f"<col{width}/>" for width in widths)
+        head = f"<colgroup>{columns}</colgroup>" if any(fitted.widths) else ""
+        head += f"<thead><tr>{cells('th', grid.header)}</tr></thead>\n" if grid.header else ""
         body = "".join(
             ('<tr class="pt-best">' if number in grid.marked else "<tr>")
             + f"{cells('td', row)}</tr>\n"

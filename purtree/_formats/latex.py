@@ -34,12 +34,17 @@ _Place: TypeAlias = Literal["sentence", "cell", "narrow cell"]
 
 _PACKAGES = r"\usepackage{amsmath,array,booktabs,longtable,tikz}"
 _SETTINGS = r"""\setlength{\jot}{0.6em}
+\setlength{\tabcolsep}{0.5em}
 \setlength{\emergencystretch}{5em}
 \providecommand{\purtreecell}{\arraybackslash\lineskip=0.3em \lineskiplimit=0.3em
   \binoppenalty=10000 \relpenalty=10000 }"""
 _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
-\usepackage[T1]{fontenc}
-\usepackage{lmodern}
+\ifdefined\Umathchar
+  \usepackage{fontspec} %% For Chinese, Cyrillic and other scripts, add \setmainfont here.
+\else
+  \usepackage[T1]{fontenc} %% pdflatex prints their letters as code points, such as [U+8272].
+  \usepackage{lmodern}
+\fi
 \usepackage[margin=25mm]{geometry}
 %s
 \usepackage{parskip}
@@ -96,12 +101,16 @@ class _Page:
         return evolve(self.measure, room=self.measure.room * 1.09)
 
     def blocks(self, blocks: Iterable[Block], level: int) -> str:
-        text = ""
+        text, in_paragraph = "", False
         for is_maths, group in groupby(blocks, lambda block: isinstance(block, Equation)):
-            if is_maths:  # A blank line before a display would set an empty line above it.
-                text += "\n" + self._equations([e.math for e in group if isinstance(e, Equation)])
+            run = list(group)
+            if is_maths:
+                # A display that does not go on from a paragraph has an empty line above it.
+                text += "\n" if in_paragraph else "\n\\vspace{-0.6\\baselineskip}\n"
+                text += self._equations([e.math for e in run if isinstance(e, Equation)])
             else:
-                text += "".join("\n\n" + self._block(block, level) for block in group)
+                text += "".join("\n\n" + self._block(block, level) for block in run)
+                in_paragraph = isinstance(run[-1], Paragraph)
         return text.lstrip("\n")
 
     def _block(self, block: Block, level: int) -> str:

@@ -36,10 +36,7 @@ class Word:
     """Plain text, which may be a user's."""
 
     text: str
-
-    @property
-    def italic(self) -> bool:
-        return re.fullmatch("[A-Za-zα-ω]", self.text) is not None
+    italic: bool = False
 
 
 @frozen
@@ -110,8 +107,7 @@ def row(term: Term) -> Row:
         case Numeral(_, text):
             return _numeral(text)
         case Name(text, subscript):
-            word = Word(visible(text))
-            return (Scripted(word, (Word(visible(subscript)),)) if subscript else word,)
+            return (Scripted(_word(text), (_word(subscript),)) if subscript else _word(text),)
         case Sum(terms):
             return _sum(terms)
         case Negative(inner):
@@ -119,11 +115,11 @@ def row(term: Term) -> Row:
         case Product(factors):
             return _product([_bare(factor) for factor in factors])
         case Quotient(top, bottom):
-            return (Stacked(row(top), row(bottom)),)
+            return (Stacked(_storey(top), _storey(bottom)),)
         case Power(base, exponent):
             return (_raised(_held(base, _Grip.ATOM), _exponent(exponent)),)
         case Exp(argument):
-            return (Scripted(Word("e"), above=_exponent(argument)),)
+            return (Scripted(_word("e"), above=_exponent(argument)),)
         case Log(argument, "e"):
             return (Sign("ln", "function"), *_held(argument, _Grip.FRACTION))
         case Log(argument, base):
@@ -190,6 +186,11 @@ def _held(term: Term, needed: _Grip) -> Row:
     return row(term) if _grip(term) >= needed else (Fenced(row(term)),)
 
 
+def _word(text: str) -> Word:
+    """A lone letter is a variable."""
+    return Word(visible(text), italic=re.fullmatch("[A-Za-zα-ω]", text) is not None)
+
+
 def _numeral(text: str) -> Row:
     if not (parts := _SCIENTIFIC.fullmatch(text)):
         return (Digits(visible(text)),)
@@ -222,6 +223,14 @@ def _raised(base: Row, exponent: Row) -> Box:
     if isinstance(box, Scripted):
         return evolve(box, above=exponent)
     return Scripted(box, above=exponent)
+
+
+def _storey(term: Term) -> Row:
+    """A plain fraction that is the top or the bottom of another takes a slash."""
+    match boxes := row(term):
+        case (Stacked((Digits() as top,), (Digits() as bottom,)),) if "/" not in bottom.text:
+            return (top, SLASH, bottom)
+    return boxes
 
 
 def _exponent(term: Term) -> Row:

@@ -7,13 +7,19 @@
 #show heading.where(level: 2): set text(size: 10.5pt)
 #show regex("[≈≤≥−→]"): set text(font: "New Computer Modern Math", weight: "regular")
 #show table: set text(size: 9.6pt)
+#set table.cell(breakable: false)
 #show raw: set text(size: 1.1em)
 #show link: set text(fill: rgb("#14538c"))
 #show math.equation.where(block: true): set align(left)
 #show math.equation.where(block: true): set block(breakable: true, spacing: 1.1em, inset: (left: 1.5em))
 
 #let headline(body) = block(below: 1.3em, text(size: 18pt, weight: "bold", body))
-#let picture(svg) = align(center, image(bytes(svg), format: "svg"))
+
+// A tall picture leaves room on its page for a heading above and a few lines below.
+#let picture(svg) = context {
+  let tall = measure(image(bytes(svg), format: "svg"), width: 166mm).height > 218mm
+  align(center, image(bytes(svg), format: "svg", height: if tall { 218mm } else { auto }))
+}
 
 // Typst leaves no room for a tall formula in a line unless the text's edges follow its bounds.
 #let roomy(body) = text(top-edge: "bounds", bottom-edge: "bounds", body)

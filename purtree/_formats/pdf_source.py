@@ -102,7 +102,7 @@ class _Page:
         ]
         rows = (
             ", ".join(
-                f"{'strong' * (number in grid.marked and not column)}[{self._line(cell, large=True)}]"
+                "strong" * (number in grid.marked and not column) + f"[{self._line(cell, True)}]"
                 for column, cell in enumerate(row)
             )
             for number, row in enumerate(grid.rows)

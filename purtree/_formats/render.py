@@ -1,10 +1,9 @@
-"""From a value to the text of a format, or to a file. A format's module loads when it is used."""
+"""From a value to the text of a format, or to a file. Writers load when they are needed."""
 
 import os
-from collections.abc import Mapping
-from importlib import import_module
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from purtree._derivations.document import Document, TreeFigure
 from purtree._errors import PurtreeError, listed, quoted, suggestion
@@ -13,27 +12,14 @@ from purtree._trees.trail import Decision
 from purtree._trees.tree import Tree
 
 if TYPE_CHECKING:
+    from purtree._audit.grading.marks import Grade
     from purtree._audit.verdicts import Verdict
 
-Subject: TypeAlias = "Document | Tree | Ensemble | Decision | Verdict"
+Subject: TypeAlias = "Document | Tree | Ensemble | Decision | Verdict | Grade"
 
-# Each format's writer, as "module.function" in this package, by what the writer takes.
-_OF_DOCUMENT = {
-    "text": "text.document_text",
-    "markdown": "markdown.document_markdown",
-    "html": "html.document_html",
-    "latex": "latex.document_latex",
-    "typst": "pdf_source.document_typst",
-}
-_OF_TREE = {
-    "text": "text.tree_text",
-    "dot": "pictures.tree_dot",
-    "mermaid": "pictures.tree_mermaid",
-    "rules": "exports.tree_rules",
-    "python": "exports.tree_python",
-    "sql": "exports.tree_sql",
-}
-FORMATS = (*_OF_DOCUMENT, "svg", *(name for name in _OF_TREE if name != "text"), "json")
+PAGE_FORMATS = ("text", "markdown", "html", "latex", "typst")
+_TREE_FORMATS = ("svg", "dot", "mermaid", "rules", "python", "sql")
+FORMATS = (*PAGE_FORMATS, *_TREE_FORMATS, "json")
 
 EXTENSIONS: Mapping[str, str] = MappingProxyType(
     {
@@ -59,25 +45,21 @@ EXTENSIONS: Mapping[str, str] = MappingProxyType(
 def render(format: str, subject: Subject, *, fragment: bool = False) -> str:
     """`subject` written in a format.
 
-    "text", "markdown", "html" and "latex" take a document, a tree, an ensemble, a decision or a
-    verdict. "svg", "dot", "mermaid", "rules", "python" and "sql" take a tree, and "json" a tree or
-    an ensemble. With `fragment`, HTML and LaTeX come ready to go inside a page of your own.
+    "text", "markdown", "html", "latex" and "typst" take a document, a tree, an ensemble, a
+    decision, a verdict or a grade. "svg", "dot", "mermaid", "rules", "python" and "sql" take a
+    tree, and "json" a tree or an ensemble. With `fragment`, HTML and LaTeX come ready to go inside
+    a page of your own.
     """
     _require_format(format, fragment)
-    text: str
-    if fragment:
-        text = _writer(_OF_DOCUMENT[format])(as_document(subject), fragment=True)
-    elif format == "json" and isinstance(subject, Tree | Ensemble):
-        text = _writer("saved.dumps")(subject)
-    elif format == "svg" and isinstance(subject, Tree):
-        text = _writer("pictures.tree_svg")(TreeFigure(subject))
-    elif format in _OF_TREE and isinstance(subject, Tree):
-        text = _writer(_OF_TREE[format])(subject)
-    elif format in _OF_DOCUMENT:
-        text = _writer(_OF_DOCUMENT[format])(as_document(subject))
-    else:
-        raise PurtreeError(_mismatch(format, subject))
-    return text
+    if format == "json" and isinstance(subject, Tree | Ensemble):
+        from purtree._formats.saved import dumps
+
+        return dumps(subject)
+    if format in ("text", *_TREE_FORMATS) and isinstance(subject, Tree):
+        return _tree(format, subject)
+    if format in PAGE_FORMATS:
+        return _page(format, as_document(subject), fragment)
+    raise PurtreeError(_mismatch(format, subject))
 
 
 def save(path: str | os.PathLike[str], subject: Subject, *, fragment: bool = False) -> None:
@@ -89,7 +71,9 @@ def save(path: str | os.PathLike[str], subject: Subject, *, fragment: bool = Fal
 
     format = format_of(path)
     if format == "pdf" and not fragment:
-        write_whole(path, _writer("pdf.document_pdf")(as_document(subject)))
+        from purtree._formats.pdf import document_pdf
+
+        write_whole(path, document_pdf(as_document(subject)))
     else:
         write_whole(path, render(format, subject, fragment=fragment))
 
@@ -113,27 +97,58 @@ def as_document(subject: object) -> Document:
         return subject
     if isinstance(subject, Tree):
         return Document(f"Decision tree for {subject.target.name}", (TreeFigure(subject),))
-    if isinstance(subject, Ensemble):
-        from purtree._derivations.explain import explain
+    from purtree._audit.findings import verdict_document
+    from purtree._audit.grading.marks import Grade
+    from purtree._audit.verdicts import Verdict
+    from purtree._derivations.explain import decision_document, explain
 
-        return explain(subject)
-    if isinstance(subject, Decision):
-        from purtree._derivations.explain import decision_document
-
-        return decision_document(subject)
-    from purtree._audit.verdicts import Verdict, verdict_document
-
-    if isinstance(subject, Verdict):
-        return verdict_document(subject)
+    match subject:
+        case Ensemble():
+            return explain(subject, nodes=[])
+        case Decision():
+            return decision_document(subject)
+        case Verdict():
+            return verdict_document(subject)
+        case Grade():
+            return subject.feedback
     raise PurtreeError(
-        "Expected a document, a tree, an ensemble, a decision or a verdict, "
-        f"not {quoted(subject)}. Grow a tree with purtree.grow, and explain it with purtree.explain."
+        "Expected a document, a tree, an ensemble, a decision, a verdict or a grade, "
+        f"not {quoted(subject)}. Make one with purtree.grow, purtree.explain or purtree.check."
     )
 
 
-def _writer(name: str) -> Any:
-    module, function = name.split(".")
-    return getattr(import_module(f"purtree._formats.{module}"), function)
+def _page(format: str, document: Document, fragment: bool) -> str:
+    if format == "text":
+        from purtree._formats.text import document_text
+
+        return document_text(document)
+    from purtree._formats import html, latex, markdown, pdf_source
+
+    if format == "html":
+        return html.document_html(document, fragment=fragment)
+    if format == "latex":
+        return latex.document_latex(document, fragment=fragment)
+    if format == "markdown":
+        return markdown.document_markdown(document)
+    return pdf_source.document_typst(document)
+
+
+def _tree(format: str, tree: Tree) -> str:
+    if format == "text":
+        from purtree._formats.text import tree_text
+
+        return tree_text(tree)
+    from purtree._formats import exports, pictures
+
+    writers: dict[str, Callable[[Tree], str]] = {
+        "svg": lambda tree: pictures.tree_svg(TreeFigure(tree)),
+        "dot": pictures.tree_dot,
+        "mermaid": pictures.tree_mermaid,
+        "rules": exports.tree_rules,
+        "python": exports.tree_python,
+        "sql": exports.tree_sql,
+    }
+    return writers[format](tree)
 
 
 def _require_format(format: object, fragment: bool) -> None:
@@ -156,7 +171,7 @@ def _mismatch(format: str, subject: object) -> str:
     if isinstance(subject, Ensemble):
         cure = "Take one of its .trees, or keep it whole as 'json'"
     elif isinstance(subject, Document):
-        cure = f"Give it the tree itself, or write the document as {listed(_OF_DOCUMENT)} or a PDF"
+        cure = f"Give it the tree itself, or write the document as {listed(PAGE_FORMATS)} or a PDF"
     else:
         cure = "Grow one with purtree.grow"
     return f"The format {format!r} takes {takes}, not {quoted(subject)}. {cure}."
