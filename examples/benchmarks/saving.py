@@ -18,7 +18,8 @@ def table_of(features, target):
 
 def timed(function, *arguments):
     start = time.process_time()
-    return function(*arguments), f"{time.process_time() - start:.1f} s"
+    result, seconds = function(*arguments), time.process_time() - start
+    return result, f"{seconds:.1f} s" if seconds >= 0.05 else "< 0.1 s"
 
 
 def cases():

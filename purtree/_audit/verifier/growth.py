@@ -127,13 +127,15 @@ def _corrects_nothing(site: Site, parts: Sequence[Site]) -> bool:
 
 def _check_collapsed(node: Leaf, site: Site, decision: Decision) -> Kind | None:
     """The subtree is gone, so it is grown again. `all_trees` may have taken other ties in it."""
-    for any_tie in (False, True) if site.data.recipe.collapse else ():
-        if any_tie and node.reason != "collapsed":
-            break
-        if result_of(_collapses(site, decision.chosen, any_tie)):
-            same_node(node, leaf(site, "collapsed", decision))
-            return "leaf" if any_tie else None
-    raise Fault(f"the rules split it by {worded(decision.chosen)}, but the model has a leaf")
+
+    def collapses(*, any_tie: bool) -> bool:
+        return site.data.recipe.collapse and result_of(_collapses(site, decision.chosen, any_tie))
+
+    is_due = collapses(any_tie=False)
+    if not (is_due or (node.reason == "collapsed" and collapses(any_tie=True))):
+        raise Fault(f"the rules split it by {worded(decision.chosen)}, but the model has a leaf")
+    same_node(node, leaf(site, "collapsed", decision))
+    return None if is_due else "leaf"
 
 
 def _collapses(site: Site, split: Candidate, any_tie: bool) -> Call[bool]:

@@ -5,6 +5,7 @@ from attrs import define, field
 from purtree._formats.saved.nodes import NodeReader
 from purtree._formats.saved.records import Fields, among, expected, list_of, require
 from purtree._formats.saved.scalars import read_label, read_whole
+from purtree._tables.numbers import Label
 from purtree._trees.nodes import Branch, Leaf, Node, fold_nodes
 from purtree._trees.pruning import CostComplexity, Method, Pessimistic, ReducedError, Review
 from purtree._trees.questions import Question
@@ -35,7 +36,7 @@ def _shape(branch: Branch, children: tuple[_Shape, ...]) -> _Shape:
 def read_reviews(
     reader: NodeReader, method: Method, before: Node, record: Fields
 ) -> tuple[Review, ...]:
-    more = record.maybe("more_labels", list_of(read_label), ())
+    more: tuple[Label, ...] = record.maybe("more_labels", list_of(read_label), ())
     require(not more or isinstance(method, ReducedError), "only validation rows have more labels")
     leaves = dict(enumerate(record.each("leaves", "leaf", reader.with_labels(more).leaf), 1))
     root = fold_nodes(lambda _: _Shape(), _shape, before)
