@@ -1,48 +1,140 @@
 """Decision trees that show their work."""
 
-from importlib import import_module
-from typing import Any
+import importlib as _importlib
+import typing as _typing
 
-_HOMES = {
-    "_errors": "PurtreeError",
-    "_exact.symbolic": "compare",
-    "_tables.table": "Table",
-    "_tables.memory": "table",
-    "_tables.files": "read",
-    "_trees.tallies": "Tally Moments",
-    "_trees.questions": "AtMost OneOf IsMissing Which",
-    "_trees.trail": "Candidate Decision",
-    "_trees.nodes": "Branch Leaf",
-    "_trees.recipes": "Recipe ID3 CART C45 REGRESSION",
-    "_trees.tree": "Tree fold leaves depth",
-    "_trees.pruning": "CostComplexity Pessimistic ReducedError",
-    "_trees.ensembles": "Forest AdaBoost GradientBoosting Ensemble",
-    "_trees.prediction": "predict predict_all probabilities",
-    "_trees.evaluation": "accuracy confusion_matrix mean_squared_error feature_importances train_test_split",
-    "_learning.training": "grow",
-    "_learning.pruning": "prune pruning_path",
-    "_learning.ties": "all_trees count_trees",
-    "_derivations.document": "Document",
-    "_derivations.explain": "explain",
-    "_derivations.why": "why",
-    "_audit.quantities": "measure",
-    "_audit.claims": "Claim",
-    "_audit.verdicts": "Verdict check",
-    "_audit.claims_file": "assert_claims read_claims",
-    "_audit.verifier": "verify",
-    "_audit.exercises": "exercises",
-    "_audit.grading": "grade",
-    "_formats.render": "render save",
-    "_formats.saved": "dumps loads",
-}
-_HOME = {name: module for module, names in _HOMES.items() for name in names.split()}
+from purtree import datasets as datasets
+from purtree._errors import PurtreeError
+from purtree._exact.symbolic import compare
+from purtree._learning.pruning import prune, pruning_path
+from purtree._learning.ties import all_trees, count_trees
+from purtree._learning.training import grow
+from purtree._tables.memory import table
+from purtree._tables.table import Table
+from purtree._trees.ensembles import AdaBoost, Ensemble, Forest, GradientBoosting
+from purtree._trees.evaluation import (
+    accuracy,
+    confusion_matrix,
+    feature_importances,
+    mean_squared_error,
+    train_test_split,
+)
+from purtree._trees.nodes import Branch, Leaf
+from purtree._trees.prediction import predict, predict_all, probabilities
+from purtree._trees.pruning import CostComplexity, Pessimistic, ReducedError
+from purtree._trees.questions import AtMost, IsMissing, OneOf, Which
+from purtree._trees.recipes import C45, CART, ID3, REGRESSION, Recipe
+from purtree._trees.tallies import Moments, Tally
+from purtree._trees.trail import Candidate, Decision
+from purtree._trees.tree import Tree, depth, fold, leaves
+
 __version__ = "0.1.0"
-__all__ = sorted(_HOME)
 
+__all__ = [
+    "C45",
+    "CART",
+    "ID3",
+    "REGRESSION",
+    "AdaBoost",
+    "AtMost",
+    "Branch",
+    "Candidate",
+    "Claim",
+    "CostComplexity",
+    "Decision",
+    "Document",
+    "Ensemble",
+    "Forest",
+    "GradientBoosting",
+    "IsMissing",
+    "Leaf",
+    "Moments",
+    "OneOf",
+    "Pessimistic",
+    "PurtreeError",
+    "Recipe",
+    "ReducedError",
+    "Table",
+    "Tally",
+    "Tree",
+    "Verdict",
+    "Which",
+    "accuracy",
+    "all_trees",
+    "assert_claims",
+    "check",
+    "compare",
+    "confusion_matrix",
+    "count_trees",
+    "depth",
+    "dumps",
+    "exercises",
+    "explain",
+    "feature_importances",
+    "fold",
+    "grade",
+    "grow",
+    "leaves",
+    "loads",
+    "mean_squared_error",
+    "measure",
+    "predict",
+    "predict_all",
+    "probabilities",
+    "prune",
+    "pruning_path",
+    "read",
+    "read_claims",
+    "render",
+    "save",
+    "table",
+    "train_test_split",
+    "verify",
+    "why",
+]
 
-def __getattr__(name: str) -> Any:
-    if name == "datasets":
-        return import_module("purtree.datasets")
-    if name not in _HOME:
-        raise AttributeError(name)
-    return getattr(import_module(f"purtree.{_HOME[name]}"), name)
+# These load when they are first used, so that `import purtree` stays light.
+if _typing.TYPE_CHECKING:
+    from purtree._audit.claims import Claim
+    from purtree._audit.claims_file import assert_claims, read_claims
+    from purtree._audit.exercises import exercises
+    from purtree._audit.grading import grade
+    from purtree._audit.quantities import measure
+    from purtree._audit.verdicts import Verdict, check
+    from purtree._audit.verifier import verify
+    from purtree._derivations.document import Document
+    from purtree._derivations.explain import explain
+    from purtree._derivations.why import why
+    from purtree._formats.render import render, save
+    from purtree._formats.saved import dumps, loads
+    from purtree._tables.files import read
+else:
+    _HOMES = {
+        "Claim": "_audit.claims",
+        "assert_claims": "_audit.claims_file",
+        "read_claims": "_audit.claims_file",
+        "exercises": "_audit.exercises",
+        "grade": "_audit.grading",
+        "measure": "_audit.quantities",
+        "Verdict": "_audit.verdicts",
+        "check": "_audit.verdicts",
+        "verify": "_audit.verifier",
+        "Document": "_derivations.document",
+        "explain": "_derivations.explain",
+        "why": "_derivations.why",
+        "render": "_formats.render",
+        "save": "_formats.render",
+        "dumps": "_formats.saved",
+        "loads": "_formats.saved",
+        "read": "_tables.files",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name in ("curried", "sklearn"):
+            return _importlib.import_module(f"purtree.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'purtree' has no attribute {name!r}")
+        return getattr(_importlib.import_module(f"purtree.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__", "datasets"]

@@ -1,4 +1,15 @@
-"""Lets a value draw itself in a notebook."""
+"""Lets a value show itself. Python and Jupyter ask the value, so these imports point upward."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from purtree._derivations.document import Document
+
+
+def as_text(document: "Document") -> str:
+    from purtree._formats.text import document_text
+
+    return document_text(document).rstrip("\n")
 
 
 class Displayed:

@@ -1,6 +1,7 @@
 """A mapping that cannot change, for results such as probabilities."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Rational
 from typing import TypeVar
 
 K = TypeVar("K")
@@ -28,4 +29,11 @@ class FrozenMapping(Mapping[K, V]):
         return hash(frozenset(self._items.items()))
 
     def __repr__(self) -> str:
-        return repr(self._items)
+        return "{" + ", ".join(f"{key!r}: {_brief(v)}" for key, v in self._items.items()) + "}"
+
+
+def _brief(value: object) -> str:
+    """Long boosting gives fractions of thousands of digits, which Python refuses to print."""
+    if isinstance(value, Rational) and int(value.denominator).bit_length() > 200:
+        return f"≈{int(value.numerator) / int(value.denominator):.6g}"
+    return repr(value)

@@ -321,6 +321,6 @@ def test_tikz_compiles_and_fits_the_page(tmp_path):
 
 
 def test_the_readmes_picture_is_current(tmp_path):
-    assert run(sys.executable, ROOT / "examples" / "readme_picture.py", tmp_path).returncode == 0
+    assert run(sys.executable, ROOT / "examples" / "readme.py", tmp_path).returncode == 0
     fresh, kept = ((f / "golf.svg").read_text(encoding="utf-8") for f in (tmp_path, ROOT / "docs"))
-    assert fresh == kept, "Run examples/readme_picture.py"
+    assert fresh == kept, "Run examples/readme.py"

@@ -1,0 +1,21 @@
+"""Draws the README's picture and prints its piece of a derivation.
+
+python examples/readme.py [FOLDER]
+"""
+
+import sys
+from pathlib import Path
+
+from attrs import evolve
+
+import purtree as pt
+
+tree = pt.grow(evolve(pt.ID3, criterion="gini"), pt.datasets.golf())
+
+folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).resolve().parent.parent / "docs"
+folder.mkdir(parents=True, exist_ok=True)
+pt.save(folder / "golf.svg", tree)
+
+text = pt.render("text", pt.explain(tree))
+for start, stop in (("  Gini = 1 − (5/14)²", "  Try temp"), ("    Split on", "    Its branches")):
+    print(text[text.index(start) : text.index(stop)].rstrip(), end="\n\n")
