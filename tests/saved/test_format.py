@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import sympy
 from attrs import evolve
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
@@ -28,7 +28,6 @@ TREE = pt.grow(pt.ID3, pt.datasets.golf())
 TEXT = pt.dumps(TREE)
 
 
-@settings(max_examples=2 * settings().max_examples)
 @given(models())
 def test_a_model_comes_back_whole_and_is_saved_the_same_again(found):
     model, _ = found

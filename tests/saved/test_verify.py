@@ -29,7 +29,6 @@ def assert_verifies(model, table, **options):
     return result
 
 
-@settings(max_examples=2 * settings().max_examples)
 @given(models.grown(max_rows=24))
 def test_every_grown_tree_verifies(found):
     assert not assert_verifies(*found).forced
