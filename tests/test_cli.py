@@ -141,6 +141,8 @@ def test_prune(purtree, flags):
     Path("v.csv").write_text("x,y\n3,a\n")
     assert purtree(f"grow t.csv --prune {flags} -o tree.json")[0] == 0
     assert pt.loads(Path("tree.json").read_text()).root.reason == "pruned"
+    validation = "--validation v.csv" if "validation" in flags else ""
+    assert purtree(f"verify tree.json t.csv {validation}")[0] == 0
 
 
 def test_check_exits_1_for_a_wrong_figure(purtree):

@@ -16,6 +16,9 @@ from purtree._trees.phrases import visible
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_saved_arguments(parser)
+    parser.add_argument(
+        "--validation", metavar="FILE", help="the rows that reduced-error pruning judged by"
+    )
     add_table_arguments(parser)
 
 
@@ -25,6 +28,8 @@ def run(arguments: Namespace) -> int:
         raise PurtreeError(
             f"{arguments.tree} predicts {quoted(model.target.name)}. Leave out --target."
         )
-    result = verify(model, read_like(model, arguments.data, arguments))
+    table = read_like(model, arguments.data, arguments)
+    validation = read_like(model, arguments.validation, arguments) if arguments.validation else None
+    result = verify(model, table, validation=validation)
     print_text("\n".join(map(visible, str(result).split("\n"))))
     return 0 if result.ok else 1
