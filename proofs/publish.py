@@ -17,6 +17,8 @@ from purtree._derivations.words import cells
 HERE = Path(__file__).parent
 ARTICLES = ("golf", "lecture", "churn", "fruit")
 MOST_ROWS_LISTED = 40
+# What a file's note may say that the index should repeat.
+CAVEATS = {"is reconstructed": "reconstructed", "attribution is inferred": "attribution inferred"}
 
 INTRODUCTION = """\
 # Proofs
@@ -104,7 +106,7 @@ def _index_row(path):
     file, counts = read(path), Counter(verdict.kind for verdict in verdicts(path))
     folder = path.parent.name
     name = folder if path.stem == "claims" else f"{folder}, {path.stem}"
-    source = file.source + (" (*reconstructed*)" if "reconstructed" in file.note else "")
+    source = file.source + "".join(f" (*{c}*)" for cue, c in CAVEATS.items() if cue in file.note)
     numbers = [str(counts[kind] or "") for kind in KINDS]
     return f"| {' | '.join([f'[{name}]({folder}/README.md)', source, *numbers])} |"
 

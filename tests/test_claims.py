@@ -173,7 +173,9 @@ def test_any_tied_winner_is_right():
     assert kinds == ["exact", "exact", "wrong"]
 
 
-def test_a_threshold_may_be_rounded_only_between_the_same_rows():
+def test_a_threshold_may_be_rounded_but_not_onto_the_next_value():
+    close = pt.table({"x": ["0.05102", "0.05154"], "y": ["a", "b"]})
+    assert check("best_threshold", "0.051", close).kind == "rounded"
     assert check("best_threshold", "3", STEPS, feature="x").kind == "wrong"
     assert check("best_threshold", "2.0", STEPS, feature="x").slip == "other_threshold_rule"
 

@@ -52,6 +52,7 @@ def value(text):
         ("1 - max(3/5, 2/5)", Rational(2, 5)),
         ("1,379,331 + 0,5 + 50% + 1e-1", Rational("1379332.1")),
         ("E(100,100)", 1),
+        ("log(1/4,2) + np.log2(2) + log(100, 10)", 1),
         (r"Gain(S | a = b) &= H(S) - H(S|a) \approx 0.5 \\", Rational(1, 2)),
         (r"\text{Gini}(S_1) = 2\,\times\,3.", 6),
     ],
@@ -118,7 +119,7 @@ def test_an_ambiguous_comma_is_read_the_nearer_way():
         ("(1 + 2", "at the end"),
         ("lgo(2) + 1 = 3", "expected"),
         ("E(3)", "two or more"),
-        ("H(S) = H(T)", "no arithmetic"),
+        ("x = __import__('os')", "expected"),
         ("", "no arithmetic"),
     ],
     ids=lambda text: text[:24],
@@ -126,6 +127,17 @@ def test_an_ambiguous_comma_is_read_the_nearer_way():
 def test_a_line_past_the_limits_is_refused(text, complaint):
     with pytest.raises(pt.PurtreeError, match=f"Line 2 of the working.*{complaint}"):
         pt.check(pt.Claim("gini", "0.459", working=["45/98", text]), GOLF)
+
+
+def test_a_formula_is_shown_but_not_judged():
+    working = ["Gain(S, Wind) = H(S) - (8/14)H(S_weak) - (6/14)H(S_strong)", "= 0.940 - 0.892"]
+    verdict = pt.check(
+        pt.Claim("information_gain", "0.048", feature="windy", working=working), GOLF
+    )
+    assert [(line.number, line.kind) for line in verdict.lines] == [(2, "carried")]
+    assert "Line 1, a formula" in str(verdict)
+    with pytest.raises(pt.PurtreeError, match="only formulas"):
+        pt.check(pt.Claim("gini", "0.459", working=[r"G = \sum_{i=1}^{C} p_i (1-p_i)"]), GOLF)
 
 
 def test_text_is_never_run(tmp_path):

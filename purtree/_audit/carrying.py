@@ -7,7 +7,7 @@ from itertools import islice, product
 from attrs import frozen
 
 from purtree._audit.bounded import within
-from purtree._audit.figures import Figure, fit
+from purtree._audit.figures import Figure
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import fixed_text
 from purtree._exact.reals import Number
@@ -70,10 +70,10 @@ def textbook_carry(figure: Figure, term: Term, value: Number) -> Carry | None:
     for mode, stage, places in product(_MODES, (s for s in STAGES if s in present), precisions):
         carried = replace_stage(stage, partial(_written, places, mode), term)
         try:
-            kind = fit(figure, evaluate(carried))
+            reached = rounded(evaluate(carried), figure.places, mode)
         except PurtreeError:  # rounding left a 0 to divide by
             continue
-        if kind in ("exact", "rounded") or (kind and mode == "truncate"):
+        if figure.value == reached:
             return Carry(stage, places, mode, carried)
     return None
 

@@ -177,6 +177,8 @@ def report(path: str | PathLike[str], *, allow: Iterable[str] = ()) -> tuple[str
     ]
     for number, verdict in enumerate(verdicts, 1):
         mark = "FAIL" if number in failures else "pass"
-        lines.append(f"{number:4}  {mark}  {verdict.kind:9}  {visible(str(verdict.claim))}")
+        claim = visible(str(verdict.claim))
+        claim += " (as expected)" if verdict.claim.expect == verdict.kind else ""
+        lines.append(f"{number:4}  {mark}  {verdict.kind:9}  {claim}")
     parts = ["\n".join(lines), *failures.values(), _outcome(file, verdicts, len(failures))]
     return "\n\n".join(parts) + "\n", not failures

@@ -18,10 +18,11 @@ from purtree._derivations.document import (
     Equation,
     Grid,
     Inline,
+    Line,
     Math,
     Strong,
 )
-from purtree._derivations.numbers import amount, approximation, figure
+from purtree._derivations.numbers import amount, approximation, figure, measurement
 from purtree._derivations.words import cells, census, clipped, condition, say, series
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
@@ -85,7 +86,7 @@ def _blocks(verdict: "Verdict", decimals: int) -> Iterator[Block]:
     if verdict.mistake and verdict.mistake.term:
         yield Equation(chain(verdict.mistake.term, decimals))
     if verdict.lines:
-        yield from _lines(verdict.lines, decimals)
+        yield from _lines(verdict, decimals)
 
 
 def _summary(verdict: "Verdict") -> str:
@@ -137,16 +138,26 @@ def _diagnosis(slip: Slip | None) -> Block:
     return say(Strong("Likely slip:"), f" {slip.sentence}.")
 
 
-def _lines(lines: tuple[LineVerdict, ...], decimals: int) -> Iterator[Block]:
+def _line(line: LineVerdict, decimals: int) -> Line:
+    unfinished = line.kind == "carried" and "=" not in line.text.lstrip("= ")
+    result = [f" gives {measurement(line.value, decimals)}"] if unfinished else []
+    return f"Line {line.number}, {line.kind}: ", Code(line.text), *result
+
+
+def _lines(verdict: "Verdict", decimals: int) -> Iterator[Block]:
+    lines = verdict.lines
     yield say("The working as given:")
-    yield Bullets(tuple((f"Line {v.number}, {v.kind}: ", Code(v.text)) for v in lines))
+    judged = {line.number: _line(line, decimals) for line in lines}
+    given = enumerate(verdict.claim.working, 1)
+    yield Bullets(tuple(judged.get(n, (f"Line {n}, a formula: ", Code(text))) for n, text in given))
     bad = next((line for line in lines if line.kind == "wrong"), None)
     if bad is not None:
         yield say(
             Strong(f"Line {bad.number} is the first bad line."),
             f" It comes to {amount(bad.value, decimals)}, and not {amount(bad.due, decimals)}.",
         )
-        yield _diagnosis(bad.slip)
+        if bad.slip != verdict.mistake or verdict.figure_kind != "wrong":  # not said already
+            yield _diagnosis(bad.slip)
         if bad.mended is not None:
             yield say("Mended, it reads:")
             yield Equation(_coming_to(bad.mended, evaluate(bad.mended), decimals))

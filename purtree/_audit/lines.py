@@ -80,14 +80,20 @@ def judge_lines(
     for number, text in enumerate(texts, 1):
         sound = [verdict for verdict in verdicts if verdict.kind != "wrong"]
         line, sides = _read(number, text, base, {v.value: v.due for v in sound if v.aside})
-        if line.continues and verdicts:
+        if not sides:  # a formula that has no numbers yet
+            continue
+        if line.continues and verdicts and verdicts[-1].number == number - 1:
             due = verdicts[-1].due
+        elif line.named or sides[1:]:
+            due = _due(sides, worked, figure)
         else:
-            due = _due(sides, worked, figure) if line.named or sides[1:] else worked.value
+            due = worked.value
         before = next((v.value for v in reversed(sound) if v.due == due), None)
         kind, side = _judged(sides, due, before)
         verdict = LineVerdict(number, text, kind, side.value, due, aside=due != worked.value)
         verdicts.append(_diagnosed(verdict, side, diagnose) if kind == "wrong" else verdict)
+    if texts and not verdicts:
+        raise PurtreeError("The working has no arithmetic, only formulas. Put the numbers in.")
     return tuple(verdicts)
 
 

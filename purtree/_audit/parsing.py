@@ -34,6 +34,8 @@ _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _GROUPED = r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?(?![0-9])"
 _DECIMAL_COMMA = r"[0-9]+,[0-9]+"
 _LOG = r"(?i:log) ?_ ?\{ ?([0-9]{1,3}|e) ?\}|(?i:log)(?: ?_ ?)?(10(?!\.)|[2-9]|e(?![a-z]))|(?i:log)"
+_SYMBOL = r"\\sum|Σ|\b[^\W\d_]_\{?[a-z]|\b(?i:[eghi]|entropy|gini|info)\((?! ?frac)[^\W\d]"
+_FOREIGN = r"""["`]|\('|__"""
 _CLOSING = {"(": r"\)", "[": r"\]", "{": r"\}"}
 
 _ONE, _TWO = fraction(1), fraction(2)
@@ -64,7 +66,7 @@ def parse_line(text: str, base: Base = 2) -> Line:
             if len(pieces) == 1 or not _is_name(piece, first=place == 0):
                 raise
             named = True
-    if not terms:
+    if not terms and not named:
         raise PurtreeError("it has no arithmetic. Put the numbers in")
     return Line(tuple(terms), tuple(texts), named, continues=not pieces[0])
 
@@ -85,7 +87,8 @@ def _is_name(side: str, *, first: bool) -> bool:
     """Whether a side names the quantity, or is a formula that has no numbers yet."""
     if first and re.fullmatch(r"\\?[^\W\d_][\w{}\\' ]*(?:[(\[][^()]*[)\]])?", side):
         return True
-    return bool(re.search(r"[^\W\d_]", side)) and not re.search(r"(?<![\w^{])[0-9]", side)
+    has_symbols = re.search(_SYMBOL, side) or not re.search(r"(?<![\w^{])[0-9]", side)
+    return bool(has_symbols and re.search(r"[^\W\d_]", side) and not re.search(_FOREIGN, side))
 
 
 def parse_term(text: str, base: Base = 2) -> Term:

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,10 @@ from purtree._exact.rationals import ratio, rational
 from purtree._tables.arrays import Mask
 from purtree._tables.categories import finder, number_in
 from purtree._tables.columns import MISSING, Column
-from purtree._tables.numbers import Label
+from purtree._tables.numbers import Label, Numbers
 from purtree._trees.rows import Rows, Sample, share_out
 
-_RELATIONS: dict[str, Callable[[Fraction, Fraction], bool]] = {
+_RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
     ">=": operator.ge,
     "!=": operator.ne,
@@ -53,8 +54,8 @@ def code_of(value: Cell, column: Column) -> int:
 
 def matches(column: Column, wanted: Sequence[Cell]) -> Mask:
     """The rows that have one of the values named, or that meet all of the comparisons."""
-    labels = column.labels()
-    named = np.zeros(len(labels) + 1, dtype=bool)  # MISSING lands in the spare last place
+    labels = () if column.numeric else column.labels()
+    named = np.zeros(len(column.values) + 1, dtype=bool)  # MISSING lands in the spare last place
     bounds = []
     for value in wanted:
         text = value.translate(_SIGNS).strip() if isinstance(value, str) else ""
@@ -82,21 +83,34 @@ def _compared(column: Column, condition: str) -> Mask:
     sign, operand = match.groups() if match else ("=", condition)
     relation = _RELATIONS[sign]
     if not column.numeric and "=" in sign and sign[0] in "=!":
-        return (np.arange(len(column.values)) == code_of(operand, column)) != (sign == "!=")
-    numbers = [number for value in column.values if (number := number_in(value)) is not None]
-    if len(numbers) < len(column.values):
-        raise PurtreeError(
-            f"Column {quoted(column.name)} holds categories, so {quoted(condition)} cannot be "
-            f"asked of it. {suggestion(condition, column.values)}"
-        )
+        code = code_of(operand, column)
+        return np.array([relation(other, code) for other in range(len(column.values))], dtype=bool)
+    if not isinstance(column.values, Numbers):
+        numbers = [number for value in column.values if (number := number_in(value)) is not None]
+        if len(numbers) < len(column.values):
+            raise PurtreeError(
+                f"Column {quoted(column.name)} holds categories, so {quoted(condition)} cannot be "
+                f"asked of it. {suggestion(condition, column.values)}"
+            )
+        return np.array([relation(n, _limit(column, operand)) for n in numbers], dtype=bool)
+    # The values are in order, so each one's side of the limit follows from its place.
+    limit = _limit(column, operand)
+    count = column.values.count_at_most(limit)
+    sides = np.where(np.arange(len(column.values)) < count, -1, 1)
+    if count and column.values[count - 1] == limit:
+        sides[count - 1] = 0
+    meets: Mask = relation(sides, 0)
+    return meets
+
+
+def _limit(column: Column, operand: str) -> Fraction:
     try:
-        limit = rational(operand)
+        return rational(operand)
     except PurtreeError:
         raise PurtreeError(
             f"Column {quoted(column.name)} is numeric, but {quoted(operand)} is not a number. "
             'Write a number, or a comparison such as "<= 75".'
         ) from None
-    return np.array([relation(number, limit) for number in numbers], dtype=bool)
 
 
 def select(data: Sample, where: Where | None, *, sharing: bool) -> Rows:

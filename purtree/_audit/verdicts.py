@@ -15,7 +15,7 @@ from purtree._audit.quantities import answer_in, handed_out, scene_of
 from purtree._audit.scenes import Scene
 from purtree._audit.selection import place_of
 from purtree._audit.slips import Slip, first_slip, transposition
-from purtree._display import Displayed
+from purtree._display import Displayed, as_text
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number
@@ -72,10 +72,7 @@ class Verdict(Displayed):
         return next((slip.name for slip in slips if slip), None)
 
     def __str__(self) -> str:
-        # As with `Displayed`, a value that is asked to show itself has to reach upward.
-        from purtree._formats.text import document_text
-
-        return document_text(verdict_document(self)).rstrip("\n")
+        return as_text(verdict_document(self))
 
     def __repr__(self) -> str:
         return f"<Verdict {self.kind}: {repr(self.claim).removeprefix('<Claim ')}"
@@ -140,11 +137,11 @@ def _on_threshold(claim: Claim, choice: Choice) -> Verdict:
         holds = any(_within(claim.between, cut) for cut in cuts)
         return Verdict(claim, "exact" if holds else "wrong", answer=choice)
     figure = read_figure(claim.printed or "", cuts[0])
-    # A threshold may be rounded only so far as it still parts the same rows.
-    pairs = zip(cuts, choice.gaps, strict=True)
-    alike = [cut for cut, (low, high) in pairs if low <= figure.value < high]
-    if kinds := [kind for cut in alike if (kind := fit(figure, cut))]:
+    # Rounded up to the next value in the data, a threshold names another split.
+    meant = [cut for cut, (_, high) in zip(cuts, choice.gaps, strict=True) if figure.value != high]
+    if kinds := [kind for cut in meant if (kind := fit(figure, cut))]:
         return Verdict(claim, min(kinds, key=KINDS.index), answer=choice)
     sentence = "it parts the rows rightly, but the recipe's rule for thresholds puts it elsewhere"
+    alike = any(low <= figure.value < high for low, high in choice.gaps)
     slip = Slip("other_threshold_rule", sentence) if alike else None
     return Verdict(claim, "wrong", answer=choice, mistake=slip)
