@@ -150,6 +150,7 @@ STEPS = pt.CART, pt.table({"x": [-4, -2, 1, 5], "y": [*"aabb"]})
         ("x >= 1: b\nx < 1: a", "right"),
         ("x <= -2: a\nx >= 1/2: b", "right"),
         ("|--- x <= -0.50\n|   |--- class: a\n|--- x >  -0.50\n|   |--- class: b", "right"),
+        ("x = -4: a\nx != -4: b", "wrong"),
         ("x < -2: a\nx >= -2: b", "wrong"),
         ("x <= 1: a\nx >= 1: b", "wrong"),
         ("x <= 9: a\nx > 9: b", "wrong"),

@@ -109,9 +109,10 @@ def _recipe(estimator: Any, table: Table, least_split: int, least_leaf: int) -> 
     total = Fraction(weights.sum(), denominator)
     lightest: Rational = rational(estimator.min_weight_fraction_leaf) * total
     unweighted = table.weight is None
+    criterion: Any = CRITERIA.get(estimator.criterion, estimator.criterion)
     return evolve(
         CART,
-        criterion=CRITERIA.get(estimator.criterion, estimator.criterion),
+        criterion=criterion,
         max_depth=estimator.max_depth,
         min_samples_split=least_split if unweighted and least_split > 2 else 0,
         min_samples_leaf=max(lightest, least_leaf if unweighted and least_leaf > 1 else 0),

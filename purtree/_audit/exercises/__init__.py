@@ -6,6 +6,7 @@ from fractions import Fraction
 from hashlib import sha256
 from itertools import islice
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -80,7 +81,7 @@ def exercises(
     count: int = 1,
     seed: int = 0,
     rows: int = _USUAL_ROWS,
-    margin: object = "0.01",
+    margin: Any = "0.01",
     leaves: Size = None,
     depth: Size = None,
 ) -> tuple[Exercise, ...]:

@@ -49,7 +49,7 @@ def _leads(search: Search, node: Node, rows: Rows) -> Iterator[Number]:
     recipe, tally = search.data.recipe, node.tally
     searched = node.decision is not None or (isinstance(node, Leaf) and node.reason == "min_cv")
     if recipe.min_cv and searched and isinstance(tally, Moments) and tally.sum:
-        cv = divide(impurity("std", tally), Fraction(abs(tally.sum), tally.total))
+        cv = divide(impurity("std", tally), abs(Fraction(tally.sum, tally.total)))
         yield max(cv - recipe.min_cv, recipe.min_cv - cv)
     if isinstance(node, Branch):
         yield from _over_stopping(search.data, node.decision)

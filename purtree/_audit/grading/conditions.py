@@ -12,21 +12,28 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree._audit.selection import matches, place_of
+from purtree._audit.selection import place_of
 from purtree._derivations.words import clipped
 from purtree._errors import PurtreeError
-from purtree._exact.rationals import DECIMAL, fraction_text, rational
+from purtree._exact.rationals import DECIMAL, rational
 from purtree._tables.arrays import Mask
 from purtree._tables.columns import Column
-from purtree._tables.numbers import Label
+from purtree._tables.numbers import Label, Numbers
 from purtree._trees.phrases import visible
 
 T = TypeVar("T")
 Readings: TypeAlias = Iterator[tuple[T, str]]
 
 _NUMBER = re.compile(rf"{DECIMAL.pattern}(?:/[0-9]+)?")
-_SIGNS = {"=<": "<=", "≤": "<=", "⩽": "<=", "=>": ">=", "≥": ">=", "⩾": ">=", "≠": "!="}
-_COMPARISON = r"<=|=<|≤|⩽|>=|=>|≥|⩾|!=|≠|==?|<|>"
+# For each way to type a comparison, longest first: the signs of value − limit that meet it.
+_SIGNS = {
+    **dict.fromkeys(["<=", "=<", "≤", "⩽"], (-1, 0)),
+    **dict.fromkeys([">=", "=>", "≥", "⩾"], (0, 1)),
+    **dict.fromkeys(["!=", "<>", "≠"], (-1, 1)),
+    "<": (-1,),
+    ">": (1,),
+    **dict.fromkeys(["==", "=", ""], (0,)),
+}
 _NEGATION = r"!=|≠|<>|∉|(?:is\s+)?not(?:\s+in)?\b"
 _MEMBERSHIP = r"==?|∈|(?:is\s+)?in\b|is\b|"
 _MISSING = r"(?:is\s+|==?\s*)?(?:missing|unknown)\b|(?:is\s+|==?\s*)\?"
@@ -52,7 +59,7 @@ class Condition:
 
 def after(pattern: str, text: str) -> str | None:
     """What follows `pattern` at the start of `text`, if it is there."""
-    match = re.match(rf"\s*(?:{pattern})\s*", text, re.IGNORECASE)
+    match = re.match(rf"\s*+(?:{pattern})\s*", text, re.IGNORECASE)
     return match and text[match.end() :]
 
 
@@ -86,15 +93,17 @@ def conditions(column: Column, text: str) -> Readings[Condition]:
 
 
 def _comparisons(column: Column, text: str) -> Readings[Mask]:
-    match = re.match(rf"\s*(?:is\s+)?({_COMPARISON}|)\s*([−-]?)", text, re.IGNORECASE)
+    match = re.match(rf"\s*(?:is\s+)?({'|'.join(_SIGNS)})\s*([−-]?)", text, re.IGNORECASE)
     if match and (number := _NUMBER.match(text, match.end())):
         try:
             limit = rational(number[0]) * (-1 if match[2] else 1)
         except PurtreeError:
             return
-        test = f"{_SIGNS.get(match[1], match[1] or '=')} {fraction_text(limit)}"
-        each = evolve(column, codes=np.arange(len(column.values)))
-        yield matches(each, [test]), text[number.end() :]
+        assert isinstance(column.values, Numbers)
+        count, places = column.values.count_at_most(limit), np.arange(len(column.values))
+        equal = count > 0 and column.values[count - 1] == limit
+        signs = (places >= count).astype(int) - (places < count - equal)
+        yield np.isin(signs, _SIGNS[match[1]]), text[number.end() :]
 
 
 def _memberships(column: Column, text: str) -> Readings[Mask]:

@@ -21,7 +21,7 @@ _ARROW = r"-+>|=+>|[→⇒⟶:]|then\b"
 # What purtree and Weka print after a line, or a comment. None of it is marked.
 _AMOUNT = r"[≈0-9][≈0-9.,/e+ -]*"
 _CENSUS = rf"(?:no rows|{_AMOUNT}rows?|weight {_AMOUNT})(?: \(.*\))?"
-_ASIDE = rf"(?::\s*{_CENSUS}(?:, continued below)?|\([^()]*\)|\[[^\[\]]*\]|[:.,;])?\s*(?:#.*)?$"
+_ASIDE = rf"(?::\s*{_CENSUS}(?:, continued below)?|\([^()]*\)|\[[^\[\]]*\]|[:.,;])?\s*+(?:#.*)?$"
 
 
 @define

@@ -16,7 +16,7 @@ from purtree._tables.decoding import decoded
 MAX_BYTES = 10**7
 
 _OWN_KEYS = ("exercise", "name", "tree")
-_LOOKS_LIKE_TOML = re.compile(r"""^\s*(?:\[\[claim\]\]|tree\s*=\s*['"“‘]{3})""", re.MULTILINE)
+_LOOKS_LIKE_TOML = re.compile(r"""^[ \t]*(?:\[\[claim\]\]|tree\s*=\s*['"“‘]{3})""", re.MULTILINE)
 # What a person types without a second thought, and TOML refuses.
 _CURLY_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _UNQUOTED = re.compile(
