@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Literal, TypeAlias
 
 from purtree._exact.rationals import Rational, ratio
-from purtree._exact.reals import Number, divide
+from purtree._exact.reals import Number
 from purtree._learning.search import Search
 from purtree._tables.table import Table
 from purtree._trees import trail
@@ -49,8 +49,10 @@ def _leads(search: Search, node: Node, rows: Rows) -> Iterator[Number]:
     recipe, tally = search.data.recipe, node.tally
     searched = node.decision is not None or (isinstance(node, Leaf) and node.reason == "min_cv")
     if recipe.min_cv and searched and isinstance(tally, Moments) and tally.sum:
-        cv = divide(impurity("std", tally), abs(Fraction(tally.sum, tally.total)))
-        yield max(cv - recipe.min_cv, recipe.min_cv - cv)
+        # The limit is restated as an impurity, since that is the margin's unit.
+        kind, spread = impurity_of(recipe), recipe.min_cv * abs(Fraction(tally.sum, tally.total))
+        excess = impurity(kind, tally) - (spread if kind == "std" else spread**2)
+        yield max(excess, -excess)
     if isinstance(node, Branch):
         yield from _over_stopping(search.data, node.decision)
         yield from _over_rivals(search, node.decision, rows)
