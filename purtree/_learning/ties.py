@@ -33,7 +33,7 @@ MAX_COUNTED_NODES = 20_000
 
 
 @frozen
-class _Ties:
+class Ties:
     """The decisions open at each node. Many trees share a node, so each is searched once."""
 
     search: Search
@@ -75,10 +75,10 @@ class _Ties:
         return [other for other in others if not reason_to_decline(self.data, other)]
 
 
-def _ties(recipe: Recipe, table: Table) -> _Ties:
+def _ties(recipe: Recipe, table: Table) -> Ties:
     if not isinstance(recipe, Recipe):
         raise PurtreeError(f"Expected a Recipe such as purtree.ID3 first, not {quoted(recipe)}.")
-    return _Ties(Search(sample(recipe, require_table(table))))
+    return Ties(Search(sample(recipe, require_table(table))))
 
 
 def all_trees(recipe: Recipe, table: Table) -> Iterator[Tree]:
@@ -92,7 +92,7 @@ def all_trees(recipe: Recipe, table: Table) -> Iterator[Tree]:
     return map(partial(as_tree, ties.data), _distinct(roots) if recipe.collapse else roots)
 
 
-def _roots(ties: _Ties) -> Iterator[Node]:
+def _roots(ties: Ties) -> Iterator[Node]:
     """An odometer: the last node that has a further option takes it, and later nodes start over."""
     growth, picks = Growth(ties.data), dict[Path, int]()
     while True:
@@ -106,7 +106,7 @@ def _roots(ties: _Ties) -> Iterator[Node]:
 
 
 def _picked(
-    ties: _Ties, picks: dict[Path, int], further: list[Path], sites: list[Site]
+    ties: Ties, picks: dict[Path, int], further: list[Path], sites: list[Site]
 ) -> list[Decision | None]:
     """The picked decision at each site. Adds to `further` those that have more to pick."""
     options = [(site.path, picks.get(site.path, 0), ties.at(site)) for site in sites]
@@ -131,11 +131,11 @@ def count_trees(recipe: Recipe, table: Table) -> int:
     1
     """
     ties = _ties(recipe, table)
-    return sum(run(_count(ties, {}, root_site(ties.data))))
+    return sum(run(count_subtrees(ties, {}, root_site(ties.data))))
 
 
-def _count(
-    ties: _Ties, counted: dict[Hashable, tuple[int, int]], site: Site
+def count_subtrees(
+    ties: Ties, counted: dict[Hashable, tuple[int, int]], site: Site
 ) -> Task[tuple[int, int]]:
     """How many of the site's subtrees are a lone leaf (0 or 1), and how many are branches."""
     data = ties.data
@@ -152,7 +152,7 @@ def _count(
     is_leaf, branches = len(taken) < len(ties.at(site)) or not taken, 0
     for decision in taken:
         parts = divide(data, site, decision.chosen)
-        counts = yield [_count(ties, counted, part) for part in parts]
+        counts = yield [count_subtrees(ties, counted, part) for part in parts]
         collapses = (
             data.recipe.collapse
             and all(leaves for leaves, _ in counts)

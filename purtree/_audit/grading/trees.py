@@ -31,7 +31,7 @@ from purtree._learning.growth import (
     root_site,
 )
 from purtree._learning.search import Search
-from purtree._learning.ties import _count, _Ties
+from purtree._learning.ties import Ties, count_subtrees
 from purtree._tables.arrays import Mask
 from purtree._tables.columns import MISSING
 from purtree._trees.questions import Which
@@ -69,7 +69,7 @@ def mark_tree(data: Sample, root: Sketch, decimals: int) -> Mark:
     """Right if every split is a best one, and every leaf is due and rightly labelled."""
     if root == Sketch():
         return Mark(TREE, "unanswered")
-    ties = _Ties(Search(data))
+    ties = Ties(Search(data))
     pending = [_Visit(root, root_site(data), data.root)]
     while pending:
         visit = pending.pop()
@@ -84,7 +84,7 @@ def mark_tree(data: Sample, root: Sketch, decimals: int) -> Mark:
     return Mark(TREE, "right")
 
 
-def _open(ties: _Ties, site: Site) -> tuple[list[Decision], str | None]:
+def _open(ties: Ties, site: Site) -> tuple[list[Decision], str | None]:
     """The splits that may be taken here, and why the node may be a leaf, if it may."""
     data = ties.data
     if reason := reason_to_stop(Growth(data), site) if site.tally.total else "empty":
@@ -94,12 +94,12 @@ def _open(ties: _Ties, site: Site) -> tuple[list[Decision], str | None]:
     return decisions[1:] if declined else decisions, declined
 
 
-def _leaf(ties: _Ties, visit: _Visit, decimals: int) -> _Outcome:
+def _leaf(ties: Ties, visit: _Visit, decimals: int) -> _Outcome:
     site, label = visit.site, visit.sketch.label
     if label is None:
         return _Fault("This branch stops with neither a label nor branches of its own.")
     decisions, reason = _open(ties, site)
-    if not reason and not (ties.data.recipe.collapse and run(_count(ties, {}, site))[0]):
+    if not reason and not (ties.data.recipe.collapse and run(count_subtrees(ties, {}, site))[0]):
         remark = f"This is a leaf, but its {census(site.tally)} must be split further."
         return _Fault(remark, slips.early_stop(decisions[0]), worked=True)
 
@@ -121,7 +121,7 @@ def _leaf(ties: _Ties, visit: _Visit, decimals: int) -> _Outcome:
     return _Fault(remark, slips.wrong_label(label, site.tally, visit.parent))
 
 
-def _split(ties: _Ties, visit: _Visit) -> _Outcome:
+def _split(ties: Ties, visit: _Visit) -> _Outcome:
     data, site, branches = ties.data, visit.site, visit.sketch.children
     features = list(dict.fromkeys(b.condition.feature for b in branches if b.condition))
     if len(features) > 1:
@@ -208,7 +208,7 @@ def _children(
     ]
 
 
-def _working(ties: _Ties, site: Site, fault: _Fault) -> tuple[Block, ...]:
+def _working(ties: Ties, site: Site, fault: _Fault) -> tuple[Block, ...]:
     data, style = ties.data, Style()
 
     def blocks() -> Iterator[Block]:
