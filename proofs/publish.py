@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 
 import purtree as pt
-from purtree._audit.claims import stated, subject
-from purtree._audit.figures import KINDS
-from purtree._audit.findings import decimals_for, exact_figure
-from purtree._audit.quantities import scene_of
-from purtree._audit.queries import SETTINGS, Query
+from purtree._audit.claims.claim import stated, subject
+from purtree._audit.claims.figures import KINDS
+from purtree._audit.claims.findings import decimals_for, exact_figure
+from purtree._audit.claims.quantities import scene_of
+from purtree._audit.claims.queries import SETTINGS, Query
 from purtree._derivations.document import Grid, Paragraph
 from purtree._derivations.words import cells
 

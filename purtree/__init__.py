@@ -95,12 +95,9 @@ __all__ = [
 
 # These load when they are first used, so that `import purtree` stays light.
 if _typing.TYPE_CHECKING:
-    from purtree._audit.claims import Claim
-    from purtree._audit.claims_file import assert_claims, read_claims
+    from purtree._audit.claims import Claim, Verdict, assert_claims, check, measure, read_claims
     from purtree._audit.exercises import exercises
     from purtree._audit.grading import grade
-    from purtree._audit.quantities import measure
-    from purtree._audit.verdicts import Verdict, check
     from purtree._audit.verifier import verify
     from purtree._derivations.document import Document
     from purtree._derivations.explain import explain
@@ -111,13 +108,13 @@ if _typing.TYPE_CHECKING:
 else:
     _HOMES = {
         "Claim": "_audit.claims",
-        "assert_claims": "_audit.claims_file",
-        "read_claims": "_audit.claims_file",
+        "assert_claims": "_audit.claims",
+        "read_claims": "_audit.claims",
         "exercises": "_audit.exercises",
         "grade": "_audit.grading",
-        "measure": "_audit.quantities",
-        "Verdict": "_audit.verdicts",
-        "check": "_audit.verdicts",
+        "measure": "_audit.claims",
+        "Verdict": "_audit.claims",
+        "check": "_audit.claims",
         "verify": "_audit.verifier",
         "Document": "_derivations.document",
         "explain": "_derivations.explain",

@@ -9,7 +9,7 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from purtree._audit.claims_file import report
+from purtree._audit.claims.reports import report
 from purtree._cli.output import print_text
 from purtree._cli.tables import names
 

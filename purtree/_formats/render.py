@@ -12,8 +12,8 @@ from purtree._trees.trail import Decision
 from purtree._trees.tree import Tree
 
 if TYPE_CHECKING:
+    from purtree._audit.claims.verdicts import Verdict
     from purtree._audit.grading.marks import Grade
-    from purtree._audit.verdicts import Verdict
 
 Subject: TypeAlias = "Document | Tree | Ensemble | Decision | Verdict | Grade"
 
@@ -97,9 +97,9 @@ def as_document(subject: object) -> Document:
         return subject
     if isinstance(subject, Tree):
         return Document(f"Decision tree for {subject.target.name}", (TreeFigure(subject),))
-    from purtree._audit.findings import verdict_document
+    from purtree._audit.claims.findings import verdict_document
+    from purtree._audit.claims.verdicts import Verdict
     from purtree._audit.grading.marks import Grade
-    from purtree._audit.verdicts import Verdict
     from purtree._derivations.explain import decision_document, explain
 
     match subject:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from purtree._audit.answers import Worked
-from purtree._audit.claims import Claim
+from purtree._audit.claims.answers import Worked
+from purtree._audit.claims.claim import Claim
+from purtree._audit.claims.quantities import FAMILIES, answer_in, scene_of
 from purtree._audit.grading.keys import Key, claim_entry, in_words
 from purtree._audit.grading.toml import lines
-from purtree._audit.quantities import FAMILIES, answer_in, scene_of
 from purtree._derivations.document import Block, Bullets, Code, Document, Grid, Section
 from purtree._derivations.explain import explain
 from purtree._derivations.listings import cell_text, grid_of

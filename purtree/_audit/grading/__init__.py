@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from purtree._audit.claims import subject
+from purtree._audit.claims.claim import subject
 from purtree._audit.grading.figures import mark_figure
 from purtree._audit.grading.keys import Key, read_key
 from purtree._audit.grading.marks import Grade, Mark

@@ -12,7 +12,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree._audit.selection import place_of
+from purtree._audit.claims.selection import place_of
 from purtree._derivations.words import clipped
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import DECIMAL, rational

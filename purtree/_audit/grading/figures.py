@@ -6,13 +6,13 @@ from fractions import Fraction
 
 from attrs import evolve
 
-from purtree._audit.answers import Worked
-from purtree._audit.claims import Claim, subject
-from purtree._audit.figures import Figure, read_figure
+from purtree._audit.claims.answers import Worked
+from purtree._audit.claims.claim import Claim, subject
+from purtree._audit.claims.figures import Figure, read_figure
+from purtree._audit.claims.verdicts import Verdict, check, verdict_document
 from purtree._audit.grading.keys import Key, in_words
 from purtree._audit.grading.marks import Mark
 from purtree._audit.grading.papers import Reply
-from purtree._audit.verdicts import Verdict, check, verdict_document
 from purtree._derivations.numbers import measurement
 from purtree._derivations.words import clipped, series
 from purtree._errors import PurtreeError

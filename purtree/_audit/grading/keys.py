@@ -6,11 +6,11 @@ from typing import Any
 
 from attrs import field, fields, frozen
 
-from purtree._audit.claims import Claim, claim_from, subject
-from purtree._audit.claims_file import read_toml
+from purtree._audit.claims.claim import Claim, claim_from, subject
+from purtree._audit.claims.files import read_toml
+from purtree._audit.claims.options import as_recipe, refuse_unknown
+from purtree._audit.claims.quantities import answer_in, scene_of
 from purtree._audit.grading.toml import lines
-from purtree._audit.options import as_recipe, refuse_unknown
-from purtree._audit.quantities import answer_in, scene_of
 from purtree._errors import PurtreeError, quoted
 from purtree._tables.columns import MISSING, Column
 from purtree._tables.memory import table as make_table

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from attrs import define, field, frozen
 
-from purtree._audit.figures import Figure, read_figure
+from purtree._audit.claims.figures import Figure, read_figure
 from purtree._audit.grading.conditions import Condition, after, conditions, named
 from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._tables.columns import Column

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import frozen
 
-from purtree._audit.claims import subject
+from purtree._audit.claims.claim import subject
 from purtree._audit.grading.keys import blank_claim
 from purtree._errors import PurtreeError, quoted
 from purtree._tables.decoding import decoded

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 
-from purtree._audit.figures import Figure, fit
+from purtree._audit.claims.figures import Figure, fit
 from purtree._derivations import yardsticks
 from purtree._derivations.numbers import measurement
 from purtree._derivations.style import Style

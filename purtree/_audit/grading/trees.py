@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from attrs import frozen
 
-from purtree._audit.figures import Figure, fit
+from purtree._audit.claims.figures import Figure, fit
 from purtree._audit.grading import slips
 from purtree._audit.grading.figures import padded
 from purtree._audit.grading.marks import Mark

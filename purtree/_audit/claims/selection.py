@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from purtree._audit.queries import Cell, Where
+from purtree._audit.claims.queries import Cell, Where
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import ratio, rational
 from purtree._tables.arrays import Mask

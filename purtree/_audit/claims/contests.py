@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from attrs import evolve
 
-from purtree._audit import formulas
-from purtree._audit.answers import Choice
-from purtree._audit.scenes import Scene
+from purtree._audit.claims import formulas
+from purtree._audit.claims.answers import Choice
+from purtree._audit.claims.scenes import Scene
 from purtree._derivations.words import split_name
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import rational

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from purtree._audit.answers import Answer, Choice, Worked
-from purtree._audit.carrying import STAGES, Carry
-from purtree._audit.claims import stated, subject
-from purtree._audit.figures import read_figure
-from purtree._audit.lines import LineVerdict
-from purtree._audit.slips import Slip
+from purtree._audit.claims.answers import Answer, Choice, Worked
+from purtree._audit.claims.carrying import STAGES, Carry
+from purtree._audit.claims.claim import stated, subject
+from purtree._audit.claims.figures import read_figure
+from purtree._audit.claims.lines import LineVerdict
+from purtree._audit.claims.slips import Slip
 from purtree._derivations.chains import chain
 from purtree._derivations.document import (
     Block,
@@ -29,7 +29,7 @@ from purtree._exact.reals import Number
 from purtree._exact.terms import Numeral, Term, decimal, evaluate
 
 if TYPE_CHECKING:
-    from purtree._audit.verdicts import Verdict
+    from purtree._audit.claims.verdicts import Verdict
 
 _MOST_ROWS = 12
 _MODES = {"half_up": "rounded", "half_even": "rounded half to even", "truncate": "truncated"}

@@ -8,12 +8,12 @@ from itertools import chain, combinations, count, islice
 
 from attrs import evolve, field, frozen
 
-from purtree._audit.answers import Worked
-from purtree._audit.bounded import value_of, within
-from purtree._audit.figures import KINDS, Figure, Kind, fit, read_figure
-from purtree._audit.parsing import Line, parse_line
-from purtree._audit.slips import LOST_SIGN, NATURAL_LOG, Slip
-from purtree._audit.spans import Sources, could_be
+from purtree._audit.claims.answers import Worked
+from purtree._audit.claims.bounded import value_of, within
+from purtree._audit.claims.figures import KINDS, Figure, Kind, fit, read_figure
+from purtree._audit.claims.parsing import Line, parse_line
+from purtree._audit.claims.slips import LOST_SIGN, NATURAL_LOG, Slip
+from purtree._audit.claims.spans import Sources, could_be
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.reals import Number
 from purtree._exact.terms import Log, Negative, Sum, Term, evaluate, map_parts

@@ -7,11 +7,11 @@ from typing import Any
 
 from attrs import field, fields, frozen
 
-from purtree._audit.figures import KINDS, Kind
-from purtree._audit.options import refuse_unknown
-from purtree._audit.quantities import CHOICES, require_sense
-from purtree._audit.queries import Query
-from purtree._audit.selection import where_text
+from purtree._audit.claims.figures import KINDS, Kind
+from purtree._audit.claims.options import refuse_unknown
+from purtree._audit.claims.quantities import CHOICES, require_sense
+from purtree._audit.claims.queries import Query
+from purtree._audit.claims.selection import where_text
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import exact_text
 

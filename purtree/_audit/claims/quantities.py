@@ -7,11 +7,11 @@ from typing import Any
 
 from attrs import frozen
 
-from purtree._audit import contests, formulas, outcomes
-from purtree._audit.answers import Answer, Choice
-from purtree._audit.options import refuse_unknown
-from purtree._audit.queries import KEYS, SETTINGS, Query
-from purtree._audit.scenes import Scene
+from purtree._audit.claims import contests, formulas, outcomes
+from purtree._audit.claims.answers import Answer, Choice
+from purtree._audit.claims.options import refuse_unknown
+from purtree._audit.claims.queries import KEYS, SETTINGS, Query
+from purtree._audit.claims.scenes import Scene
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.symbolic import to_sympy
 from purtree._tables.table import Table, require_table

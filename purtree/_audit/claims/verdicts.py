@@ -5,16 +5,16 @@ from typing import Any
 
 from attrs import field, frozen
 
-from purtree._audit.answers import Answer, Choice, Worked
-from purtree._audit.carrying import Carry, textbook_carry
-from purtree._audit.claims import Claim
-from purtree._audit.figures import KINDS, Figure, Kind, fit, read_figure
-from purtree._audit.findings import verdict_document
-from purtree._audit.lines import LineVerdict, judge_lines
-from purtree._audit.quantities import answer_in, handed_out, scene_of
-from purtree._audit.scenes import Scene
-from purtree._audit.selection import place_of
-from purtree._audit.slips import Slip, first_slip, transposition
+from purtree._audit.claims.answers import Answer, Choice, Worked
+from purtree._audit.claims.carrying import Carry, textbook_carry
+from purtree._audit.claims.claim import Claim
+from purtree._audit.claims.figures import KINDS, Figure, Kind, fit, read_figure
+from purtree._audit.claims.findings import verdict_document
+from purtree._audit.claims.lines import LineVerdict, judge_lines
+from purtree._audit.claims.quantities import answer_in, handed_out, scene_of
+from purtree._audit.claims.scenes import Scene
+from purtree._audit.claims.selection import place_of
+from purtree._audit.claims.slips import Slip, first_slip, transposition
 from purtree._display import Displayed, as_text
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import rational

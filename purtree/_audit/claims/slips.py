@@ -7,12 +7,12 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from purtree._audit.answers import Worked
-from purtree._audit.claims import subject
-from purtree._audit.figures import fit, read_figure
-from purtree._audit.quantities import FAMILIES, QUANTITIES, answer_in
-from purtree._audit.queries import Cell
-from purtree._audit.scenes import Scene
+from purtree._audit.claims.answers import Worked
+from purtree._audit.claims.claim import subject
+from purtree._audit.claims.figures import fit, read_figure
+from purtree._audit.claims.quantities import FAMILIES, QUANTITIES, answer_in
+from purtree._audit.claims.queries import Cell
+from purtree._audit.claims.scenes import Scene
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import Negative, Quotient, Sum, Term, evaluate, fraction

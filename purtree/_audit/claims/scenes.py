@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree._audit.queries import Query, Split, Where
-from purtree._audit.selection import code_of, matches, select, where_text
+from purtree._audit.claims.queries import Query, Split, Where
+from purtree._audit.claims.selection import code_of, matches, select, where_text
 from purtree._errors import PurtreeError, quoted
 from purtree._learning.boosting import round_tables
 from purtree._learning.forcing import splits_by

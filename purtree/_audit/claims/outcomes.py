@@ -2,11 +2,11 @@
 
 from attrs import evolve
 
-from purtree._audit import contests, formulas
-from purtree._audit.answers import Answer, Worked
-from purtree._audit.formulas import FEW_ROWS, row_targets, row_weights, times
-from purtree._audit.scenes import Scene
-from purtree._audit.selection import code_of, where_text
+from purtree._audit.claims import contests, formulas
+from purtree._audit.claims.answers import Answer, Worked
+from purtree._audit.claims.formulas import FEW_ROWS, row_targets, row_weights, times
+from purtree._audit.claims.scenes import Scene
+from purtree._audit.claims.selection import code_of, where_text
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._exact.terms import (

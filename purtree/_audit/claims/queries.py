@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import Attribute, Converter, field, fields, frozen
 
-from purtree._audit.options import as_method, as_recipe, refuse_unknown
+from purtree._audit.claims.options import as_method, as_recipe, refuse_unknown
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, rational
 from purtree._mapping import FrozenMapping

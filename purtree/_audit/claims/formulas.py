@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from purtree._audit.answers import Worked
-from purtree._audit.scenes import Scene
-from purtree._audit.selection import code_of
+from purtree._audit.claims.answers import Worked
+from purtree._audit.claims.scenes import Scene
+from purtree._audit.claims.selection import code_of
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import divide

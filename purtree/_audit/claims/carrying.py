@@ -6,8 +6,8 @@ from itertools import islice, product
 
 from attrs import frozen
 
-from purtree._audit.bounded import within
-from purtree._audit.figures import Figure
+from purtree._audit.claims.bounded import within
+from purtree._audit.claims.figures import Figure
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import fixed_text
 from purtree._exact.reals import Number

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from purtree._audit.bounded import value_of
-from purtree._audit.parsing import parse_term
-from purtree._audit.typography import plain
+from purtree._audit.claims.bounded import value_of
+from purtree._audit.claims.parsing import parse_term
+from purtree._audit.claims.typography import plain
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import DECIMAL, rational
 from purtree._exact.reals import Number

@@ -7,7 +7,7 @@ from itertools import product
 from math import ceil, floor
 from typing import TypeAlias
 
-from purtree._audit.bounded import parts_of, value_of, within
+from purtree._audit.claims.bounded import parts_of, value_of, within
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number, bounds
 from purtree._exact.terms import (

@@ -6,8 +6,8 @@ from typing import Literal
 
 from attrs import define, frozen
 
-from purtree._audit.bounded import value_of
-from purtree._audit.typography import plain
+from purtree._audit.claims.bounded import value_of
+from purtree._audit.claims.typography import plain
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.terms import (
