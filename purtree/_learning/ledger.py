@@ -117,27 +117,36 @@ class Ledger:
     def planes(self) -> int:
         return self.layout.spans[-1].stop  # type: ignore[no-any-return]
 
-    def count(self, cell: Array, per_node: int, cells: int) -> Array:
-        """The sums of the rows in each of `cells` cells.
+    @cached_property
+    def sizes(self) -> Array:
+        """(nodes,) rows in each"""
+        return np.bincount(self.node)
 
-        `cell` is (…, rows), and is used up. A row's cell is that plus `per_node` × its node.
+    @cached_property
+    def _slot_and_node(self) -> Array:
+        return np.asarray(self.slot * self.nodes + self.node)
+
+    def count(self, codes: Array, values: int) -> Array:
+        """(planes, features × nodes × values) the sums of the rows with each code at each node.
+
+        `codes` is (features, rows).
         """
-        cell += self.node * per_node + self.slot * cells
-        where = cell.ravel()
-        size, limbs = self.slots * cells, self.amounts.limbs
-        if limbs is None:
-            return np.bincount(where, minlength=size).reshape(self.slots, cells)
-        sums = [np.bincount(where, np.broadcast_to(x, cell.shape).ravel(), size) for x in limbs]
-        by_slot = np.stack(sums).reshape(len(limbs), self.slots, cells).swapaxes(0, 1)
-        return by_slot.reshape(-1, cells).astype(np.int64)
+        cells = self.slots * self.nodes * values
+        where = codes + self._slot_and_node * values
+        where[1:] += np.arange(cells, len(codes) * cells, cells)[:, None]
+        limbs, size = self.amounts.limbs, len(codes) * cells
+        amounts = [None] if limbs is None else np.tile(limbs, len(codes))
+        sums = np.array([np.bincount(where.ravel(), x, size) for x in amounts], dtype=np.int64)
+        by_slot = sums.reshape(len(sums), len(codes), self.slots, -1).transpose(2, 0, 1, 3)
+        return by_slot.reshape(self.planes, -1)
 
     @cached_property
     def totals(self) -> Array:
         """(planes, nodes)"""
-        totals = self.count(np.zeros_like(self.node), 1, self.nodes)
+        totals = self.count(np.zeros((1, len(self.node)), np.int8), 1)
         return totals.astype(np.int32) if totals.max() < 1 << 30 else totals
 
-    @property
+    @cached_property
     def kinds(self) -> Array:
         """A small number for each row that fixes what it adds: its class, if weights are 1."""
         return self.slot if self.amounts.limbs is None else np.arange(len(self.index))

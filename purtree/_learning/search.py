@@ -16,7 +16,7 @@ from purtree._learning.multiway import multiway
 from purtree._learning.packs import Pack
 from purtree._learning.screen import no_bounds, screen_for
 from purtree._learning.subsets import every_subset, one_vs_rest
-from purtree._learning.thresholds import least_threshold_side, thresholds
+from purtree._learning.thresholds import cuts_lie_between_classes, least_threshold_side, thresholds
 from purtree._tables.arrays import Array
 from purtree._trees.recipes import MAX_EXHAUSTIVE
 from purtree._trees.rows import Rows, Sample
@@ -80,8 +80,10 @@ class Search:
         screen = screen_for(ledger, self.data.recipe.criterion) if self.screened else None
         batch = Batch(self.data, ledger, screen)
         entries = min(BLOCK, 16 * BLOCK // ledger.planes)
+        shortcut = self.screened and wanted != "all"
         for family in self._families:
-            for counted in merged(_histograms(ledger, family, only, entries), entries):
+            runs = family.numeric and shortcut and cuts_lie_between_classes(batch)
+            for counted in merged(_histograms(ledger, family, only, entries, runs), entries):
                 divisible = counted.sizes + (counted.has_missing & batch.routes) > 1
                 if divisible.any():
                     yield from _splits(batch, counted.select(divisible), family.numeric, wanted)
@@ -103,7 +105,7 @@ def _narrowed(codes: Array) -> Array:
 
 
 def _histograms(
-    ledger: Ledger, family: _Family, only: Sequence[int] | None, entries: int
+    ledger: Ledger, family: _Family, only: Sequence[int] | None, entries: int, runs: bool
 ) -> Iterator[Histogram]:
     if only is None:
         step = max(1, entries // len(ledger.index))
@@ -112,7 +114,7 @@ def _histograms(
         blocks = [slice(i, i + 1) for i, f in enumerate(family.features.tolist()) if f in only]
     for block in blocks:
         codes = family.codes[block].take(ledger.index, axis=1)
-        yield histogram(ledger, family.features[block], codes, family.values[block][-1])
+        yield histogram(ledger, family.features[block], codes, family.values[block][-1], runs=runs)
 
 
 def _splits(batch: Batch, counted: Histogram, numeric: bool, wanted: Wanted) -> Iterator[Pack]:

@@ -10,7 +10,7 @@ import numpy as np
 from purtree._learning.binary import Batch, Binary, binary, least_side, prefix_sums
 from purtree._learning.histograms import Histogram
 from purtree._tables.arrays import Array, objects
-from purtree._tables.numbers import Numbers
+from purtree._tables.numbers import Numbers, exact, midpoint
 from purtree._trees.questions import AtMost, Question
 from purtree._trees.recipes import MAX_THRESHOLD_SIDE
 from purtree._trees.rows import Sample
@@ -20,6 +20,20 @@ def thresholds(batch: Batch, histogram: Histogram) -> Binary:
     """A cut after each value."""
     questions = partial(_questions, batch.data, histogram)
     return binary(batch, histogram, histogram.sizes, prefix_sums(histogram), questions, True)
+
+
+def cuts_lie_between_classes(batch: Batch) -> bool:
+    """Whether a cut inside a run of one class can be passed over unscored.
+
+    Along such a run, Gini and entropy gain are strictly convex, so one of its ends is better
+    (Fayyad and Irani, 1992). That fails if a rule forbids the end, or needs every cut counted.
+    """
+    recipe = batch.recipe
+    return (
+        recipe.criterion in ("gini", "entropy")
+        and batch.routes
+        and not (least_side(recipe) or recipe.min_threshold_share or recipe.threshold_penalty)
+    )
 
 
 def least_threshold_side(batch: Batch, histogram: Histogram) -> Array | None:
@@ -40,7 +54,7 @@ def _questions(
     data: Sample, histogram: Histogram, group: Array, rank: Array
 ) -> Callable[[int], Question]:
     entry = histogram.starts[group] + rank
-    codes = histogram.code.take(np.stack([entry, entry + 1], axis=1), mode="clip")
+    codes = np.stack([histogram.code[entry], histogram.least.take(entry + 1, mode="clip")], axis=1)
     feature = histogram.feature[group]
     rule, names = data.recipe.thresholds, data.feature_names
     # Only the two values beside each cut are kept, so that a tree does not hold its table.
@@ -58,9 +72,7 @@ def _questions(
     def question(split: int) -> Question:
         number = int(feature[split])
         start, cells = sides[number]
-        beside = Numbers(cells[split - start])
-        return AtMost(
-            names[number], (beside[0] + beside[1]) / 2 if rule == "midpoint" else beside[0]
-        )
+        below, above = cells[split - start]
+        return AtMost(names[number], midpoint(below, above) if rule == "midpoint" else exact(below))
 
     return question

@@ -16,6 +16,24 @@ def read_only(array: Array) -> Array:
     return view
 
 
+def unique_inverse(cells: Array) -> tuple[Array, Array]:
+    """The distinct cells in order, with one NaN last, and each cell's index among them."""
+    if cells.dtype.kind == "i" and len(cells) and cells.min() >= 0 and cells.max() < len(cells):
+        present = np.bincount(cells) > 0  # small codes need no sort
+        return np.flatnonzero(present).astype(cells.dtype), (present.cumsum() - 1).take(cells)
+    return np.unique(cells, return_inverse=True, equal_nan=True)
+
+
+def by_column(matrix: Array) -> Array:
+    """The transpose, with each column in one piece. Copying by blocks keeps to the cache."""
+    if matrix.flags.f_contiguous or matrix.dtype.kind not in "biuf":
+        return matrix.T
+    columns = np.empty(matrix.shape[::-1], matrix.dtype)
+    for start in range(0, len(matrix), 1024):
+        columns[:, start : start + 1024] = matrix[start : start + 1024].T
+    return columns
+
+
 def objects(items: list[Any] | tuple[Any, ...]) -> Array:
     """An array of the items themselves, which numpy must neither convert nor unpack."""
     return np.fromiter(items, dtype=object, count=len(items))

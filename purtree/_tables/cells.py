@@ -14,7 +14,7 @@ from attrs import frozen
 
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import MAX_DIGITS, MAX_EXPONENT, parse_decimal, rational
-from purtree._tables.arrays import Array
+from purtree._tables.arrays import Array, unique_inverse
 from purtree._tables.categories import number_in
 from purtree._tables.columns import Column
 from purtree._tables.numbers import Label
@@ -143,7 +143,7 @@ def markers(missing_values: object) -> Markers:
 def factorize(cells: Cells) -> tuple[list[Any], Array]:
     """The distinct cells, and each row's index among them."""
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
-        values, codes = np.unique(cells, return_inverse=True)
+        values, codes = unique_inverse(cells)
         return list(values) if cells.dtype.kind == "f" else values.tolist(), codes.astype(np.int32)
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "STUO":
         cells = cells.tolist()

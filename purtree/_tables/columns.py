@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 from attrs import evolve, field, frozen
 
-from purtree._tables.arrays import Array, objects, read_only
+from purtree._tables.arrays import Array, objects, read_only, unique_inverse
 from purtree._tables.numbers import Label, Numbers
 
 MISSING = -1
@@ -66,7 +66,7 @@ class Column:
 
 def from_array(name: str, cells: Array) -> Column:
     """The column of an array of integers or finite floats. NaN is missing."""
-    values, codes = np.unique(cells, return_inverse=True, equal_nan=True)
+    values, codes = unique_inverse(cells)
     if len(values) and np.isnan(values[-1]):
         values, codes = values[:-1], np.where(codes == len(values) - 1, MISSING, codes)
     return Column(name, Numbers(values + 0), codes)  # adding 0 turns -0.0 into 0.0
@@ -74,7 +74,7 @@ def from_array(name: str, cells: Array) -> Column:
 
 def from_integers(name: str, parts: Array, denominator: int) -> Column:
     """The column of the numbers `parts / denominator`."""
-    values, codes = np.unique(parts, return_inverse=True)
+    values, codes = unique_inverse(parts)
     if denominator != 1:
         values = objects([Fraction(part, denominator) for part in values.tolist()])
     return Column(name, Numbers(values), codes)

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from purtree._errors import PurtreeError, quoted
+from purtree._tables.arrays import by_column
 from purtree._tables.cells import Cells, markers
 from purtree._tables.columns import Column
 from purtree._tables.frames import Categories, frame_columns, is_frame_like, series_cells
@@ -46,7 +47,7 @@ def table(
 
 
 def cells_by_column(data: object) -> dict[str, Cells]:
-    """The raw cells of anything that `table` takes. Numeric arrays are not copied."""
+    """The raw cells of anything that `table` takes."""
     return {
         name: list(map(cells.cell, range(len(cells.codes)))) if isinstance(cells, Column) else cells
         for name, cells in _source(data).columns.items()
@@ -119,8 +120,8 @@ def _columns(data: Any) -> Mapping[Any, Any]:
         if data.dtype.names:
             return {name: data[name] for name in data.dtype.names}
         if data.ndim == 2:
-            array = data if np.ma.isMaskedArray(data) else np.asarray(data)
-            return {f"x{i}": cells for i, cells in enumerate(array.T)}
+            columns = data.T if np.ma.isMaskedArray(data) else by_column(np.asarray(data))
+            return {f"x{i}": cells for i, cells in enumerate(columns)}
         if data.ndim != 1 or data.dtype.kind != "O":
             raise PurtreeError(
                 f"Expected an array of rows and columns, not one of shape {data.shape}. "

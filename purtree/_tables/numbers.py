@@ -16,6 +16,25 @@ from purtree._tables.arrays import Array, Floats, objects, read_only
 Label: TypeAlias = str | bool | int | float | Decimal | Fraction
 
 
+def _integer_ratio(cell: object) -> tuple[int, int]:
+    if isinstance(cell, float):
+        return Decimal(float.__repr__(cell)).as_integer_ratio()
+    if isinstance(cell, bytes):
+        return Decimal(cell.decode()).as_integer_ratio()
+    return rational(cell).as_integer_ratio()
+
+
+def exact(cell: object) -> Fraction:
+    """The value of one of the cells of `Numbers`."""
+    return cell if isinstance(cell, Fraction) else Fraction(*_integer_ratio(cell))
+
+
+def midpoint(low: object, high: object) -> Fraction:
+    """Halfway between two such cells."""
+    (a, b), (c, d) = _integer_ratio(low), _integer_ratio(high)
+    return Fraction(a * d + c * b, 2 * b * d)
+
+
 @frozen(eq=False, slots=False)
 class Numbers:
     """A sequence of Fractions, made one at a time from `cells`.
@@ -30,11 +49,7 @@ class Numbers:
         return len(self.cells)
 
     def __getitem__(self, index: int) -> Fraction:
-        cell, kind = self.cells[index], self.cells.dtype.kind
-        if kind in "fS":
-            text = cell.decode() if kind == "S" else str(cell)
-            return Fraction(*Decimal(text).as_integer_ratio())
-        return rational(cell)
+        return exact(self.cells[index])
 
     def __iter__(self) -> Iterator[Fraction]:
         return map(self.__getitem__, range(len(self)))
@@ -77,7 +92,10 @@ class Numbers:
 
     def count_at_most(self, limit: Rational) -> int:
         """How many of these numbers, which must be in order, are at most `limit`."""
-        count = int(self.floats.searchsorted(nearest_float(limit)))  # a guess, then made exact
+        floats, near = self.floats, nearest_float(limit)
+        count = int(floats.searchsorted(near))
+        if self.cells.dtype != np.float32 and count < len(floats) and floats[count] > near:
+            return count  # rounding keeps order, so floats that differ from `near` are certain
         while count < len(self) and self[count] <= limit:
             count += 1
         while count > 0 and self[count - 1] > limit:
@@ -88,11 +106,7 @@ class Numbers:
         """The numbers as Python ints over their least common denominator, and that denominator."""
         if self.cells.dtype.kind in "iu":
             return self.cells.astype(object), 1
-        if self.cells.dtype == np.float64:
-            pairs = [Decimal(repr(cell)).as_integer_ratio() for cell in self.cells.tolist()]
-        elif self.cells.dtype.kind == "S":
-            pairs = [Decimal(cell.decode()).as_integer_ratio() for cell in self.cells.tolist()]
-        else:
-            pairs = [number.as_integer_ratio() for number in self]
+        cells = self.cells if self.cells.dtype == np.float32 else self.cells.tolist()
+        pairs = list(map(_integer_ratio, cells))
         common = lcm(*{bottom for _, bottom in pairs})
         return objects([top * (common // bottom) for top, bottom in pairs]), common
