@@ -11,7 +11,7 @@ from purtree._derivations.document import Math
 from purtree._derivations.numbers import amount, measurement, tail, telling_decimals
 from purtree._exact.reals import log2
 from purtree._exact.terms import Name
-from purtree._formats.text_terms import math_text
+from purtree._formats.text.arithmetic import math_text
 from purtree._trees import working
 from tests import reading
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from purtree._derivations.document import Math
 from purtree._exact import terms as t
-from purtree._formats.breaking import Measure, display, pieces
-from purtree._formats.html_math import side_spans
-from purtree._formats.latex_math import tex
-from purtree._formats.notation import row
+from purtree._formats.pages.breaking import Measure, display, pieces
+from purtree._formats.pages.html_math import side_spans
+from purtree._formats.pages.latex_math import tex
+from purtree._formats.pages.notation import row
 from purtree._trees import working
 
 TWO = t.fraction(2)

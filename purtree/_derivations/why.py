@@ -5,11 +5,11 @@ from typing import Any
 
 from purtree._derivations.chains import Write, chain, worked
 from purtree._derivations.document import Block, Document, Equation, Grid, Strong
+from purtree._derivations.ensembles.votes import chance, ensemble_vote, label_remarks, likeliest
 from purtree._derivations.impurities import mean_chain
 from purtree._derivations.numbers import amount, figure
 from purtree._derivations.outlines import Outline, outline_of
 from purtree._derivations.style import Style, style_of
-from purtree._derivations.votes import chance, ensemble_vote, label_remarks, likeliest
 from purtree._derivations.words import cells, census, clipped, condition, outcome, say, series
 from purtree._exact.rationals import exact_text, ratio, rational
 from purtree._exact.terms import Name, Product, Sum, Term

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import groupby
 
-from purtree._formats.breaking import text_width
+from purtree._formats.pages.breaking import text_width
 from purtree._trees.phrases import visible
 
 _SPECIAL = {

@@ -10,7 +10,7 @@ from purtree._derivations.document import (
     TreeFigure,
 )
 from purtree._derivations.words import counted
-from purtree._formats.html import document_html
+from purtree._formats.pages.html import document_html
 from purtree._formats.render import as_document
 from purtree._tables.columns import Column
 from purtree._tables.table import Table

@@ -71,7 +71,7 @@ def save(path: str | os.PathLike[str], subject: Subject, *, fragment: bool = Fal
 
     format = format_of(path)
     if format == "pdf" and not fragment:
-        from purtree._formats.pdf import document_pdf
+        from purtree._formats.pages.pdf import document_pdf
 
         write_whole(path, document_pdf(as_document(subject)))
     else:
@@ -97,8 +97,7 @@ def as_document(subject: object) -> Document:
         return subject
     if isinstance(subject, Tree):
         return Document(f"Decision tree for {subject.target.name}", (TreeFigure(subject),))
-    from purtree._audit.claims.findings import verdict_document
-    from purtree._audit.claims.verdicts import Verdict
+    from purtree._audit.claims.verdicts import Verdict, verdict_document
     from purtree._audit.grading.marks import Grade
     from purtree._derivations.explain import decision_document, explain
 
@@ -122,7 +121,7 @@ def _page(format: str, document: Document, fragment: bool) -> str:
         from purtree._formats.text import document_text
 
         return document_text(document)
-    from purtree._formats import html, latex, markdown, pdf_source
+    from purtree._formats.pages import html, latex, markdown, typst_source
 
     if format == "html":
         return html.document_html(document, fragment=fragment)
@@ -130,7 +129,7 @@ def _page(format: str, document: Document, fragment: bool) -> str:
         return latex.document_latex(document, fragment=fragment)
     if format == "markdown":
         return markdown.document_markdown(document)
-    return pdf_source.document_typst(document)
+    return typst_source.document_typst(document)
 
 
 def _tree(format: str, tree: Tree) -> str:

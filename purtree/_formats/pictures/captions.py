@@ -9,7 +9,7 @@ from purtree._derivations.numbers import closed_form, measurement
 from purtree._derivations.words import census
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number, ln
-from purtree._formats.text_terms import term_text
+from purtree._formats.text.arithmetic import term_text
 from purtree._trees.measures import IMPURITY_OF
 from purtree._trees.nodes import Branch, Leaf, Node, Path, walk
 from purtree._trees.phrases import answer_texts

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from purtree._derivations.document import Document
 from purtree._errors import PurtreeError, listed
-from purtree._formats.pdf_math import literal
-from purtree._formats.pdf_source import document_typst
+from purtree._formats.pages.typst_math import literal
+from purtree._formats.pages.typst_source import document_typst
 
 if TYPE_CHECKING:
     from typst import Compiler

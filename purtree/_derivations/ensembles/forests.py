@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from purtree._derivations.document import Block, Equation, Grid
+from purtree._derivations.ensembles.members import Story, growth_rules, member_tree, summarised
 from purtree._derivations.listings import MOST_ROWS, grid_of
-from purtree._derivations.members import Story, growth_rules, member_tree, summarised
 from purtree._derivations.numbers import equation
 from purtree._derivations.words import cells, contents, counted, outcome, say, series, split_name
 from purtree._exact.terms import Name

@@ -4,9 +4,9 @@ from html import escape
 from typing import assert_never
 
 from purtree._derivations.document import Math
-from purtree._formats.breaking import Measure, pieces
-from purtree._formats.fitting import PIECE
-from purtree._formats.notation import (
+from purtree._formats.pages.breaking import Measure, pieces
+from purtree._formats.pages.fitting import PIECE
+from purtree._formats.pages.notation import (
     Box,
     Bracket,
     Digits,

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from purtree._derivations.adaboost import backing, rounds_of, say_of
 from purtree._derivations.chains import Write, added, chain, measured, worked
 from purtree._derivations.document import Block, Code, Equation
+from purtree._derivations.ensembles.adaboost import backing, rounds_of, say_of
 from purtree._derivations.listings import Listed, grid_of
 from purtree._derivations.style import Style
 from purtree._derivations.words import clipped, condition, counted, outcome, say, tied_majority

@@ -20,11 +20,11 @@ from purtree._derivations.document import (
     Strong,
     TreeFigure,
 )
-from purtree._formats.breaking import Measure, display, filled, pieces
-from purtree._formats.latex_math import aligned_lines, continued, tex
-from purtree._formats.notation import Row, sides
+from purtree._formats.pages.breaking import Measure, display, filled, pieces
+from purtree._formats.pages.latex_math import aligned_lines, continued, tex
+from purtree._formats.pages.notation import Row, sides
 from purtree._formats.text import tree_text
-from purtree._formats.text_terms import math_steps
+from purtree._formats.text.arithmetic import math_steps
 from purtree._trees.phrases import visible
 
 _DISPLAY = Measure(38)

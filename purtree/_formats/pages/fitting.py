@@ -6,8 +6,8 @@ from math import ceil
 from attrs import evolve, frozen
 
 from purtree._derivations.document import Code, Grid, Inline, Line, Math, Strong
-from purtree._formats.breaking import Measure, breakable, pieces
-from purtree._formats.notation import is_tall, sides
+from purtree._formats.pages.breaking import Measure, breakable, pieces
+from purtree._formats.pages.notation import is_tall, sides
 from purtree._trees.phrases import visible
 
 GAP = 1.2  # between columns, in ems

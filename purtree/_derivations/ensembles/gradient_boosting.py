@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from purtree._derivations.chains import Write, measured
 from purtree._derivations.document import Block, Equation, Grid
-from purtree._derivations.forests import root_split
+from purtree._derivations.ensembles.forests import root_split
+from purtree._derivations.ensembles.members import Story, growth_rules, member_tree, summarised
 from purtree._derivations.impurities import mean_chain
 from purtree._derivations.listings import grid_of, row_weights
-from purtree._derivations.members import Story, growth_rules, member_tree, summarised
 from purtree._derivations.numbers import amount, measurement
 from purtree._derivations.outlines import outline_of
 from purtree._derivations.plots import plotted

@@ -27,9 +27,9 @@ from purtree._derivations.document import (
     Strong,
     TreeFigure,
 )
-from purtree._formats.breaking import TIED, Measure, breakable
-from purtree._formats.fitting import GAP, Fitted, fit
-from purtree._formats.html_math import side_spans
+from purtree._formats.pages.breaking import TIED, Measure, breakable
+from purtree._formats.pages.fitting import GAP, Fitted, fit
+from purtree._formats.pages.html_math import side_spans
 from purtree._formats.pictures import plot_svg, tree_svg, tree_svg_pages
 from purtree._trees.phrases import visible
 

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from purtree._derivations.chains import Write, added, worked
 from purtree._derivations.document import Block, Equation, Grid, Math
-from purtree._derivations.forests import root_split
+from purtree._derivations.ensembles.forests import root_split
+from purtree._derivations.ensembles.members import Story, growth_rules, member_tree, summarised
 from purtree._derivations.listings import Listed, grid_of
-from purtree._derivations.members import Story, growth_rules, member_tree, summarised
 from purtree._derivations.numbers import figure, measurement
 from purtree._derivations.style import Style
 from purtree._derivations.words import cells, clipped, counted, say, series

@@ -7,10 +7,10 @@ from attrs import frozen
 
 from purtree._derivations.chains import Form, Write, worked
 from purtree._derivations.document import Block, Equation, Grid, Math, Section, Strong
-from purtree._derivations.estimates import MOST_LEAVES
 from purtree._derivations.numbers import figure
 from purtree._derivations.outlines import Outline
 from purtree._derivations.plots import plotted
+from purtree._derivations.pruning.estimates import MOST_LEAVES
 from purtree._derivations.style import IMPURITY_NAMES, Style
 from purtree._derivations.words import cells, outcome, question_name, say, spread
 from purtree._exact.reals import Number, divide

@@ -3,7 +3,7 @@
 import re
 from typing import assert_never
 
-from purtree._formats.notation import (
+from purtree._formats.pages.notation import (
     Box,
     Bracket,
     Digits,

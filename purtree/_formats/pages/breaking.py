@@ -8,7 +8,7 @@ from typing import TypeAlias, assert_never
 from attrs import evolve, frozen
 
 from purtree._derivations.document import Math
-from purtree._formats.notation import (
+from purtree._formats.pages.notation import (
     SLASH,
     Box,
     Bracket,

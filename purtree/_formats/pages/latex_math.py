@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 from typing import TypeAlias, assert_never
 
-from purtree._formats.breaking import Display
-from purtree._formats.notation import (
+from purtree._formats.pages.breaking import Display
+from purtree._formats.pages.notation import (
     Box,
     Bracket,
     Digits,

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-from purtree._derivations import estimates, weakest_links
 from purtree._derivations.document import Block, Section, Strong
 from purtree._derivations.figures import size_of, tree_figure
 from purtree._derivations.outlines import Outline, outline_of
+from purtree._derivations.pruning import estimates, weakest_links
 from purtree._derivations.style import Style
 from purtree._derivations.words import counted, outcome, question_name, say
 from purtree._trees.nodes import Branch, Path

@@ -23,11 +23,11 @@ from purtree._derivations.document import (
     Strong,
     TreeFigure,
 )
-from purtree._formats.breaking import Measure, breakable, display, pieces
-from purtree._formats.fitting import PIECE, Fitted, fit, has_tall_maths
-from purtree._formats.latex_math import aligned_lines, tex
 from purtree._formats.latex_text import escape, latex_width
-from purtree._formats.notation import sides, starts_with
+from purtree._formats.pages.breaking import Measure, breakable, display, pieces
+from purtree._formats.pages.fitting import PIECE, Fitted, fit, has_tall_maths
+from purtree._formats.pages.latex_math import aligned_lines, tex
+from purtree._formats.pages.notation import sides, starts_with
 from purtree._formats.pictures import plot_tikz, tree_tikz
 
 _Place: TypeAlias = Literal["sentence", "cell", "narrow cell"]

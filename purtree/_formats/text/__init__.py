@@ -19,8 +19,8 @@ from purtree._derivations.document import (
     TreeFigure,
 )
 from purtree._derivations.words import census, outcome
-from purtree._formats.text_layout import span, table_lines, wrapped
-from purtree._formats.text_terms import math_steps, math_text
+from purtree._formats.text.arithmetic import math_steps, math_text
+from purtree._formats.text.layout import span, table_lines, wrapped
 from purtree._trees.nodes import Branch, Leaf, Node
 from purtree._trees.phrases import condition_texts, visible
 from purtree._trees.tallies import Moments

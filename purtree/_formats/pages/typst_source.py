@@ -24,10 +24,10 @@ from purtree._derivations.document import (
     Strong,
     TreeFigure,
 )
-from purtree._formats.breaking import Measure, breakable, display, pieces
-from purtree._formats.fitting import GAP, PIECE, Fitted, fit, has_tall_maths
-from purtree._formats.notation import sides
-from purtree._formats.pdf_math import continued, formula, literal
+from purtree._formats.pages.breaking import Measure, breakable, display, pieces
+from purtree._formats.pages.fitting import GAP, PIECE, Fitted, fit, has_tall_maths
+from purtree._formats.pages.notation import sides
+from purtree._formats.pages.typst_math import continued, formula, literal
 from purtree._formats.pictures import plot_svg, tree_svg_pages
 from purtree._trees.phrases import visible
 
@@ -37,7 +37,7 @@ _EQUATION = Measure(42)
 
 
 def document_typst(document: Document) -> str:
-    style = files(__package__).joinpath("pdf.typ").read_text(encoding="utf-8")
+    style = files(__package__).joinpath("style.typ").read_text(encoding="utf-8")
     parts = [
         style,
         f"#set document(title: {literal(visible(document.title))}, date: none)",
