@@ -144,6 +144,10 @@ def reading():
             pandas.DataFrame(cells).add_prefix("x").assign(y=y).to_csv(path, index=False)
             ours, theirs = timed(lambda: pt.read(path), 3), timed(lambda: pandas.read_csv(path), 3)
             report(f"read 100,000 × 20 CSV, {title}", ours, theirs, "pandas")
+            if hasattr(pandas.options.mode, "max_threads"):  # pandas 3.1 reads on every core
+                with pandas.option_context("mode.max_threads", 1):
+                    alone = timed(lambda: pandas.read_csv(path), 3)
+                report("  with pandas on one thread", ours, alone, "pandas")
 
 
 def startup():

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
-from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from purtree._learning.histograms import Histogram, ranks_within, starts_of
 from purtree._learning.ledger import Ledger
 from purtree._learning.packs import Asked, Counts, Pack
 from purtree._learning.screen import Screen, no_bounds
-from purtree._tables.arrays import Array, Floats, Mask
+from purtree._tables.arrays import Array, Floats, Mask, runs_of
 from purtree._trees.measures import Criterion
 from purtree._trees.questions import IsMissing, Question
 from purtree._trees.recipes import Recipe
@@ -59,8 +58,7 @@ def best_places(scores: Sequence[Number]) -> list[int]:
 
 def best_of_runs(runs: Array, scores: Sequence[Number]) -> list[int]:
     """Where the greatest scores are within each run of equal numbers in `runs`."""
-    edges = [0, *(np.flatnonzero(runs[1:] != runs[:-1]) + 1).tolist(), len(runs)]
-    return [a + place for a, b in pairwise(edges) for place in best_places(scores[a:b])]
+    return [a + place for a, b in runs_of(runs) for place in best_places(scores[a:b])]
 
 
 @frozen(eq=False, slots=False)

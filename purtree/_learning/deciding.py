@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from math import isqrt
-from operator import itemgetter
 
 import numpy as np
 from attrs import evolve, frozen
-from toolz import concat, groupby, valmap
+from toolz import concat
 
 from purtree._exact.draws import sample, stream
 from purtree._exact.reals import Number, divide, total
 from purtree._learning.binary import best_of_runs, best_places
 from purtree._learning.packs import Pack
 from purtree._learning.search import BLOCK, Search
-from purtree._tables.arrays import Array, Mask
+from purtree._tables.arrays import Array, Mask, objects, runs_of
 from purtree._trees import trail
 from purtree._trees.nodes import Path
 from purtree._trees.recipes import MANY_VALUES, Recipe, impurity_of
@@ -72,28 +71,32 @@ def _decide(search: Search, sites: list[Site]) -> list[Decision | None]:
         for site, row in zip(sites, which, strict=True):
             row[_undrawn(recipe, site.path, row >= 0)] = -1
 
-    unpackers = [partial(_unpack, packs, which, where, node) for node in range(len(sites))]
+    unpack = partial(_unpack, packs, which, where)
     if recipe.average_gain or recipe.threshold_penalty or recipe.thresholds_by_gain:
-        return [_as_c45_would(data, s.tally, f()) for s, f in zip(sites, unpackers, strict=True)]
+        return [_as_c45_would(data, site.tally, unpack(node)) for node, site in enumerate(sites)]
 
     usable = which >= 0
     floor = np.where(usable, low, -np.inf).max(axis=1, initial=-np.inf, keepdims=True)
-    winners = _winners(recipe, packs, which, where, usable & (high >= floor))
+    won = _winners(recipe, packs, which, where, usable & (high >= floor))
+    nodes, features = won.nonzero()
+    names = objects(data.feature_names)[features].tolist()
+    pack_numbers, splits = which[won].tolist(), where[won].tolist()
     decisions: list[Decision | None] = [None] * len(sites)
-    for node, (first, *tied) in winners.items():
+    for first, end in runs_of(nodes):
+        node = int(nodes[first])
         decisions[node] = Decision(
             sites[node].tally,
-            packs[which[node, first]].candidate(int(where[node, first])),
-            Unpacked(unpackers[node]),
+            packs[pack_numbers[first]].candidate(splits[first]),
+            Unpacked(unpack, node),
             criterion=recipe.criterion,
-            tied=tuple([data.feature_names[feature] for feature in tied]),
+            tied=tuple(names[first + 1 : end]),
         )
     return decisions
 
 
 def _winners(
     recipe: Recipe, packs: list[Pack], which: Array, where: Array, shortlisted: Mask
-) -> dict[int, list[int]]:
+) -> Mask:
     """For each node, those of its shortlisted features that score exactly best."""
     contested = shortlisted & (shortlisted.sum(axis=1, keepdims=True) > 1)
     nodes, features = contested.nonzero()
@@ -102,11 +105,10 @@ def _winners(
     for number in set(pack_numbers.tolist()):
         here = pack_numbers == number
         scores[here] = packs[number].counts.scores(recipe.criterion, splits[here])
-    best = best_of_runs(nodes, scores.tolist()) if len(nodes) else []
-    won = shortlisted & ~contested
+    best = best_of_runs(nodes, scores.tolist())
+    won: Mask = shortlisted & ~contested
     won[nodes[best], features[best]] = True
-    cells = groupby(itemgetter(0), np.argwhere(won).tolist())
-    return valmap(lambda pairs: [feature for _, feature in pairs], cells)
+    return won
 
 
 def _unpack(packs: list[Pack], which: Array, where: Array, node: int) -> tuple[Candidate, ...]:

@@ -114,7 +114,7 @@ def histogram(
 
 def _by_counting(ledger: Ledger, codes: Array, values: int) -> _Entries:
     sums = ledger.count(codes, values)
-    present = sums.any(axis=0)
+    present = np.asarray(sums.any(axis=0))
     entries = np.flatnonzero(present)
     sizes = present.reshape(-1, values).sum(axis=1)
     code = entries - np.arange(0, len(present), values).repeat(sizes)

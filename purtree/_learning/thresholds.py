@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
 from purtree._learning.binary import Batch, Binary, binary, least_side, prefix_sums
 from purtree._learning.histograms import Histogram
-from purtree._tables.arrays import Array, objects
+from purtree._tables.arrays import Array, objects, runs_of
 from purtree._tables.numbers import Numbers, exact, midpoint
 from purtree._trees.questions import AtMost, Question
 from purtree._trees.recipes import MAX_THRESHOLD_SIDE
@@ -59,8 +58,7 @@ def _questions(
     rule, names = data.recipe.thresholds, data.feature_names
     # Only the two values beside each cut are kept, so that a tree does not hold its table.
     sides: dict[int, tuple[int, Array]] = {}
-    edges = [*np.flatnonzero(np.diff(feature, prepend=-1)).tolist(), len(feature)]
-    for start, stop in pairwise(edges):
+    for start, stop in runs_of(feature):
         number = int(feature[start])
         values, pairs = data.table.features[number].values, codes[start:stop]
         assert isinstance(values, Numbers)

@@ -1,5 +1,7 @@
 """Names for the kinds of numpy array, and a guard against writing to one."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +24,11 @@ def unique_inverse(cells: Array) -> tuple[Array, Array]:
         present = np.bincount(cells) > 0  # small codes need no sort
         return np.flatnonzero(present).astype(cells.dtype), (present.cumsum() - 1).take(cells)
     return np.unique(cells, return_inverse=True, equal_nan=True)
+
+
+def runs_of(numbers: Array) -> Iterator[tuple[int, int]]:
+    """Where each run of equal numbers, none negative, starts and stops."""
+    return pairwise([*np.flatnonzero(np.diff(numbers, prepend=-1)).tolist(), len(numbers)])
 
 
 def by_column(matrix: Array) -> Array:

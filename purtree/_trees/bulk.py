@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,14 +10,15 @@ from attrs import frozen
 
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import nearest_float
-from purtree._tables.arrays import Array, Floats, objects
+from purtree._tables.arrays import Array, Floats, objects, runs_of
 from purtree._tables.cells import Cells, factorize, is_number_array, refuse_infinity
 from purtree._tables.columns import MISSING, Column, from_array
 from purtree._tables.memory import cells_by_column
 from purtree._tables.numbers import Label, Numbers
 from purtree._tables.table import Table
 from purtree._trees.descent import interpret, tree_value
-from purtree._trees.nodes import Branch
+from purtree._trees.gliding import glide
+from purtree._trees.nodes import Branch, Leaf, Node
 from purtree._trees.questions import AtMost, IsMissing, branches_by_value
 from purtree._trees.trail import Candidate
 from purtree._trees.tree import Feature, Tree
@@ -167,9 +169,19 @@ def outcomes(tree: Tree, data: object) -> tuple[list[Label], Array]:
     inputs = inputs_of(data)
     features = {feature.name: feature for feature in tree.features}
     prepared = cache(lambda name: _prepare(inputs, features[name]))
-    values: list[Label] = []
-    which = np.full(inputs.rows, _ASIDE)
-    pending = [(tree.root, np.arange(inputs.rows))] if inputs.rows else []
+
+    def floats(name: str) -> Floats | None:
+        column = prepared(name)
+        return column.floats if isinstance(column, _Numeric) and not column.error else None
+
+    nodes, stops = glide(tree.root, inputs.rows, floats)
+    is_leaf = np.array([isinstance(node, Leaf) for node in nodes])
+    values: list[Label] = [node.value for node in compress(nodes, is_leaf.tolist())]
+    which = np.where(is_leaf, is_leaf.cumsum() - 1, _ASIDE).take(stops)
+    stopped = np.flatnonzero(which == _ASIDE)
+    stopped = stopped[stops[stopped].argsort(kind="stable")]
+    pending: list[tuple[Node, Array]]
+    pending = [(nodes[stops[stopped[a]]], stopped[a:b]) for a, b in runs_of(stops[stopped])]
     while pending:
         node, rows = pending.pop()
         if isinstance(node, Branch):

@@ -126,14 +126,15 @@ def score(criterion: Criterion, candidate: Candidate) -> Number:
 class Unpacked:
     """Candidates that stay as packed counts until they are first read."""
 
-    __slots__ = ("_source",)
+    __slots__ = ("_node", "_source")
 
-    def __init__(self, unpack: Callable[[], tuple[Candidate, ...]]) -> None:
-        self._source: Callable[[], tuple[Candidate, ...]] | tuple[Candidate, ...] = unpack
+    def __init__(self, unpack: Callable[[int], tuple[Candidate, ...]], node: int) -> None:
+        self._source: Callable[[int], tuple[Candidate, ...]] | tuple[Candidate, ...] = unpack
+        self._node = node
 
     def __iter__(self) -> Iterator[Candidate]:
         source = self._source
-        self._source = source = source() if callable(source) else source
+        self._source = source = source(self._node) if callable(source) else source
         return iter(source)
 
     def __reduce__(self) -> tuple[object, ...]:
