@@ -79,9 +79,9 @@ def derivation(path):
     return pt.render("markdown", pt.explain(model, table=training))
 
 
-def _remarks(verdict):
-    slip = verdict.mistake or next((line.slip for line in verdict.lines if line.slip), None)
-    return " ".join(filter(None, [verdict.claim.note, slip and f"Likely slip: {slip.sentence}."]))
+def _remarks(judged):
+    slip = judged.slip
+    return " ".join(filter(None, [judged.claim.note, slip and f"Likely slip: {slip.sentence}."]))
 
 
 def _section(path):
@@ -94,7 +94,7 @@ def _section(path):
             v.kind,
             _remarks(v),
         )
-        for v in verdicts(path)
+        for v in (verdict._judgement for verdict in verdicts(path))
     )
     grid = Grid(cells("figure", "printed", "exact", "verdict", "remarks"), rows, "lrrll")
     page = pt.render("markdown", pt.Document(file.source, (Paragraph((file.note,)), grid)))

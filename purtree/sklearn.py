@@ -19,7 +19,8 @@ from purtree._errors import PurtreeError
 from purtree._learning.pruning import prune
 from purtree._learning.training import train
 from purtree._sklearn import outputs as _outputs
-from purtree._sklearn.audit import Audit, Finding, audit
+from purtree._sklearn.audit import audit
+from purtree._sklearn.findings import Audit, Finding
 from purtree._sklearn.settings import recipe_of
 from purtree._trees.evaluation import importances
 from purtree._trees.pruning import CostComplexity

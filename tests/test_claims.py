@@ -159,7 +159,7 @@ def test_the_first_bad_line_is_named_with_its_slip():
     working = ["E(5,9)", "-(5/14)ln(5/14) - (9/14)ln(9/14)", "0.531 - 0.410"]
     verdict = check("entropy", "0.940", working=working)
     assert (verdict.figure_kind, verdict.kind, verdict.first_bad_line) == ("rounded", "wrong", 2)
-    assert [line.slip.name for line in verdict.lines[1:]] == ["natural_log", "lost_sign"]
+    assert [line.slip for line in verdict.lines[1:]] == ["natural_log", "lost_sign"]
     assert "Line 2 is the first bad line" in str(verdict)
 
 

@@ -200,7 +200,7 @@ def test_a_worse_split_gets_its_slip_and_the_right_working():
     # p peels off one pure row. Weighted, q is better: 4/9 against 5/11.
     data = {"p": [*"abbbbbbbbbbb"], "q": [*"ccccddccdddd"], "y": [*"xxxxxxzzzzzz"]}
     assert (
-        "without weighting" in pt.grade((pt.CART, pt.table(data)), "p = a: x\np = b: z").tree.slip
+        "without weighting" in pt.grade((pt.CART, pt.table(data)), "p = a: x\np = b: z").tree.hint
     )
 
 
@@ -283,7 +283,7 @@ def test_figures(key, claim, status):
 
 def test_a_wrong_figure_gets_its_slip(key):
     result = pt.grade(key, answer('printed = "0.171"'))
-    assert "natural log" in result.fault.slip
+    assert "natural log" in result.fault.hint
     assert "0.247" in result.fault.remark
     assert not pt.grade(key, answer('printed = "0.246"'), allow=()).ok
 

@@ -12,7 +12,7 @@ from sympy import Rational, log, sqrt
 import purtree as pt
 from purtree._audit.claims.bounded import value_of
 from purtree._audit.claims.figures import read_figure
-from purtree._audit.claims.parsing import parse_line
+from purtree._audit.claims.sides import parse_line
 from purtree._audit.claims.spans import could_be
 
 H31 = 2 - 3 * log(3, 2) / 4

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from purtree._audit.exercises import Exercise, exercises
-from purtree._audit.grading.keys import key_text
+from purtree._audit.exercises.files import key_text
 from purtree._cli.console import progress_bar
 from purtree._cli.output import print_text
 from purtree._cli.recipes import add_recipe_arguments, given, recipe_from, whole_or_text

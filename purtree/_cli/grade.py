@@ -14,30 +14,18 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from purtree._audit.grading import NEAR_MISSES, Grade, mark_paper
+from purtree._audit.grading import NEAR_MISSES, mark_paper
 from purtree._audit.grading.keys import Key, read_key
 from purtree._audit.grading.papers import read_paper
-from purtree._cli.console import progress_bar, say
+from purtree._cli.console import progress_bar
 from purtree._cli.exercise import SHEET_FORMATS
-from purtree._cli.output import print_text
+from purtree._cli.marks import Outcome, note_shared, result_of, show, summarise, write_feedback
 from purtree._cli.recipes import add_recipe_arguments, recipe_from
 from purtree._cli.tables import add_table_arguments, read_table
-from purtree._derivations.document import Document
-from purtree._derivations.words import counted
-from purtree._derivations.words import say as paragraph
 from purtree._errors import PurtreeError, quoted
-from purtree._formats.render import render, save
-from purtree._formats.spreadsheet import csv_text
-from purtree._formats.writing import write_whole
 from purtree._trees.recipes import is_regression
 
-_COLUMNS = (
-    *("file", "name", "exercise", "result", "figures_right", "figures_asked", "tree"),
-    *("first_fault", "notes"),
-)
 _ANSWER_TYPES = (".toml", ".txt")
-
-Outcome = Grade | PurtreeError
 
 
 def _add_own_table(parser: ArgumentParser) -> None:
@@ -84,13 +72,13 @@ def run(arguments: Namespace) -> int:
             report(len(outcomes) / len(files))
             outcomes[file] = _mark(keys, file, arguments.strict)
     if arguments.feedback:
-        _write_feedback(Path(arguments.feedback), SHEET_FORMATS[arguments.format], outcomes)
+        write_feedback(Path(arguments.feedback), SHEET_FORMATS[arguments.format], outcomes)
     if single and not wants_summary:
-        _show(outcomes[files[0]], output)
+        show(outcomes[files[0]], output)
     else:
-        _summarise(outcomes, output)
-        _note_shared(keys, outcomes)
-    return 0 if all(_result(outcome) == "right" for outcome in outcomes.values()) else 1
+        summarise(outcomes, output)
+        note_shared(keys, outcomes)
+    return 0 if all(result_of(outcome) == "right" for outcome in outcomes.values()) else 1
 
 
 def _keys(arguments: Namespace) -> dict[str, Key]:
@@ -152,64 +140,3 @@ def _mark(keys: dict[str, Key], file: Path, strict: bool) -> Outcome:
         return mark_paper(key, paper, () if strict else NEAR_MISSES)
     except PurtreeError as error:
         return error
-
-
-def _result(outcome: Outcome) -> str:
-    if isinstance(outcome, PurtreeError):
-        return "unreadable"
-    statuses = {mark.status for mark in (*outcome.figures, outcome.tree)}
-    if statuses & {"wrong", "unreadable"}:
-        return "wrong" if "wrong" in statuses else "unreadable"
-    return "incomplete" if len(statuses) > 1 else statuses.pop()
-
-
-def _show(outcome: Outcome, output: Path | None) -> None:
-    if isinstance(outcome, PurtreeError):
-        raise outcome
-    if output:
-        save(output, outcome.feedback)
-    else:
-        print_text(render("text", outcome.feedback))
-
-
-def _summarise(outcomes: dict[Path, Outcome], output: Path | None) -> None:
-    summary = csv_text([_COLUMNS, *(_row(file, outcome) for file, outcome in outcomes.items())])
-    if output:
-        write_whole(output, "\ufeff" + summary)  # without the mark, Excel misreads UTF-8
-    else:
-        print_text(summary)
-    results = Counter(map(_result, outcomes.values())).most_common()
-    tally = ", ".join(f"{count} {result}" for result, count in results)
-    say("note", f"{counted(len(outcomes), 'answer')}: {tally}.")
-
-
-def _note_shared(keys: dict[str, Key], outcomes: dict[Path, Outcome]) -> None:
-    """If there were exercises enough for all, two answers to one are worth a look."""
-    names = Counter(found.exercise for found in outcomes.values() if isinstance(found, Grade))
-    for name, times in names.items():
-        if times > 1 and names.total() <= len(keys):
-            say("note", f"{times} answers are to exercise {name}.")
-
-
-def _row(file: Path, outcome: Outcome) -> tuple[object, ...]:
-    if isinstance(outcome, PurtreeError):
-        return file, None, None, "unreadable", None, None, None, outcome, None
-    right = sum(mark.status == "right" for mark in outcome.figures)
-    who = file, outcome.name, outcome.exercise
-    marks = _result(outcome), right, len(outcome.figures), outcome.tree.status
-    return *who, *marks, outcome.fault, " ".join(outcome.notes)
-
-
-def _write_feedback(folder: Path, extension: str, outcomes: dict[Path, Outcome]) -> None:
-    """Each is named after its answer file, with that file's folder where names repeat."""
-    folder.mkdir(parents=True, exist_ok=True)
-    stems, taken = Counter(file.stem.casefold() for file in outcomes), Counter[str]()
-    for file, outcome in outcomes.items():
-        name = file.stem if stems[file.stem.casefold()] == 1 else f"{file.parent.name}-{file.stem}"
-        taken[name.casefold()] += 1
-        again = f"-{taken[name.casefold()]}" * (taken[name.casefold()] > 1)
-        if isinstance(outcome, Grade):
-            feedback = outcome.feedback
-        else:
-            feedback = Document("Feedback", (paragraph(str(outcome)),))
-        save(folder / f"{name}-feedback{again}.{extension}", feedback)

@@ -14,9 +14,11 @@ from sklearn.utils.validation import (
 
 from purtree._errors import PurtreeError
 from purtree._tables.arrays import Array
-from purtree._tables.cells import column, plain
+from purtree._tables.cells import plain
 from purtree._tables.columns import MISSING, Column
+from purtree._tables.inference import read_column
 from purtree._tables.memory import table
+from purtree._tables.sources import Source
 from purtree._tables.table import Table
 
 
@@ -71,7 +73,7 @@ def number_column(name: str, cells: Array) -> Column:
     if cells.ndim != 1:
         raise PurtreeError(f"{name} must have one number for each row, not shape {cells.shape}.")
     cells = cells.astype(int) if cells.dtype == bool else cells
-    numbers = column(name, cells, lambda row: f"row {row + 1}")
+    numbers = read_column(Source([name], [cells], np.arange(1, len(cells) + 1)), name)[0]
     if not numbers.numeric or (numbers.codes == MISSING).any():
         raise PurtreeError(f"{name} must be a number in every row.")
     return numbers
@@ -91,11 +93,13 @@ def weight_column(sample_weight: Any, rows: int) -> Column | None:
     return weights
 
 
-def feature_columns(X: Any, categorical: Iterable[str | int] | str = ()) -> tuple[Column, ...]:
+def feature_columns(
+    X: Any, categorical: Iterable[str | int] | str | None = None
+) -> tuple[Column, ...]:
     """X's columns, read as `purtree.table` reads them. An array's are x0, x1, …."""
     names = list(map(str, X.columns)) if is_frame(X) else [f"x{i}" for i in range(X.shape[1])]
     wanted = [categorical] if isinstance(categorical, str) else categorical
-    named = [_column_name(names, key) for key in wanted]
+    named = [] if wanted is None else [_column_name(names, key) for key in wanted]
     return table(X, np.zeros(len(X)), categorical=named).features
 
 

@@ -16,7 +16,6 @@ from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import MAX_DIGITS, MAX_EXPONENT, parse_decimal, rational
 from purtree._tables.arrays import Array, unique_inverse
 from purtree._tables.categories import number_in
-from purtree._tables.columns import Column
 from purtree._tables.numbers import Label
 
 Cells: TypeAlias = Sequence[Any] | Array
@@ -154,11 +153,3 @@ def factorize(cells: Cells) -> tuple[list[Any], Array]:
     index: dict[Any, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(index.__getitem__, keys), np.int32, len(keys))
     return list(index if keys is cells else dict(zip(keys, cells, strict=True)).values()), codes
-
-
-def column(name: str, cells: Cells, locate: Locate) -> Column:
-    """One column by itself, read as `purtree.table` would. `locate` names a row for a message."""
-    from purtree._tables.inference import read_column  # it is built on this module
-    from purtree._tables.sources import Source
-
-    return read_column(Source([name], [cells], np.arange(len(cells)), namer=locate), name)[0]

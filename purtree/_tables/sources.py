@@ -46,7 +46,6 @@ class Source:
     style: Style | None = None
     markers: Markers = field(factory=Markers)
     notes: tuple[str, ...] = ()
-    namer: Locate | None = None
 
     @property
     def title(self) -> str:
@@ -54,8 +53,6 @@ class Source:
 
     @property
     def locate(self) -> Locate:
-        if self.namer:
-            return self.namer
         start, numbers, lines = f"{self.name}, " * bool(self.name), self.row_numbers, self.lines
         if lines is None:
             return lambda row: f"{start}row {numbers[row]}"

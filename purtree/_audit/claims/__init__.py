@@ -1,8 +1,8 @@
 """Checking printed figures against exact values.
 
-reading arithmetic   typography, parsing, bounded, spans, figures
+reading arithmetic   typography, sides, parsing, functions, bounded, spans, figures
 measuring            options, queries, selection, scenes, formulas, contests, outcomes, quantities
-judging              claim, lines, carrying, slips, verdicts, findings
+judging              claim, lines, carrying, slips, judging, findings, verdicts
 claims files         files, reports
 """
 

@@ -1,6 +1,7 @@
 """A figure as it is printed, and how it stands to an exact value."""
 
 import re
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
@@ -9,7 +10,7 @@ from attrs import frozen
 from purtree._audit.claims.bounded import value_of
 from purtree._audit.claims.parsing import parse_term
 from purtree._audit.claims.typography import plain
-from purtree._errors import PurtreeError, quoted
+from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import DECIMAL, rational
 from purtree._exact.reals import Number
 from purtree._exact.rounding import rounded
@@ -19,6 +20,15 @@ KINDS: tuple[Kind, ...] = ("exact", "rounded", "truncated", "carried", "wrong")
 
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,. '_])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _TIMES_TEN = re.compile(r" ?[*x] ?10 ?\^ ?[({]?([+-]?[0-9]+)[)}]?$")
+
+
+def kinds_in(allow: Iterable[str] | str, known: Sequence[str] = KINDS) -> list[str]:
+    """The kinds of verdict that `allow=` names."""
+    kinds = [allow] if isinstance(allow, str) else list(allow)
+    for kind in kinds:
+        if kind not in known:
+            raise PurtreeError(f"allow cannot be {quoted(kind)}. {suggestion(kind, known)}")
+    return kinds
 
 
 @frozen

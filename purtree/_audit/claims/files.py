@@ -12,13 +12,15 @@ from attrs import frozen
 from purtree._audit.claims.claim import Claim, claim_from
 from purtree._audit.claims.options import refuse_unknown
 from purtree._audit.claims.queries import SETTINGS, Query
+from purtree._derivations.words import counted
 from purtree._errors import PurtreeError, quoted
+from purtree._tables.memory import table as make_table
 from purtree._tables.table import Table
 
-_READING = ["target", "ignore", "categorical", "weight", "missing_values"]
-_READING += ["delimiter", "encoding", "decimal", "keep_case", "header_line", "sheet"]
-_KEYS = ["source", "note", "data", *_READING, *SETTINGS, "claim"]
-_MAX_BYTES = 10**7
+_ROLES = ["target", "ignore", "categorical", "weight", "missing_values"]
+READING = [*_ROLES, "delimiter", "encoding", "decimal", "keep_case", "header_line", "sheet"]
+_KEYS = ["source", "note", "data", *READING, *SETTINGS, "claim"]
+MAX_BYTES = 10**7
 
 
 @frozen(repr=False)
@@ -29,20 +31,21 @@ class ClaimsFile(Sequence[Claim]):
     source: str
     note: str
     table: Table
-    claims: tuple[Claim, ...]
+    _claims: tuple[Claim, ...]
 
     def __getitem__(self, index: Any) -> Any:
-        return self.claims[index]
+        return self._claims[index]
 
     def __len__(self) -> int:
-        return len(self.claims)
+        return len(self._claims)
 
     def __repr__(self) -> str:
-        return f"<ClaimsFile {quoted(self.path)}: {len(self.claims)} claims>"
+        return f"<ClaimsFile {quoted(self.path)}: {counted(len(self), 'claim')}>"
 
 
 @contextmanager
-def at(place: str) -> Iterator[None]:
+def at(place: object) -> Iterator[None]:
+    """Begins the message of any error that is raised inside with `place`."""
     try:
         yield
     except PurtreeError as error:
@@ -52,8 +55,8 @@ def at(place: str) -> Iterator[None]:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-        if len(content) > _MAX_BYTES:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
             raise ValueError("it is over 10 MB")
         return tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
@@ -67,37 +70,46 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_claims(path: str | PathLike[str]) -> ClaimsFile:
     """The claims in a TOML file, with its `table` and its `source`. Nothing is checked yet."""
-    with at(str(path)):
+    with at(path):
         content = read_toml(Path(path))
         refuse_unknown("A claims file", content, _KEYS)
-        _require_types(content)
+        _require_parts(content)
         settings = {key: content[key] for key in SETTINGS if key in content}
         Query("", **settings)  # a bad setting is the file's fault, and not its first claim's
+        table = table_in(Path(path), content)
     claims = []
     for number, entry in enumerate(content["claim"], 1):
         with at(f"{path}, claim {number}"):
             claims.append(claim_from(entry, settings))
-    with at(str(path)):
-        table = _table(Path(path).parent / content["data"], content)
     source, note = content.get("source", ""), content.get("note", "")
     return ClaimsFile(str(path), source, note, table, tuple(claims))
 
 
-def _require_types(content: dict[str, Any]) -> None:
+def _require_parts(content: dict[str, Any]) -> None:
     if "data" not in content:
         raise PurtreeError('It names no table. Add data = "table.csv", a file beside this one.')
     if not isinstance(content.get("claim"), list) or not content["claim"]:
         raise PurtreeError("It has no claims. Begin each with [[claim]].")
-    for key in ("source", "note", "data", "target", "weight", "delimiter", "encoding", "sheet"):
+    _require_text(content, "source", "note", "data")
+
+
+def _require_text(content: dict[str, Any], *keys: str) -> None:
+    for key in keys:
         if not isinstance(content.get(key, ""), str):
             raise PurtreeError(f"{key} must be text, not {quoted(content[key])}.")
+
+
+def table_in(path: Path, content: dict[str, Any]) -> Table:
+    """The table of the file at `path`. Its `data` names a file beside it, or holds the columns."""
+    from purtree._tables.files import read
+
+    _require_text(content, "target", "weight", "delimiter", "encoding", "sheet")
     for key in ("ignore", "categorical", "missing_values"):
         value = content.get(key, [])
         if not isinstance(value, str | list) or not all(isinstance(item, str) for item in value):
             raise PurtreeError(f"{key} must be a list of text, not {quoted(value)}.")
-
-
-def _table(data: Path, content: dict[str, Any]) -> Table:
-    from purtree._tables.files import read
-
-    return read(data, **{key: content[key] for key in _READING if key in content})
+    data, options = content["data"], {key: content[key] for key in READING if key in content}
+    if isinstance(data, str):
+        return read(path.parent / data, **options)
+    refuse_unknown("A file that holds its own data", options, _ROLES)
+    return make_table(data, **options)

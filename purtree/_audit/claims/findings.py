@@ -1,13 +1,13 @@
 """A verdict as a document: the printed figure, the exact one, the working and the likely slip."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from purtree._audit.claims.answers import Answer, Choice, Worked
 from purtree._audit.claims.carrying import STAGES, Carry
 from purtree._audit.claims.claim import stated, subject
 from purtree._audit.claims.figures import read_figure
-from purtree._audit.claims.lines import LineVerdict
+from purtree._audit.claims.judging import Judgement
+from purtree._audit.claims.lines import JudgedLine
 from purtree._audit.claims.slips import Slip
 from purtree._derivations.chains import chain
 from purtree._derivations.document import (
@@ -28,9 +28,6 @@ from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Numeral, Term, decimal, evaluate
 
-if TYPE_CHECKING:
-    from purtree._audit.claims.verdicts import Verdict
-
 _MOST_ROWS = 12
 _MODES = {"half_up": "rounded", "half_even": "rounded half to even", "truncate": "truncated"}
 _SUMMARIES = {
@@ -42,14 +39,14 @@ _SUMMARIES = {
 }
 
 
-def verdict_document(verdict: "Verdict") -> Document:
-    title = f"{subject(verdict.claim)}: {verdict.kind}"
-    return Document(title, tuple(_blocks(verdict, decimals_for(verdict))))
+def account(judged: Judgement) -> Document:
+    title = f"{subject(judged.claim)}: {judged.kind}"
+    return Document(title, tuple(_blocks(judged, decimals_for(judged))))
 
 
-def decimals_for(verdict: "Verdict") -> int:
+def decimals_for(judged: Judgement) -> int:
     """Two more than were printed, so that the reader can see the rounding."""
-    claim, answer = verdict.claim, verdict.answer
+    claim, answer = judged.claim, judged.answer
     if isinstance(answer, Choice) or claim.printed is None:
         return 4
     return min(max(read_figure(claim.printed, answer.value).places or 0, 1) + 2, 30)
@@ -60,11 +57,11 @@ def exact_figure(answer: Answer, decimals: int) -> Inline:
     if isinstance(answer, Worked):
         return figure(answer.value, decimals)
     names = [amount(rational(name)) if answer.gaps else name for name in answer.winners]
-    return series(dict.fromkeys(names)).replace(" and ", " or ")
+    return series(dict.fromkeys(names), last="or")
 
 
-def _blocks(verdict: "Verdict", decimals: int) -> Iterator[Block]:
-    claim, answer = verdict.claim, verdict.answer
+def _blocks(judged: Judgement, decimals: int) -> Iterator[Block]:
+    claim, answer = judged.claim, judged.answer
     yield Bullets(
         (
             ("Printed: ", Code(clipped(stated(claim)))),
@@ -72,32 +69,32 @@ def _blocks(verdict: "Verdict", decimals: int) -> Iterator[Block]:
             *([(f"Note: {claim.note}",)] if claim.note else []),
         )
     )
-    yield say(_summary(verdict))
+    yield say(_summary(judged))
     yield from _rows(answer)
     if isinstance(answer, Worked):
         if not isinstance(answer.term, Numeral):
             yield Equation(chain(answer.term, decimals, value=answer.value))
     elif answer.ranking:
         yield _ranking(answer, decimals)
-    if verdict.carry:
-        yield from _carried(verdict.carry, decimals)
-    if verdict.figure_kind == "wrong" and not claim.between:
-        yield _diagnosis(verdict.mistake)
-    if verdict.mistake and verdict.mistake.term:
-        yield Equation(chain(verdict.mistake.term, decimals))
-    if verdict.lines:
-        yield from _lines(verdict, decimals)
+    if judged.carry:
+        yield from _carried(judged.carry, decimals)
+    if judged.figure_kind == "wrong" and not claim.between:
+        yield _diagnosis(judged.mistake)
+    if judged.mistake and judged.mistake.term:
+        yield Equation(chain(judged.mistake.term, decimals))
+    if judged.lines:
+        yield from _lines(judged, decimals)
 
 
-def _summary(verdict: "Verdict") -> str:
-    holds, bad = verdict.figure_kind == "exact", verdict.first_bad_line
-    if verdict.claim.between:
+def _summary(judged: Judgement) -> str:
+    holds, bad = judged.figure_kind == "exact", judged.bad_line
+    if judged.claim.between:
         summary = f"The value {'lies' if holds else 'does not lie'} strictly between the bounds."
-    elif isinstance(verdict.answer, Choice) and verdict.figure_kind in ("exact", "wrong"):
+    elif isinstance(judged.answer, Choice) and judged.figure_kind in ("exact", "wrong"):
         summary = "The answer is right." if holds else "The answer is wrong."
     else:
-        summary = _SUMMARIES[verdict.figure_kind]
-    return summary + (f" The working first goes wrong at line {bad}." if bad else "")
+        summary = _SUMMARIES[judged.figure_kind]
+    return summary + (f" The working first goes wrong at line {bad.number}." if bad else "")
 
 
 def _rows(answer: Answer) -> Iterator[Block]:
@@ -138,25 +135,23 @@ def _diagnosis(slip: Slip | None) -> Block:
     return say(Strong("Likely slip:"), f" {slip.sentence}.")
 
 
-def _line(line: LineVerdict, decimals: int) -> Line:
+def _line(line: JudgedLine, decimals: int) -> Line:
     unfinished = line.kind == "carried" and "=" not in line.text.lstrip("= ")
     result = [f" gives {measurement(line.value, decimals)}"] if unfinished else []
     return f"Line {line.number}, {line.kind}: ", Code(line.text), *result
 
 
-def _lines(verdict: "Verdict", decimals: int) -> Iterator[Block]:
-    lines = verdict.lines
+def _lines(judged: Judgement, decimals: int) -> Iterator[Block]:
     yield say("The working as given:")
-    judged = {line.number: _line(line, decimals) for line in lines}
-    given = enumerate(verdict.claim.working, 1)
-    yield Bullets(tuple(judged.get(n, (f"Line {n}, a formula: ", Code(text))) for n, text in given))
-    bad = next((line for line in lines if line.kind == "wrong"), None)
-    if bad is not None:
+    marked = {line.number: _line(line, decimals) for line in judged.lines}
+    given = enumerate(judged.claim.working, 1)
+    yield Bullets(tuple(marked.get(n, (f"Line {n}, a formula: ", Code(text))) for n, text in given))
+    if bad := judged.bad_line:
         yield say(
             Strong(f"Line {bad.number} is the first bad line."),
             f" It comes to {amount(bad.value, decimals)}, and not {amount(bad.due, decimals)}.",
         )
-        if bad.slip != verdict.mistake or verdict.figure_kind != "wrong":  # not said already
+        if bad.slip != judged.mistake or judged.figure_kind != "wrong":  # not said already
             yield _diagnosis(bad.slip)
         if bad.mended is not None:
             yield say("Mended, it reads:")

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, combinations, count, islice
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
 from purtree._audit.claims.answers import Worked
 from purtree._audit.claims.bounded import value_of, within
 from purtree._audit.claims.figures import KINDS, Figure, Kind, fit, read_figure
-from purtree._audit.claims.parsing import Line, parse_line
+from purtree._audit.claims.sides import Line, parse_line
 from purtree._audit.claims.slips import LOST_SIGN, NATURAL_LOG, Slip
 from purtree._audit.claims.spans import Sources, could_be
 from purtree._errors import PurtreeError, quoted
@@ -27,7 +27,7 @@ Diagnose = Callable[[Callable[[Number], object]], Slip | None]
 
 
 @frozen
-class LineVerdict:
+class JudgedLine:
     """Line `number` should come to `due`. `value` is of its first wrong side, or else its last.
 
     An `aside` works out a part of the quantity. `mended` is the wrong side with its slip undone.
@@ -36,11 +36,11 @@ class LineVerdict:
     number: int
     text: str
     kind: Kind
-    value: Number = field(repr=False)
-    due: Number = field(repr=False)
-    aside: bool = field(default=False, repr=False)
-    slip: Slip | None = field(default=None, repr=False)
-    mended: Term | None = field(default=None, repr=False)
+    value: Number
+    due: Number
+    aside: bool = False
+    slip: Slip | None = None
+    mended: Term | None = None
 
 
 @frozen
@@ -74,9 +74,9 @@ def _read(number: int, text: str, base: Base, sources: Sources) -> tuple[Line, l
 
 def judge_lines(
     texts: Sequence[str], base: Base, worked: Worked, figure: Figure | None, diagnose: Diagnose
-) -> tuple[LineVerdict, ...]:
+) -> tuple[JudgedLine, ...]:
     """Each line against the quantity, or against the part of it that the line works out."""
-    verdicts: list[LineVerdict] = []
+    verdicts: list[JudgedLine] = []
     for number, text in enumerate(texts, 1):
         sound = [verdict for verdict in verdicts if verdict.kind != "wrong"]
         line, sides = _read(number, text, base, {v.value: v.due for v in sound if v.aside})
@@ -90,7 +90,7 @@ def judge_lines(
             due = worked.value
         before = next((v.value for v in reversed(sound) if v.due == due), None)
         kind, side = _judged(sides, due, before)
-        verdict = LineVerdict(number, text, kind, side.value, due, aside=due != worked.value)
+        verdict = JudgedLine(number, text, kind, side.value, due, aside=due != worked.value)
         verdicts.append(_diagnosed(verdict, side, diagnose) if kind == "wrong" else verdict)
     if texts and not verdicts:
         raise PurtreeError("The working has no arithmetic, only formulas. Put the numbers in.")
@@ -120,7 +120,7 @@ def _judged(sides: list[_Side], due: Number, before: Number | None) -> tuple[Kin
     return max(kinds, key=KINDS.index), sides[-1]
 
 
-def _diagnosed(verdict: LineVerdict, side: _Side, diagnose: Diagnose) -> LineVerdict:
+def _diagnosed(verdict: JudgedLine, side: _Side, diagnose: Diagnose) -> JudgedLine:
     """A mistake that shows in the line itself comes first: undoing it mends the line."""
     if side.holds(-verdict.due):
         return evolve(verdict, slip=LOST_SIGN)

@@ -1,15 +1,13 @@
 """Reads arithmetic, as people type it, into terms. The text is only ever matched, never run."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Callable
 
-from attrs import define, frozen
+from attrs import define
 
-from purtree._audit.claims.bounded import value_of
-from purtree._audit.claims.typography import plain
+from purtree._audit.claims.functions import FUNCTIONS, meaning
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import Rational, rational
+from purtree._exact.rationals import rational
 from purtree._exact.terms import (
     Call,
     Exp,
@@ -34,61 +32,7 @@ _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _GROUPED = r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?(?![0-9])"
 _DECIMAL_COMMA = r"[0-9]+,[0-9]+"
 _LOG = r"(?i:log) ?_ ?\{ ?([0-9]{1,3}|e) ?\}|(?i:log)(?: ?_ ?)?(10(?!\.)|[2-9]|e(?![a-z]))|(?i:log)"
-_SYMBOL = r"\\sum|Σ|\b[^\W\d_]_\{?[a-z]|\b(?i:[eghi]|entropy|gini|info)\((?! ?frac)[^\W\d]"
-_FOREIGN = r"""["`]|\('|__"""
 _CLOSING = {"(": r"\)", "[": r"\]", "{": r"\}"}
-
-_ONE, _TWO = fraction(1), fraction(2)
-
-
-@frozen
-class Line:
-    """The sides of a line that are arithmetic, and the text of each.
-
-    A `named` line begins with a name, as in "E(S) = …", and one that `continues` with "=".
-    """
-
-    sides: tuple[Term, ...]
-    texts: tuple[str, ...]
-    named: bool
-    continues: bool
-
-
-def parse_line(text: str, base: Base = 2) -> Line:
-    """A chain such as "E(S) = E(3,1) ≈ 0.811". A bare "log" has this `base`."""
-    pieces = _sides(plain(text))
-    terms, texts, named = [], [], False
-    for place, piece in enumerate(pieces):
-        try:
-            terms += [parse_term(piece, base)] if piece else []
-            texts += [piece] if piece else []
-        except PurtreeError:
-            if len(pieces) == 1 or not _is_name(piece, first=place == 0):
-                raise
-            named = True
-    if not terms and not named:
-        raise PurtreeError("it has no arithmetic. Put the numbers in")
-    return Line(tuple(terms), tuple(texts), named, continues=not pieces[0])
-
-
-def _sides(text: str) -> list[str]:
-    """Cuts at each "=" outside brackets: one inside belongs to a name, as in E(S | a = b)."""
-    sides, depth = [""], 0
-    for character in text.replace("==", "="):
-        depth += (character in "([{") - (character in ")]}")
-        if character in "=≈" and not depth:
-            sides.append("")
-        else:
-            sides[-1] += character
-    return [side.strip() for side in sides]
-
-
-def _is_name(side: str, *, first: bool) -> bool:
-    """Whether a side names the quantity, or is a formula that has no numbers yet."""
-    if first and re.fullmatch(r"\\?[^\W\d_][\w{}\\' ]*(?:[(\[][^()]*[)\]])?", side):
-        return True
-    has_symbols = re.search(_SYMBOL, side) or not re.search(r"(?<![\w^{])[0-9]", side)
-    return bool(has_symbols and re.search(r"[^\W\d_]", side) and not re.search(_FOREIGN, side))
 
 
 def parse_term(text: str, base: Base = 2) -> Term:
@@ -183,7 +127,7 @@ class _Parser:
             return Root(self.nested(self.atom))
         if self.take(r"exp|e ?\^"):
             return Exp(self.group() if self.peek(r"[(\[{]") else self.signed())
-        if (word := self.peek(r"([a-zA-Z]+) ?(?=[(\[])")) and word[1].lower() in _FUNCTIONS:
+        if (word := self.peek(r"([a-zA-Z]+) ?(?=[(\[])")) and word[1].lower() in FUNCTIONS:
             self.at = word.end()
             return self.call(word[1])
         raise self.expected("a number, a bracket or a function such as log2, sqrt or E(3,1)")
@@ -232,7 +176,7 @@ class _Parser:
         else:
             nodes = [self.arguments()]
         self.listing = listing
-        calls = [Call(Name(name), node, _meaning(name.lower(), node, self.base)) for node in nodes]
+        calls = [Call(Name(name), node, meaning(name.lower(), node, self.base)) for node in nodes]
         if len(calls) == 1:
             return calls[0]
         whole = Sum(tuple(count for node in nodes for count in node))
@@ -261,32 +205,3 @@ def _base(written: str | Base) -> Base:
     if int(written) < 2:
         raise PurtreeError("the base of a logarithm must be e, or at least 2")
     return int(written)
-
-
-_FUNCTIONS: dict[str, Literal["entropy", "gini", "boolean", "max", "min"]] = {
-    **dict.fromkeys(("e", "h", "i", "ent", "info", "entropy"), "entropy"),
-    **dict.fromkeys(("g", "gini"), "gini"),
-    "b": "boolean",  # Russell and Norvig's B(q): the entropy of q against 1 − q
-    "max": "max",
-    "min": "min",
-}
-
-
-def _meaning(name: str, arguments: Sequence[Term], base: Base) -> Term:
-    """What a call stands for. An impurity takes counts, or shares."""
-    function = _FUNCTIONS[name]
-    if function == "boolean" and len(arguments) == 1:
-        arguments = [arguments[0], Sum((_ONE, Negative(arguments[0])))]
-    if len(arguments) < 2:
-        raise PurtreeError(f"{name} takes two or more numbers, as in {name}(3, 1)")
-    if function in ("max", "min"):
-        return (max if function == "max" else min)(arguments, key=value_of)
-    whole = value_of(Sum(tuple(arguments)))
-    if not isinstance(whole, Rational) or any(value_of(count) < 0 for count in arguments):
-        raise PurtreeError(f"{name} takes counts or fractions that are not negative")
-    shares = [Quotient(count, fraction(whole)) for count in arguments if value_of(count)]
-    if not shares:
-        return fraction(0)
-    if function == "gini":
-        return Sum((_ONE, *(Negative(Power(p, _TWO)) for p in shares)))
-    return Sum(tuple(Negative(Product((p, Log(p, base)))) for p in shares))

@@ -4,32 +4,22 @@ from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
 
-from purtree._audit.claims.figures import KINDS
+from purtree._audit.claims.figures import KINDS, kinds_in
 from purtree._audit.claims.files import ClaimsFile, at, read_claims
 from purtree._audit.claims.verdicts import Verdict, check
-from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._derivations.words import counted
 from purtree._trees.phrases import visible
 
 
 def _verdicts(file: ClaimsFile) -> tuple[Verdict, ...]:
     verdicts = []
-    for number, claim in enumerate(file.claims, 1):
+    for number, claim in enumerate(file, 1):
         with at(f"{file.path}, claim {number}"):
             verdicts.append(check(claim, file.table))
     return tuple(verdicts)
 
 
-def _allowed(allow: Iterable[str] | str) -> list[str]:
-    kinds = [allow] if isinstance(allow, str) else list(allow)
-    for kind in kinds:
-        if kind not in KINDS:
-            raise PurtreeError(
-                f"allow (--allow) cannot be {quoted(kind)}. {suggestion(kind, KINDS)}"
-            )
-    return kinds
-
-
-def tally_text(verdicts: Iterable[Verdict]) -> str:
+def _tally_text(verdicts: Iterable[Verdict]) -> str:
     """Such as "2 exact, 9 rounded, 1 wrong"."""
     counts = Counter(verdict.kind for verdict in verdicts)
     return ", ".join(f"{counts[kind]} {kind}" for kind in KINDS if counts[kind])
@@ -50,9 +40,9 @@ def _surprise(verdict: Verdict) -> str:
 
 
 def _outcome(file: ClaimsFile, verdicts: tuple[Verdict, ...], failed: int) -> str:
-    claims = f"{len(verdicts)} claim{'s' * (len(verdicts) > 1)}"
+    claims = counted(len(verdicts), "claim")
     result = f"{failed} of {claims} failed" if failed else f"{claims} passed"
-    return f"{visible(file.path)}: {result} ({tally_text(verdicts)})."
+    return f"{visible(file.path)}: {result} ({_tally_text(verdicts)})."
 
 
 def assert_claims(path: str | PathLike[str], *, allow: Iterable[str] = ()) -> tuple[Verdict, ...]:
@@ -62,7 +52,7 @@ def assert_claims(path: str | PathLike[str], *, allow: Iterable[str] = ()) -> tu
     exact, rounded or among the kinds in `allow`. Returns the verdicts.
     """
     __tracebackhide__ = True
-    allowed, file = _allowed(allow), read_claims(path)
+    allowed, file = kinds_in(allow), read_claims(path)
     verdicts = _verdicts(file)
     if failures := _failures(verdicts, allowed):
         outcome = _outcome(file, verdicts, len(failures))
@@ -72,7 +62,7 @@ def assert_claims(path: str | PathLike[str], *, allow: Iterable[str] = ()) -> tu
 
 def report(path: str | PathLike[str], *, allow: Iterable[str] = ()) -> tuple[str, bool]:
     """What `purtree check` prints for one file, and whether every claim passed."""
-    allowed, file = _allowed(allow), read_claims(path)
+    allowed, file = kinds_in(allow), read_claims(path)
     verdicts = _verdicts(file)
     failures = _failures(verdicts, allowed)
     lines = [

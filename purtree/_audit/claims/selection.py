@@ -10,8 +10,8 @@ import numpy as np
 
 from purtree._audit.claims.queries import Cell, Where
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._exact.rationals import ratio, rational
-from purtree._tables.arrays import Mask
+from purtree._exact.rationals import Rational, ratio, rational
+from purtree._tables.arrays import Array, Mask
 from purtree._tables.categories import finder, number_in
 from purtree._tables.columns import MISSING, Column
 from purtree._tables.numbers import Label, Numbers
@@ -93,14 +93,17 @@ def _compared(column: Column, condition: str) -> Mask:
                 f"asked of it. {suggestion(condition, column.values)}"
             )
         return np.array([relation(n, _limit(column, operand)) for n in numbers], dtype=bool)
-    # The values are in order, so each one's side of the limit follows from its place.
-    limit = _limit(column, operand)
-    count = column.values.count_at_most(limit)
-    sides = np.where(np.arange(len(column.values)) < count, -1, 1)
-    if count and column.values[count - 1] == limit:
-        sides[count - 1] = 0
-    meets: Mask = relation(sides, 0)
+    meets: Mask = relation(sides_of(column.values, _limit(column, operand)), 0)
     return meets
+
+
+def sides_of(values: Numbers, limit: Rational) -> Array:
+    """The sign of each value − `limit`. The values are in order, so their places tell it."""
+    count = values.count_at_most(limit)
+    sides = np.where(np.arange(len(values)) < count, -1, 1)
+    if count and values[count - 1] == limit:
+        sides[count - 1] = 0
+    return sides
 
 
 def _limit(column: Column, operand: str) -> Fraction:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from purtree._audit.exercises import sheets
+from purtree._audit.exercises import files, sheets
 from purtree._audit.exercises.margins import flaw
 from purtree._audit.exercises.planting import pick, plant
 from purtree._audit.grading.keys import Key, one_tree
@@ -59,7 +59,7 @@ class Exercise(Key):
     @property
     def answer_file(self) -> str:
         """The text of the blank TOML file that a student fills in."""
-        return sheets.answer_file(self)
+        return files.answer_file(self)
 
 
 @frozen(kw_only=True)

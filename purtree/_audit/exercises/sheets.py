@@ -1,12 +1,11 @@
-"""What an exercise asks, and its three sheets: the question, the solution and the blank answer."""
+"""What an exercise asks, and its two sheets: the question and the solution."""
 
 from collections.abc import Iterator
 
 from purtree._audit.claims.answers import Worked
 from purtree._audit.claims.claim import Claim
 from purtree._audit.claims.quantities import FAMILIES, answer_in, scene_of
-from purtree._audit.grading.keys import Key, claim_entry, in_words
-from purtree._audit.grading.toml import lines
+from purtree._audit.grading.keys import Key, in_words
 from purtree._derivations.document import Block, Bullets, Code, Document, Grid, Section
 from purtree._derivations.explain import explain
 from purtree._derivations.listings import cell_text, grid_of
@@ -23,18 +22,6 @@ from purtree._trees.rows import sample
 from purtree._trees.tree import Tree
 
 _MOST_FEATURES = 6  # whose scores are asked for
-
-_HOW_TO_TYPE = """\
-# Type the tree between the two ''' lines below: a line for each branch, indented under its parent.
-# A leaf has its {outcome} after a colon. For example, with another table:
-#
-#   colour = green: {0}
-#   colour {second}
-#       size <= 2.5: {0}
-#       size > 2.5: {1}
-tree = '''
-
-'''"""
 
 
 def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
@@ -130,18 +117,3 @@ def solution_sheet(key: Key, tree: Tree) -> Document:
     figures = Section(("The figures",), (Grid(cells("asked", "value"), rows, "lr"),), "figures")
     working = explain(tree, table=key.table, decimals=key.decimals, nodes="all")
     return Document(f"Solution to exercise {key.name}", (figures, *working.blocks))
-
-
-def answer_file(key: Key) -> str:
-    outcome, *leaves = (
-        ("mean", "4.25", "7") if is_regression(key.recipe) else ("label", "no", "yes")
-    )
-    second = "= red" if key.recipe.splits == "multiway" else "in {red, yellow}"
-    parts = [
-        lines({"exercise": key.name, "name": ""}),
-        _HOW_TO_TYPE.format(*leaves, outcome=outcome, second=second),
-        f"# Type each figure between the quotes after printed: to {key.decimals} decimals, or as "
-        "a fraction.",
-        *("[[claim]]\n" + lines(claim_entry(claim) | {"printed": ""}) for claim in key.figures),
-    ]
-    return "\n\n".join(parts) + "\n"

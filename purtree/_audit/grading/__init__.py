@@ -5,13 +5,14 @@ from os import PathLike
 from pathlib import Path
 
 from purtree._audit.claims.claim import subject
+from purtree._audit.claims.figures import kinds_in
 from purtree._audit.grading.figures import mark_figure
 from purtree._audit.grading.keys import Key, read_key
 from purtree._audit.grading.marks import Grade, Mark
 from purtree._audit.grading.notation import read_sketch
 from purtree._audit.grading.papers import Paper, parse_paper, read_paper
 from purtree._audit.grading.trees import TREE, mark_tree
-from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._errors import PurtreeError, quoted
 from purtree._tables.table import Table
 from purtree._trees.recipes import Recipe
 from purtree._trees.rows import sample
@@ -38,11 +39,7 @@ def grade(
     >>> result.fault.remark
     'The split is on windy, but the best is outlook: gain ≈ 0.247 against ≈ 0.048.'
     """
-    kinds = [allow] if isinstance(allow, str) else list(allow)
-    for kind in kinds:
-        if kind not in NEAR_MISSES:
-            raise PurtreeError(f"allow cannot be {quoted(kind)}. {suggestion(kind, NEAR_MISSES)}")
-    return mark_paper(_as_key(key), _as_paper(answer), kinds)
+    return mark_paper(_as_key(key), _as_paper(answer), kinds_in(allow, NEAR_MISSES))
 
 
 def _as_key(key: object) -> Key:

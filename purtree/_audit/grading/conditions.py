@@ -12,7 +12,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree._audit.claims.selection import place_of
+from purtree._audit.claims.selection import place_of, sides_of
 from purtree._derivations.words import clipped
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import DECIMAL, rational
@@ -100,10 +100,7 @@ def _comparisons(column: Column, text: str) -> Readings[Mask]:
         except PurtreeError:
             return
         assert isinstance(column.values, Numbers)
-        count, places = column.values.count_at_most(limit), np.arange(len(column.values))
-        equal = count > 0 and column.values[count - 1] == limit
-        signs = (places >= count).astype(int) - (places < count - equal)
-        yield np.isin(signs, _SIGNS[match[1]]), text[number.end() :]
+        yield np.isin(sides_of(column.values, limit), _SIGNS[match[1]]), text[number.end() :]
 
 
 def _memberships(column: Column, text: str) -> Readings[Mask]:

@@ -9,7 +9,8 @@ from attrs import evolve
 from purtree._audit.claims.answers import Worked
 from purtree._audit.claims.claim import Claim, subject
 from purtree._audit.claims.figures import Figure, read_figure
-from purtree._audit.claims.verdicts import Verdict, check, verdict_document
+from purtree._audit.claims.findings import account
+from purtree._audit.claims.judging import Judgement, judge
 from purtree._audit.grading.keys import Key, in_words
 from purtree._audit.grading.marks import Mark
 from purtree._audit.grading.papers import Reply
@@ -44,7 +45,7 @@ def mark_figure(key: Key, asked: Claim, replies: Sequence[Reply], allow: Collect
         return Mark(item, "wrong", remark=f"It is answered more than once: {series(own)}.")
     [reply] = own.values()
     try:
-        as_typed = check(evolve(asked, printed=reply.printed), key.table)
+        as_typed = judge(evolve(asked, printed=reply.printed), key.table)
         verdict = _to_enough_places(key, as_typed)
     except PurtreeError as error:
         return Mark(item, "unreadable", remark=str(error))
@@ -52,27 +53,27 @@ def mark_figure(key: Key, asked: Claim, replies: Sequence[Reply], allow: Collect
         verdict = _with_working(key, verdict, reply.working)
     if verdict.ok or verdict.kind in allow:
         return Mark(item, "right", remark=_NEAR_MISSES.get(verdict.kind, ""))
-    slip = f"Give {key.decimals} decimals." if as_typed.ok else _slip(verdict)
+    hint = f"Give {key.decimals} decimals." if as_typed.ok else _hint(verdict)
     remark = f"It is {_right_answer(verdict, key.decimals)}, not {clipped(reply.printed)}."
-    return Mark(item, "wrong", remark=remark, slip=slip, working=verdict_document(verdict).blocks)
+    return Mark(item, "wrong", remark=remark, hint=hint, working=account(verdict).blocks)
 
 
-def _to_enough_places(key: Key, verdict: Verdict) -> Verdict:
+def _to_enough_places(key: Key, verdict: Judgement) -> Judgement:
     if not isinstance(verdict.answer, Worked):
         return verdict
     typed = read_figure(verdict.claim.printed or "", verdict.answer.value)
     if padded(typed, key.decimals) == typed:
         return verdict
-    longer = check(
+    longer = judge(
         evolve(verdict.claim, printed=decimal_text(typed.value, key.decimals)), key.table
     )
     return verdict if longer.kind == verdict.kind == "wrong" else longer
 
 
-def _with_working(key: Key, verdict: Verdict, working: tuple[str, ...]) -> Verdict:
+def _with_working(key: Key, verdict: Judgement, working: tuple[str, ...]) -> Judgement:
     """Working can show the first bad line, or that rounding moved the last digit, and no more."""
     with suppress(PurtreeError):
-        worked = check(evolve(verdict.claim, working=working), key.table)
+        worked = judge(evolve(verdict.claim, working=working), key.table)
         assert isinstance(worked.answer, Worked)
         exact, reach = worked.answer.value, Fraction(10) ** (1 - key.decimals)
         near = -reach < read_figure(worked.claim.printed or "", exact).value - exact < reach
@@ -81,13 +82,12 @@ def _with_working(key: Key, verdict: Verdict, working: tuple[str, ...]) -> Verdi
     return verdict
 
 
-def _slip(verdict: Verdict) -> str:
-    slips = filter(None, (verdict.mistake, *(line.slip for line in verdict.lines)))
-    likely = (f"Likely slip: {slip.sentence}." for slip in slips)
-    return next(likely, _NEAR_MISSES.get(verdict.kind, ""))
+def _hint(verdict: Judgement) -> str:
+    slip = verdict.slip
+    return f"Likely slip: {slip.sentence}." if slip else _NEAR_MISSES.get(verdict.kind, "")
 
 
-def _right_answer(verdict: Verdict, decimals: int) -> str:
+def _right_answer(verdict: Judgement, decimals: int) -> str:
     answer = verdict.answer
     if isinstance(answer, Worked):
         return measurement(answer.value, max(3, decimals))

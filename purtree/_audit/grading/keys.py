@@ -4,24 +4,20 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from attrs import field, fields, frozen
+from attrs import field, frozen
 
 from purtree._audit.claims.claim import Claim, claim_from, subject
-from purtree._audit.claims.files import read_toml
+from purtree._audit.claims.files import READING, at, read_toml, table_in
 from purtree._audit.claims.options import as_recipe, refuse_unknown
 from purtree._audit.claims.quantities import answer_in, scene_of
-from purtree._audit.grading.toml import lines
 from purtree._errors import PurtreeError, quoted
-from purtree._tables.columns import MISSING, Column
-from purtree._tables.memory import table as make_table
 from purtree._tables.table import Table, require_table
-from purtree._trees.recipes import ID3, PRESETS, Recipe
+from purtree._trees.recipes import ID3, Recipe
 from purtree._trees.rows import sample
 from purtree._trees.settings import whole
 
-_READING = ["target", "ignore", "categorical", "weight", "missing_values"]
 _SETTINGS = ["recipe", "base", "ddof"]
-_KEYS = ["exercise", "source", "note", "data", *_READING, *_SETTINGS, "decimals", "claim"]
+_KEYS = ["exercise", "source", "note", "data", *READING, *_SETTINGS, "decimals", "claim"]
 _SPELLINGS = {"gini": "Gini", "sd": "SD", "std": "SD", "sse": "SSE", "cv": "CV"}
 _ANSWERING = ("printed", "between", "working", "expect", "note")
 
@@ -64,10 +60,8 @@ def in_words(claim: Claim) -> str:
 
 def read_key(path: Path) -> Key:
     """A key file. Its faults are found here, so that none is laid at a student's door."""
-    try:
+    with at(path):
         return _key(path, read_toml(path))
-    except PurtreeError as error:
-        raise PurtreeError(f"{path}: {error}") from None
 
 
 def _key(path: Path, content: dict[str, Any]) -> Key:
@@ -83,66 +77,9 @@ def _key(path: Path, content: dict[str, Any]) -> Key:
     for asked, times in Counter(map(subject, figures)).items():
         if times > 1:
             raise PurtreeError(f"It asks twice for {asked}. Ask once.")
-    table = _table(path, content)
+    table = table_in(path, content)
     sample(recipe, table)
     for figure in figures:
         answer_in(scene_of(figure, table))
     name, decimals = str(content.get("exercise", path.stem)), content.get("decimals", 2)
     return Key(recipe, table, name=name, figures=tuple(figures), decimals=decimals)
-
-
-def _table(path: Path, content: dict[str, Any]) -> Table:
-    from purtree._tables.files import read
-
-    data, options = content["data"], {key: content[key] for key in _READING if key in content}
-    return read(path.parent / data, **options) if type(data) is str else make_table(data, **options)
-
-
-def key_text(key: Key) -> str:
-    """The key as a file that holds its own table, which must have no weights."""
-    columns = (*key.table.features, key.table.target)
-    data = {column.name: _cells(column) for column in columns}
-    reading: dict[str, Any] = {
-        "target": key.table.target.name,
-        "categorical": [column.name for column in columns if not column.numeric],
-        "missing_values": [""],
-    }
-    again = make_table(data, **reading)
-    for column in columns:
-        if _outline(again.column(column.name)) != _outline(column):
-            raise PurtreeError(
-                f"The values of {quoted(column.name)} would not read back from text as they are. "
-                "Give the pattern decimals, or categories that are distinct and not empty."
-            )
-    parts = [
-        "# For the teacher: `purtree grade` marks answers by this table, recipe and claims.",
-        lines({"exercise": key.name, "decimals": key.decimals, **reading}),
-        "[recipe]\n" + lines(_recipe_entry(key.recipe)),
-        "[data]\n" + lines(data),
-        *("[[claim]]\n" + lines(claim_entry(figure)) for figure in key.figures),
-    ]
-    return "\n\n".join(parts) + "\n"
-
-
-def _cells(column: Column) -> list[str]:
-    return ["" if code == MISSING else str(column.label(code)) for code in column.codes.tolist()]
-
-
-def _outline(column: Column) -> tuple[bool, int, int]:
-    return column.numeric, len(column.values), int((column.codes == MISSING).sum())
-
-
-def _recipe_entry(recipe: Recipe) -> dict[str, object]:
-    """The nearest preset, and the fields that differ from it."""
-    values = {f.name: getattr(recipe, f.name) for f in fields(Recipe)}
-    entries: list[dict[str, object]] = [
-        {"preset": name} | {k: v for k, v in values.items() if v != getattr(preset, k)}
-        for name, preset in PRESETS.items()
-    ]
-    return min(entries, key=len)
-
-
-def claim_entry(claim: Claim) -> dict[str, object]:
-    """The keys that name a figure of the root."""
-    keys = ("quantity", "feature", "threshold", "subset")
-    return {key: value for key in keys if (value := getattr(claim, key)) is not None}

@@ -6,7 +6,7 @@ from attrs import field, frozen
 
 from purtree._derivations.document import Block, Bullets, Document, Grid, Section
 from purtree._derivations.words import cells, say
-from purtree._display import Displayed
+from purtree._display import Displayed, as_text
 from purtree._errors import quoted
 
 Status: TypeAlias = Literal["right", "wrong", "unanswered", "unreadable"]
@@ -16,18 +16,18 @@ Status: TypeAlias = Literal["right", "wrong", "unanswered", "unreadable"]
 class Mark:
     """The mark of one figure, or of the tree. For a tree, `where` is its first wrong node.
 
-    `remark` says what is wrong, `slip` is the likely cause if one is known, and `working` is right.
+    `remark` says what is wrong, and `hint` gives the likely slip or the cure, if one is known.
     """
 
     item: str
     status: Status
     remark: str = field(default="", kw_only=True)
-    slip: str = field(default="", kw_only=True)
+    hint: str = field(default="", kw_only=True)
     where: str = field(default="", kw_only=True)
-    working: tuple[Block, ...] = field(default=(), kw_only=True)
+    _working: tuple[Block, ...] = field(default=(), kw_only=True)
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [f"{_title(self)}: {self.status}.", self.remark, self.slip]))
+        return " ".join(filter(None, [f"{_title(self)}: {self.status}.", self.remark, self.hint]))
 
     def __repr__(self) -> str:
         return f"<Mark {quoted(_title(self))}: {self.status}>"
@@ -39,7 +39,10 @@ def _title(mark: Mark) -> str:
 
 @frozen(repr=False, kw_only=True)
 class Grade(Displayed):
-    """One answer, marked. `name` is the student's, and `notes` say what in it was ignored."""
+    """One answer, marked. It is true if `ok`, and `str` gives its feedback.
+
+    `name` is the student's, and `notes` say what in the answer was ignored.
+    """
 
     exercise: str
     name: str
@@ -73,6 +76,12 @@ class Grade(Displayed):
         about = ", ".join(filter(None, [self.name, self.exercise and f"exercise {self.exercise}"]))
         return Document(f"Feedback: {about}" if about else "Feedback", tuple(blocks))
 
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return as_text(self.feedback)
+
     def __repr__(self) -> str:
         return f"<Grade: {_summary(self)}>"
 
@@ -84,8 +93,8 @@ def _summary(grade: Grade) -> str:
 
 
 def _section(mark: Mark) -> Section:
-    working = [Section(("The right working",), mark.working)] * bool(mark.working)
+    working = [Section(("The right working",), mark._working)] * bool(mark._working)
     title = _title(mark)
     return Section(
-        (title[0].upper() + title[1:],), (say(f"{mark.remark} {mark.slip}".strip()), *working)
+        (title[0].upper() + title[1:],), (say(f"{mark.remark} {mark.hint}".strip()), *working)
     )

@@ -9,11 +9,10 @@ from typing import Any
 from attrs import frozen
 
 from purtree._audit.claims.claim import subject
+from purtree._audit.claims.files import MAX_BYTES, at
 from purtree._audit.grading.keys import blank_claim
 from purtree._errors import PurtreeError, quoted
 from purtree._tables.decoding import decoded
-
-MAX_BYTES = 10**7
 
 _OWN_KEYS = ("exercise", "name", "tree")
 _LOOKS_LIKE_TOML = re.compile(r"""^[ \t]*(?:\[\[claim\]\]|tree\s*=\s*['"“‘]{3})""", re.MULTILINE)
@@ -54,10 +53,8 @@ def read_paper(path: Path) -> Paper:
         text = decoded(str(path), content, None)[0]
     except PurtreeError:
         raise PurtreeError(f"{path} is not plain text. Save it as UTF-8 text.") from None
-    try:
+    with at(path):
         return parse_paper(text, toml=path.suffix.lower() == ".toml")
-    except PurtreeError as error:
-        raise PurtreeError(f"{path}: {error}") from None
 
 
 def parse_paper(text: str, *, toml: bool = False) -> Paper:

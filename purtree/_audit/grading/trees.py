@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from attrs import frozen
 
+from purtree._audit.claims.contests import majority
 from purtree._audit.claims.figures import Figure, fit
 from purtree._audit.grading import slips
 from purtree._audit.grading.figures import padded
@@ -58,7 +59,7 @@ class _Fault:
     """With `worked`, the right working is that of the node's split. Otherwise it is its rows."""
 
     remark: str
-    slip: str = ""
+    hint: str = ""
     worked: bool = False
 
 
@@ -78,7 +79,7 @@ def mark_tree(data: Sample, root: Sketch, decimals: int) -> Mark:
             where = " and ".join(visit.way) or "the root"
             working = _working(ties, visit.site, found)
             return Mark(
-                TREE, "wrong", remark=found.remark, slip=found.slip, where=where, working=working
+                TREE, "wrong", remark=found.remark, hint=found.hint, where=where, working=working
             )
         pending.extend(reversed(found))
     return Mark(TREE, "right")
@@ -111,9 +112,7 @@ def _leaf(ties: Ties, visit: _Visit, decimals: int) -> _Outcome:
             return []
         remark = f"The leaf must give the mean of its rows, {outcome(mean, True, decimals)}."
         return _Fault(remark, slips.wrong_mean(label, tally, visit.parent, decimals))
-    heaviest = [
-        x for x, n in zip(tally.labels, tally.counts, strict=True) if n == max(tally.counts)
-    ]
+    heaviest = majority(tally).winners
     if label in heaviest:
         return []
     holds = f"It holds {census(tally)}" if site.tally.total else "It has no rows of its own"
@@ -125,9 +124,9 @@ def _split(ties: Ties, visit: _Visit) -> _Outcome:
     data, site, branches = ties.data, visit.site, visit.sketch.children
     features = list(dict.fromkeys(b.condition.feature for b in branches if b.condition))
     if len(features) > 1:
-        slip = "Check the indents: the branches under a branch go further in."
+        hint = "Check the indents: the branches under a branch go further in."
         return _Fault(
-            f"The branches ask about {series(features)}, but a node asks one thing.", slip
+            f"The branches ask about {series(features)}, but a node asks one thing.", hint
         )
     decisions, reason = _open(ties, site)
     if not decisions:
@@ -164,8 +163,8 @@ def _gap_or_overlap(data: Sample, feature: str, codes: Mask, admitted: list[Mask
         if takers[code] > 1:
             return _Fault(f"The rows with {rows} go down more than one branch.")
         if not takers[code]:
-            slip = "Add `or missing` to their side, or a branch `is missing`." * (code == MISSING)
-            return _Fault(f"A branch is missing: the rows with {rows} have nowhere to go.", slip)
+            hint = "Add `or missing` to their side, or a branch `is missing`." * (code == MISSING)
+            return _Fault(f"A branch is missing: the rows with {rows} have nowhere to go.", hint)
     return None
 
 

@@ -1,0 +1,66 @@
+"""A line of working, cut into its sides. Names and formulas are told from arithmetic."""
+
+import re
+
+from attrs import frozen
+
+from purtree._audit.claims.parsing import parse_term
+from purtree._audit.claims.typography import plain
+from purtree._errors import PurtreeError
+from purtree._exact.terms import (
+    Term,
+)
+from purtree._trees.working import Base
+
+_SYMBOL = r"\\sum|Σ|\b[^\W\d_]_\{?[a-z]|\b(?i:[eghi]|entropy|gini|info)\((?! ?frac)[^\W\d]"
+_FOREIGN = r"""["`]|\('|__"""
+
+
+@frozen
+class Line:
+    """The sides of a line that are arithmetic, and the text of each.
+
+    A `named` line begins with a name, as in "E(S) = …", and one that `continues` with "=".
+    """
+
+    sides: tuple[Term, ...]
+    texts: tuple[str, ...]
+    named: bool
+    continues: bool
+
+
+def parse_line(text: str, base: Base = 2) -> Line:
+    """A chain such as "E(S) = E(3,1) ≈ 0.811". A bare "log" has this `base`."""
+    pieces = _sides(plain(text))
+    terms, texts, named = [], [], False
+    for place, piece in enumerate(pieces):
+        try:
+            terms += [parse_term(piece, base)] if piece else []
+            texts += [piece] if piece else []
+        except PurtreeError:
+            if len(pieces) == 1 or not _is_name(piece, first=place == 0):
+                raise
+            named = True
+    if not terms and not named:
+        raise PurtreeError("it has no arithmetic. Put the numbers in")
+    return Line(tuple(terms), tuple(texts), named, continues=not pieces[0])
+
+
+def _sides(text: str) -> list[str]:
+    """Cuts at each "=" outside brackets: one inside belongs to a name, as in E(S | a = b)."""
+    sides, depth = [""], 0
+    for character in text.replace("==", "="):
+        depth += (character in "([{") - (character in ")]}")
+        if character in "=≈" and not depth:
+            sides.append("")
+        else:
+            sides[-1] += character
+    return [side.strip() for side in sides]
+
+
+def _is_name(side: str, *, first: bool) -> bool:
+    """Whether a side names the quantity, or is a formula that has no numbers yet."""
+    if first and re.fullmatch(r"\\?[^\W\d_][\w{}\\' ]*(?:[(\[][^()]*[)\]])?", side):
+        return True
+    has_symbols = re.search(_SYMBOL, side) or not re.search(r"(?<![\w^{])[0-9]", side)
+    return bool(has_symbols and re.search(r"[^\W\d_]", side) and not re.search(_FOREIGN, side))
