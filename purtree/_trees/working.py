@@ -122,3 +122,17 @@ def deviations(targets: Sequence[tuple[Rational, Rational]]) -> Term:
     centre = Stage("mean", decimal(Fraction(sum(y * w for y, w in targets), n)))
     squares = [(Power(Sum((decimal(y), Negative(centre))), _TWO), w) for y, w in targets]
     return Sum(tuple(Stage("term", s if w == 1 else Product((decimal(w), s))) for s, w in squares))
+
+
+def normal_limit(f: Term, n: Term, z: Term) -> Term:
+    """Wilson's upper confidence limit on an error rate, where the rate `f` was seen in `n` rows."""
+    z2 = Power(z, _TWO)
+    variance = Quotient(Product((f, Sum((_ONE, Negative(f))))), n)
+    spread = Root(Sum((variance, Quotient(z2, Product((fraction(4), Power(n, _TWO)))))))
+    top = Sum((f, Quotient(z2, Product((_TWO, n))), Product((z, spread))))
+    return Quotient(top, Sum((_ONE, Quotient(z2, n))))
+
+
+def binomial_limit(confidence: Term, n: Term) -> Term:
+    """The exact upper confidence limit on an error rate, where `n` rows had no error."""
+    return Sum((_ONE, Negative(Power(confidence, Quotient(_ONE, n)))))

@@ -14,7 +14,6 @@ from purtree._exact.terms import (
     Power,
     Product,
     Quotient,
-    Root,
     Stage,
     Sum,
     Term,
@@ -31,8 +30,6 @@ from purtree._trees.trail import Candidate, unknown_weight
 
 # Up to this many rows, a sum is written out row by row, as a book would do it.
 FEW_ROWS = 40
-
-_ONE, _TWO = fraction(1), fraction(2)
 
 
 def of_node(scene: Scene, term: Term) -> Worked:
@@ -156,7 +153,7 @@ def cv(scene: Scene) -> Worked:
 
 def _squared_error(tally: AnyTally) -> Term:
     n, total, squares = map(decimal, tally.sums)
-    return Sum((squares, Negative(Quotient(Power(total, _TWO), n))))
+    return Sum((squares, Negative(Quotient(Power(total, fraction(2)), n))))
 
 
 def _over_branches(scene: Scene, part: Callable[[AnyTally], Term]) -> Worked:
@@ -182,17 +179,11 @@ def _upper_limit(scene: Scene, tally: AnyTally) -> Term:
     seen, size = wrong + Fraction(method.corrected, 2), decimal(n)
     term: Term
     if method.corrected and not wrong:
-        term = Sum((_ONE, Negative(Power(decimal(method.confidence), Quotient(_ONE, size)))))
+        term = working.binomial_limit(decimal(method.confidence), size)
     elif method.corrected and (wrong < 1 or seen >= n):  # C4.5 interpolates these rare cases
         term = value_term(divide(risks.pessimistic_errors(method, n, wrong), n))
     else:
-        z, f = decimal(risks.deviate(method)), working.share(seen, n)
-        z2 = Power(z, _TWO)
-        variance = Quotient(Product((f, Sum((_ONE, Negative(f))))), size)
-        spread = Product((z, Root(Sum((variance, Quotient(z2, decimal(4 * n * n)))))))
-        term = Quotient(
-            Sum((f, Quotient(z2, decimal(2 * n)), spread)), Sum((_ONE, Quotient(z2, size)))
-        )
+        term = working.normal_limit(working.share(seen, n), size, decimal(risks.deviate(method)))
     return Stage("rate", term)
 
 

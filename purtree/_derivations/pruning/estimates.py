@@ -12,11 +12,7 @@ from purtree._exact.reals import divide, order
 from purtree._exact.terms import (
     Call,
     Name,
-    Negative,
-    Power,
-    Product,
     Quotient,
-    Root,
     Sum,
     Term,
     decimal,
@@ -26,6 +22,7 @@ from purtree._trees.nodes import Leaf
 from purtree._trees.pruning import Pessimistic, Pruning, ReducedError, Review
 from purtree._trees.recipes import is_regression
 from purtree._trees.risks import SIMPLICITY_ALLOWANCE, cost, deviate, errors, pessimistic_errors
+from purtree._trees.working import binomial_limit, normal_limit
 
 MOST_LEAVES = 12  # whose costs are added up in writing
 _ALLOWANCE = amount(SIMPLICITY_ALLOWANCE)
@@ -61,7 +58,7 @@ def _pessimism(style: Style, method: Pessimistic) -> list[Block]:
     if not style.full:
         return blocks
     e, n, z, f = map(Name, "ENzf")
-    one, level = fraction(1), decimal(method.confidence)
+    level = decimal(method.confidence)
     seen = Sum((e, decimal(ratio(1, 2)))) if method.corrected else e
     origin = (
         ""
@@ -72,13 +69,12 @@ def _pessimism(style: Style, method: Pessimistic) -> list[Block]:
         say(f"{origin}The limit is that of the normal approximation:"),
         Equation(Math(z, (("=", decimal(deviate(method))),))),
         Equation(Math(f, (("=", Quotient(seen, n)),))),
-        Equation(Math(_limit(e, n), (("=", _wilson(f, n, z)),))),
+        Equation(Math(_limit(e, n), (("=", normal_limit(f, n, z)),))),
     ]
     if method.corrected:
-        exact = Sum((one, Negative(Power(level, Quotient(one, n)))))
         blocks += [
             say("A leaf with no errors takes the binomial limit instead:"),
-            Equation(Math(_limit(fraction(0), n), (("=", exact),))),
+            Equation(Math(_limit(fraction(0), n), (("=", binomial_limit(level, n)),))),
             say(
                 "Between 0 and 1 errors the charge follows a straight line. Where f would reach 1, "
                 "it is E and 0.67 of the other rows."
@@ -89,19 +85,6 @@ def _pessimism(style: Style, method: Pessimistic) -> list[Block]:
 
 def _limit(wrong: Term, rows: Term) -> Term:
     return Call(Name("U"), (wrong, rows))
-
-
-def _wilson(f: Term, n: Term, z: Term) -> Term:
-    one, two = fraction(1), fraction(2)
-    z2 = Power(z, two)
-    spread = Sum(
-        (
-            Quotient(Product((f, Sum((one, Negative(f))))), n),
-            Quotient(z2, Product((fraction(4), Power(n, two)))),
-        )
-    )
-    top = Sum((f, Quotient(z2, Product((two, n))), Product((z, Root(spread)))))
-    return Quotient(top, Sum((one, Quotient(z2, n))))
 
 
 def _options(review: Review) -> list[tuple[str, Sequence[Leaf]]]:
