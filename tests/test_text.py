@@ -13,8 +13,9 @@ import purtree as pt
 from purtree._derivations.document import Document, Equation, Grid, Math
 from purtree._derivations.words import cells
 from purtree._exact import terms
-from purtree._formats.text import document_text, tree_text
+from purtree._formats.text import document_text
 from purtree._formats.text.arithmetic import term_text
+from purtree._formats.text.outline import tree_text
 from tests import reading
 from tests.strategies import AWKWARD_TEXTS
 

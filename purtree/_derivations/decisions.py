@@ -2,13 +2,15 @@
 
 from attrs import frozen
 
+from purtree._derivations.bars import bars
 from purtree._derivations.document import Block, Section
 from purtree._derivations.numbers import amount
-from purtree._derivations.rankings import Ranking, bars, rank, ranking_grid, verdict
+from purtree._derivations.rankings import Ranking, rank, ranking_grid
 from purtree._derivations.scans import scan
 from purtree._derivations.splits import split_working
 from purtree._derivations.stops import large_enough
 from purtree._derivations.style import Style
+from purtree._derivations.winners import verdict
 from purtree._derivations.words import clipped, condition, counted, say, series
 from purtree._learning.search import Search
 from purtree._trees.descent import branch_shares

@@ -9,8 +9,9 @@ from purtree._derivations.figures import size_of, tree_figure
 from purtree._derivations.growth import node_sections, omissions
 from purtree._derivations.impurities import node_impurity
 from purtree._derivations.methods import criterion_working, rules
-from purtree._derivations.outlines import Wanted, outline_of, select
+from purtree._derivations.outlines import outline_of
 from purtree._derivations.pruning import pruning_sections
+from purtree._derivations.selection import Wanted, select
 from purtree._derivations.style import Style, style_of
 from purtree._derivations.uniqueness import uniqueness
 from purtree._derivations.words import census, clipped, say, series, split_name

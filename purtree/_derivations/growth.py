@@ -1,12 +1,13 @@
 """The derivation of a grown tree, node by node."""
 
 from purtree._derivations.decisions import Setting, decision_working
-from purtree._derivations.document import Block, Code, Inline, Link, Section
+from purtree._derivations.document import Block, Inline, Link, Section
 from purtree._derivations.figures import anchor
 from purtree._derivations.impurities import node_impurity
 from purtree._derivations.listings import row_names, rows_grid
 from purtree._derivations.numbers import amount
 from purtree._derivations.outlines import Outline, rows_of
+from purtree._derivations.selection import how_to_ask
 from purtree._derivations.stops import conclusion, leaf_working, variation
 from purtree._derivations.words import MOST_NAMED, census, counted, say
 from purtree._trees.nodes import Branch, Leaf, Node, Path
@@ -108,18 +109,4 @@ def omissions(outline: Outline, paths: list[Path]) -> list[Block]:
             f"This works {len(paths):,} of the tree's {len(outline.nodes):,} nodes. ",
             *how_to_ask("another", example),
         )
-    ]
-
-
-def how_to_ask(what: str, example: int) -> list[Inline]:
-    return [
-        f"For {what}, give its number, as in ",
-        Code(f"nodes=[{example}]"),
-        " or ",
-        Code(f"--nodes {example}"),
-        ". For every one, use ",
-        Code('nodes="all"'),
-        " or ",
-        Code("--nodes all"),
-        ".",
     ]

@@ -7,8 +7,9 @@ from purtree._derivations.document import Block, Grid, Inline
 from purtree._derivations.numbers import amount
 from purtree._derivations.style import Style
 from purtree._derivations.words import cells, clipped, series
-from purtree._exact.rationals import Rational, ratio
+from purtree._exact.rationals import Rational, ratio, rational
 from purtree._tables.columns import Column
+from purtree._tables.table import Table
 from purtree._trees.rows import Rows, Sample
 
 # A column of a grid: its name, "l" or "r", and its cells.
@@ -28,18 +29,28 @@ def row_weights(data: Sample, rows: Rows) -> list[Rational]:
     return [ratio(weight, denominator) for weight in weights]
 
 
+def numbers_in(column: Column) -> list[Rational]:
+    """The cells of a numeric column in which none is missing."""
+    return [rational(column.cell(row)) for row in range(len(column.codes))]
+
+
+def listed_rows(table: Table, index: Sequence[int], features: Sequence[Column]) -> list[Listed]:
+    """These rows of `table`: their numbers, these features, and the target."""
+    return [
+        ("row", "r", [str(table.row_numbers[row]) for row in index]),
+        *(
+            (clipped(c.name), "r" if c.numeric else "l", [cell_text(c, row) for row in index])
+            for c in (*features, table.target)
+        ),
+    ]
+
+
 def rows_grid(style: Style, data: Sample, rows: Rows) -> list[Block]:
     """The rows at a node, if they are few enough to read."""
     table, index = data.table, rows.index.tolist() if len(rows.index) <= MOST_ROWS else []
     if not index or len(table.features) > MOST_COLUMNS:
         return []
-    columns: list[Listed] = [
-        ("row", "r", [str(table.row_numbers[row]) for row in index]),
-        *(
-            (clipped(c.name), "r" if c.numeric else "l", [cell_text(c, row) for row in index])
-            for c in (*table.features, table.target)
-        ),
-    ]
+    columns = listed_rows(table, index, table.features)
     if set(weights := row_weights(data, rows)) != {1}:
         columns.append(("weight", "r", [amount(weight, style.decimals) for weight in weights]))
     return [grid_of(columns)]
@@ -53,7 +64,7 @@ def grid_of(columns: Sequence[Listed]) -> Grid:
 
 
 def row_names(style: Style, data: Sample, rows: Rows) -> str:
-    """Such as "rows 3, 7 and 5/13 of 12", or nothing if they are many."""
+    """Such as "rows 3, 7 and 12 (share 5/13)", or nothing if they are many."""
     if not 0 < len(rows.index) <= MOST_ROWS:
         return ""
     names = [str(number) for number in data.table.row_numbers[rows.index]]

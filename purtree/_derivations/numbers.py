@@ -6,9 +6,9 @@ from math import log10
 from typing import TypeAlias
 
 from purtree._derivations.document import Inline, Math, Relation
-from purtree._exact.rationals import Rational, decimal_places, exact_text, fixed_text
+from purtree._exact.rationals import Rational, decimal_places, exact_text
 from purtree._exact.reals import Number, Real, bounds, simplified
-from purtree._exact.rounding import rounded
+from purtree._exact.rounding import decimal_text, rounded
 from purtree._exact.symbolic import over_primes
 from purtree._exact.terms import Negative, Numeral, Term, decimal, evaluate, fraction, value_term
 
@@ -85,7 +85,7 @@ def approximation(value: Number, decimals: int) -> Term:
         return Numeral(mantissa.value * Fraction(10) ** power, f"{mantissa.text}e{power}")
     places = decimals if rounded(value, decimals) or not value else max(1 - power, decimals)
     figure = rounded(value, places)
-    return Numeral(figure, fixed_text(int(figure * 10**places), places))
+    return Numeral(figure, decimal_text(figure, places))
 
 
 def telling_decimals(best: Number, others: Iterable[Number], decimals: int) -> int:
@@ -135,7 +135,7 @@ def amount(value: Number, decimals: int = 3) -> str:
     """A count or a measurement as text: `14`, `2.5`, `44/13`, or `≈ 3.385` if that is long."""
     plain = short(value)
     if plain is None or (plain.denominator >= 1000 and decimal_places(plain) is None):
-        return f"≈ {_text(approximation(value, decimals))}"
+        return _about(value, decimals)
     return exact_text(plain).replace("-", "−", plain < 0)
 
 
@@ -143,11 +143,11 @@ def measurement(value: Number, decimals: int = 3) -> str:
     """A value that is always read as a decimal, such as a mean: `46.25`, or `≈ 39.786`."""
     if _within(value, decimals) is not None:
         return amount(value, decimals)
-    return f"≈ {_text(approximation(value, decimals))}"
+    return _about(value, decimals)
 
 
-def _text(term: Term) -> str:
-    if isinstance(term, Negative):
-        return f"−{_text(term.term)}"
-    assert isinstance(term, Numeral)
-    return term.text
+def _about(value: Number, decimals: int) -> str:
+    negative = value < 0
+    size = approximation(-value if negative else value, decimals)
+    assert isinstance(size, Numeral)
+    return f"≈ {'−' * negative}{size.text}"

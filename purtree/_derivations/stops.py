@@ -44,10 +44,8 @@ def leaf_working(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
 
 def variation(style: Style, tally: Moments) -> list[Block]:
     """The coefficient of variation. There is none where the mean is 0."""
-    deviation, size = (
-        measures.impurity("std", tally.sums),
-        ratio(max(tally.sum, -tally.sum), tally.total),
-    )
+    deviation = measures.impurity("std", tally.sums)
+    size = ratio(max(tally.sum, -tally.sum), tally.total)
     if not size:
         return []
     line = worked(
@@ -63,11 +61,8 @@ def variation(style: Style, tally: Moments) -> list[Block]:
 def _decrease(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
     assert leaf.decision is not None
     kind = impurity_of(tree.recipe)
-    gain, here, everywhere = (
-        trail.gain(kind, leaf.decision.chosen),
-        leaf.tally.total,
-        tree.root.tally.total,
-    )
+    gain = trail.gain(kind, leaf.decision.chosen)
+    here, everywhere = leaf.tally.total, tree.root.tally.total
     in_bits = " in bits" * (kind == "entropy" and style.base == "e")
     line = worked(
         Name("decrease"),

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from purtree._derivations.chains import Write, chain, worked
+from purtree._derivations.chains import Write, worked
+from purtree._derivations.chances import chance, chances, label_remarks, likeliest
 from purtree._derivations.document import Block, Document, Equation, Grid, Strong
-from purtree._derivations.ensembles.votes import chance, ensemble_vote, label_remarks, likeliest
+from purtree._derivations.ensembles.votes import ensemble_vote
 from purtree._derivations.impurities import mean_chain
 from purtree._derivations.numbers import amount, figure
 from purtree._derivations.outlines import Outline, outline_of
@@ -130,15 +131,7 @@ def _arrival(style: Style, outline: Outline, at: Landing) -> str:
 def _shares(style: Style, tally: Tally | Moments) -> list[Block]:
     if isinstance(tally, Moments):
         return [Equation(mean_chain(style, tally))]
-    lines = (
-        chain(
-            working.share(tally.counts[i], tally.total),
-            style.decimals,
-            name=chance(tally.labels[i]),
-        )
-        for i in likeliest(tally)
-    )
-    return list(map(Equation, lines))
+    return chances(style, tally)
 
 
 _STOPS = {

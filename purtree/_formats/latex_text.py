@@ -4,7 +4,6 @@ import re
 import unicodedata
 from itertools import groupby
 
-from purtree._formats.pages.breaking import text_width
 from purtree._trees.phrases import visible
 
 _SPECIAL = {
@@ -40,7 +39,6 @@ _WRITTEN = _SPECIAL | {
 _NATIVE = re.compile("(?![ĦħĸĿŀŉŦŧſ])[ -ſȘ-ț–—‘’‚“”„†‡•…‰‹›€™]")
 _LIGATURE = re.compile(r"([-,])(?=\1)|([–‘’!?])(?=[-‘’])")
 _QUOTE = re.compile(r"(?<![^\W_])'|'(?![^\W_])")
-_CODE_WIDTH = 4.6
 
 
 def escape(text: str) -> str:
@@ -52,16 +50,12 @@ def escape(text: str) -> str:
     >>> print(escape("5% of 色"))
     5\% of \ifdefined\Umathchar 色\else{[U+8272]}\fi{}
     """
-    runs = groupby(unicodedata.normalize("NFC", visible(text)), _is_settable)
+    runs = groupby(unicodedata.normalize("NFC", visible(text)), is_settable)
     return "".join((_settable if known else _foreign)("".join(run)) for known, run in runs)
 
 
-def latex_width(text: str) -> float:
-    """About how wide pdflatex sets `text`, in ems."""
-    return sum(text_width(c) if _is_settable(c) else _CODE_WIDTH for c in text)
-
-
-def _is_settable(c: str) -> bool:
+def is_settable(c: str) -> bool:
+    """Whether pdflatex has the character."""
     return c in _WRITTEN or _NATIVE.match(c) is not None
 
 

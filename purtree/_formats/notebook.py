@@ -9,6 +9,7 @@ from purtree._derivations.document import (
     Paragraph,
     TreeFigure,
 )
+from purtree._derivations.listings import cell_text
 from purtree._derivations.words import counted
 from purtree._formats.pages.html import document_html
 from purtree._formats.render import as_document
@@ -58,8 +59,7 @@ def _table_document(table: Table) -> Document:
 def _cell(column: Column | None, row: int | None) -> Line:
     if column is None or row is None:
         return ("…",)
-    cell = column.cell(row)
-    return ("?" if cell is None else str(cell),)
+    return (cell_text(column, row),)
 
 
 def _caption(table: Table) -> str:

@@ -134,7 +134,7 @@ def _page(format: str, document: Document, fragment: bool) -> str:
 
 def _tree(format: str, tree: Tree) -> str:
     if format == "text":
-        from purtree._formats.text import tree_text
+        from purtree._formats.text.outline import tree_text
 
         return tree_text(tree)
     from purtree._formats import exports, pictures

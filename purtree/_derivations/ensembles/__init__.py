@@ -5,8 +5,7 @@ from types import ModuleType
 from purtree._derivations.document import Block, Document, Section
 from purtree._derivations.ensembles import adaboost, forests, gradient_boosting
 from purtree._derivations.ensembles.members import Story
-from purtree._derivations.growth import how_to_ask
-from purtree._derivations.outlines import place_of, requested
+from purtree._derivations.selection import how_to_ask, place_of, requested
 from purtree._derivations.style import Style
 from purtree._derivations.words import clipped, say
 from purtree._errors import PurtreeError

@@ -5,13 +5,18 @@ from fractions import Fraction
 
 from purtree._derivations.chains import Write, added, worked
 from purtree._derivations.document import Block, Equation, Grid, Math
-from purtree._derivations.ensembles.forests import root_split
-from purtree._derivations.ensembles.members import Story, growth_rules, member_tree, summarised
-from purtree._derivations.listings import Listed, grid_of
+from purtree._derivations.ensembles.members import (
+    Story,
+    growth_rules,
+    member_tree,
+    root_split,
+    summarised,
+)
+from purtree._derivations.listings import Listed, grid_of, numbers_in
 from purtree._derivations.numbers import figure, measurement
 from purtree._derivations.style import Style
 from purtree._derivations.words import cells, clipped, counted, say, series
-from purtree._exact.rationals import Rational, ratio, rational
+from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import Number, total
 from purtree._exact.terms import Log, Name, Negative, Product, Quotient, Sum, Term, fraction
 from purtree._tables.numbers import Label
@@ -61,9 +66,8 @@ def members(story: Story, places: list[int]) -> Iterator[list[Block]]:
 
 
 def _weights(table: Table) -> list[Rational]:
-    weight = table.weight
-    assert weight is not None
-    return [rational(weight.cell(row)) for row in range(len(table))]
+    assert table.weight is not None
+    return numbers_in(table.weight)
 
 
 def _round(
@@ -161,11 +165,8 @@ def backing(rounds: Sequence[Round], votes: Sequence[Label], label: Label) -> li
 
 
 def result(story: Story) -> list[Block]:
-    rounds, (places, remark), decimals = (
-        rounds_of(story.ensemble),
-        summarised(story),
-        story.style.decimals,
-    )
+    rounds, decimals = rounds_of(story.ensemble), story.style.decimals
+    places, remark = summarised(story)
     rows = tuple(
         cells(
             str(i + 1),

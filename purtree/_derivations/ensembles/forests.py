@@ -6,19 +6,24 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from purtree._derivations.document import Block, Equation, Grid
-from purtree._derivations.ensembles.members import Story, growth_rules, member_tree, summarised
+from purtree._derivations.ensembles.members import (
+    Story,
+    growth_rules,
+    member_tree,
+    root_split,
+    summarised,
+)
 from purtree._derivations.listings import MOST_ROWS, grid_of
 from purtree._derivations.numbers import equation
-from purtree._derivations.words import cells, contents, counted, outcome, say, series, split_name
+from purtree._derivations.words import cells, contents, counted, outcome, say, series
 from purtree._exact.terms import Name
 from purtree._learning.forests import bag_table
 from purtree._tables.numbers import Label
 from purtree._tables.table import Table
 from purtree._trees.bulk import values_for
 from purtree._trees.ensembles import Bag
-from purtree._trees.nodes import Branch
 from purtree._trees.tallies import Tally
-from purtree._trees.tree import Tree, leaves
+from purtree._trees.tree import leaves
 from purtree._trees.voting import forest_value
 
 _MOST_VOTERS = 200  # trees whose out-of-bag votes are counted again
@@ -72,10 +77,6 @@ def _draw(story: Story, draw: tuple[int, ...]) -> list[Block]:
             f"Out of bag: {series(out, MOST_ROWS) or 'none'}.",
         )
     ]
-
-
-def root_split(tree: Tree) -> str:
-    return split_name(tree.root.decision.chosen) if isinstance(tree.root, Branch) else "none"
 
 
 def result(story: Story) -> list[Block]:

@@ -4,10 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from purtree._derivations.chains import Write, measured
 from purtree._derivations.document import Block, Equation, Grid
-from purtree._derivations.ensembles.forests import root_split
-from purtree._derivations.ensembles.members import Story, growth_rules, member_tree, summarised
+from purtree._derivations.ensembles.members import (
+    Story,
+    growth_rules,
+    member_tree,
+    root_split,
+    summarised,
+)
 from purtree._derivations.impurities import mean_chain
-from purtree._derivations.listings import grid_of, row_weights
+from purtree._derivations.listings import grid_of, numbers_in, row_weights
 from purtree._derivations.numbers import amount, measurement
 from purtree._derivations.outlines import outline_of
 from purtree._derivations.plots import plotted
@@ -75,17 +80,15 @@ def _leaf_values(story: Story, tree: Tree) -> list[Block]:
     return [say("Each leaf's value is the mean of its residuals:"), *map(Equation, lines)]
 
 
-def _targets(table: Table) -> list[Rational]:
-    return [rational(table.target.cell(row)) for row in range(len(table))]
-
-
 def _residuals_grid(story: Story, tree: Tree, table: Table, following: Table) -> Grid:
     assert story.listed is not None
-    left = _targets(following)
+    left = numbers_in(following.target)
     columns: dict[str, Sequence[Rational]] = {
-        "residual": _targets(table),
+        "residual": numbers_in(table.target),
         "leaf value": [rational(value) for value in values_for(tree, table)],
-        "new prediction": [y - r for y, r in zip(_targets(story.listed), left, strict=True)],
+        "new prediction": [
+            y - r for y, r in zip(numbers_in(story.listed.target), left, strict=True)
+        ],
         "new residual": left,
     }
     decimals = story.style.decimals
@@ -99,7 +102,9 @@ def _loss(story: Story, step: Correction, following: Table | None) -> Block:
     name, data = Name("loss"), story.data
     if following is None or data is None or len(following) > _MOST_SQUARES:
         return Equation(measured(name, step.sse, story.style.decimals))
-    pairs = list(zip(_targets(following), row_weights(data, data.everything()), strict=True))
+    pairs = list(
+        zip(numbers_in(following.target), row_weights(data, data.everything()), strict=True)
+    )
 
     def squares(write: Write) -> Term:
         terms = [(Power(write(residual), fraction(2)), weight) for residual, weight in pairs]

@@ -8,13 +8,13 @@ from attrs import evolve, frozen
 from purtree._derivations.decisions import Setting, decision_working
 from purtree._derivations.document import Block, Code
 from purtree._derivations.figures import size_of, tree_figure
-from purtree._derivations.listings import MOST_ROWS, Listed, cell_text
+from purtree._derivations.listings import MOST_ROWS, Listed, listed_rows
 from purtree._derivations.methods import criterion_working, rules
 from purtree._derivations.outlines import outline_of
 from purtree._derivations.scans import scan
 from purtree._derivations.splits import ranks_by_gain
 from purtree._derivations.style import Style
-from purtree._derivations.words import clipped, say, spread
+from purtree._derivations.words import say, split_name, spread
 from purtree._learning.boosting import round_tables
 from purtree._learning.search import Search
 from purtree._tables.table import Table
@@ -48,17 +48,7 @@ class Story:
         table = self.listed
         assert table is not None
         named = table.features if len(table.features) <= _MOST_FEATURES_LISTED else ()
-        return [
-            ("row", "r", [str(number) for number in table.row_numbers]),
-            *(
-                (
-                    clipped(c.name),
-                    "r" if c.numeric else "l",
-                    [cell_text(c, i) for i in range(len(table))],
-                )
-                for c in (*named, table.target)
-            ),
-        ]
+        return listed_rows(table, range(len(table)), named)
 
     def round_tables(self, places: Sequence[int]) -> Iterator[tuple[Table | None, Table | None]]:
         """For each of these rounds of boosting, the table that it starts from and the next one."""
@@ -101,6 +91,10 @@ def _root_choice(style: Style, tree: Tree, decision: Decision, table: Table | No
             return found
     brief = Setting(evolve(style, full=False), tree)
     return [say("First, choose the split at the root."), *decision_working(brief, decision)]
+
+
+def root_split(tree: Tree) -> str:
+    return split_name(tree.root.decision.chosen) if isinstance(tree.root, Branch) else "none"
 
 
 def summarised(story: Story) -> tuple[list[int], list[Block]]:

@@ -3,48 +3,25 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from purtree._derivations.chains import Write, added, chain, measured, worked
+from purtree._derivations.chains import Write, added, measured, worked
+from purtree._derivations.chances import chances, label_remarks, likeliest
 from purtree._derivations.document import Block, Code, Equation
 from purtree._derivations.ensembles.adaboost import backing, rounds_of, say_of
 from purtree._derivations.listings import Listed, grid_of
 from purtree._derivations.style import Style
-from purtree._derivations.words import clipped, condition, counted, outcome, say, tied_majority
+from purtree._derivations.words import clipped, condition, counted, outcome, say
 from purtree._exact.rationals import rational
 from purtree._exact.reals import total
-from purtree._exact.terms import Call, Name, Product, Quotient, Sum, Term, decimal, fraction
+from purtree._exact.terms import Name, Product, Quotient, Sum, Term, decimal, fraction
 from purtree._tables.numbers import Label
-from purtree._trees import working
 from purtree._trees.descent import landings, tree_value
 from purtree._trees.ensembles import AdaBoost, Ensemble, GradientBoosting
 from purtree._trees.nodes import Branch
-from purtree._trees.tallies import Tally
 from purtree._trees.tree import Tree
 from purtree._trees.voting import combiner, support
 
 _MOST_TREES = 12
-_MOST_LABELS = 12
 _MOST_CONDITIONS = 3
-
-
-def likeliest(tally: Tally) -> list[int]:
-    """The places of the labels to show, in order: all of a few, or the heaviest of many."""
-    ranked = sorted(range(len(tally.counts)), key=tally.counts.__getitem__, reverse=True)
-    many = len(ranked) > _MOST_LABELS
-    return sorted(i for i in ranked[:_MOST_LABELS] if tally.counts[i] or not many)
-
-
-def label_remarks(tally: Tally) -> list[Block]:
-    """Whether `likeliest` left labels out, and whether the lead is tied."""
-    hidden = sum(map(bool, tally.counts)) - _MOST_LABELS
-    remarks = [
-        f"Only the {_MOST_LABELS} likeliest labels are shown." * (hidden > 0),
-        tied_majority(tally),
-    ]
-    return [say(remark) for remark in remarks if remark]
-
-
-def chance(label: Label) -> Term:
-    return Call(Name("P"), (Name(clipped(label)),))
 
 
 def ensemble_vote(style: Style, ensemble: Ensemble, row: Mapping[str, Any]) -> list[Block]:
@@ -120,28 +97,19 @@ def _summed(style: Style, ensemble: Ensemble, values: Sequence[Label]) -> list[B
 
 def _voted(style: Style, ensemble: Ensemble, values: Sequence[Label]) -> list[Block]:
     tally, rounds = support(ensemble, values), rounds_of(ensemble)
-    if rounds and not rounds[-1].missed:
+    if not rounds:
+        return [say("Each tree has one vote."), *chances(style, tally), *label_remarks(tally)]
+    if not rounds[-1].missed:
         return [say("The last tree made no error in training, so it alone predicts.")]
-    lines = []
-    for place in likeliest(tally):
-        label = tally.labels[place]
-        if rounds:
-            says = backing(rounds, values, label)
-            forms = [added(says)] * (1 < len(says) <= _MOST_TREES)
-            lines.append(
-                worked(Name(f"α for {clipped(label)}"), total(says), style.decimals, *forms)
-            )
-        else:
-            lines.append(
-                chain(
-                    working.share(tally.counts[place], tally.total),
-                    style.decimals,
-                    name=chance(label),
-                )
-            )
-    rule = (
-        "Each tree adds its α to its label, and the largest sum wins."
-        if rounds
-        else "Each tree has one vote."
-    )
-    return [say(rule), *map(Equation, lines), *label_remarks(tally)]
+
+    def line(label: Label) -> Block:
+        says = backing(rounds, values, label)
+        forms = [added(says)] * (1 < len(says) <= _MOST_TREES)
+        name = Name(f"α for {clipped(label)}")
+        return Equation(worked(name, total(says), style.decimals, *forms))
+
+    return [
+        say("Each tree adds its α to its label, and the largest sum wins."),
+        *(line(tally.labels[place]) for place in likeliest(tally)),
+        *label_remarks(tally),
+    ]

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 
+from purtree._derivations.outlines import outline_of
 from purtree._exact.rationals import Rational, exact_text, rational
 from purtree._formats.exports import python_runtime as runtime
 from purtree._formats.exports.conditions import Condition, conditions
 from purtree._formats.exports.steps import Ask, Clause, steps
 from purtree._tables.numbers import Label
 from purtree._trees.descent import branch_shares, branch_taken
-from purtree._trees.nodes import Branch, Node, Path, preorder, walk
+from purtree._trees.nodes import Branch, Node, preorder
 from purtree._trees.questions import AtMost, IsMissing, branches_by_value
 from purtree._trees.tree import Tree
 
@@ -113,8 +114,8 @@ def _table(name: str, entries: Iterable[tuple[Label, str]]) -> str:
 
 def _blending(tree: Tree, readers: dict[str, str]) -> list[str]:
     """A row may end in many leaves, which nested tests cannot say. So the tree is a table."""
-    nodes = dict(walk(tree.root))
-    numbers: dict[Path, int] = {path: number for number, path in enumerate(nodes, 1)}
+    outline = outline_of(tree)
+    nodes, numbers = outline.nodes, outline.numbers
     questions = (
         (
             numbers[path],

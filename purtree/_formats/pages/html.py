@@ -31,7 +31,7 @@ from purtree._formats.pages.breaking import TIED, Measure, breakable
 from purtree._formats.pages.fitting import GAP, Fitted, fit
 from purtree._formats.pages.html_math import side_spans
 from purtree._formats.pictures import plot_svg, tree_svg, tree_svg_pages
-from purtree._trees.phrases import visible
+from purtree._formats.xml_text import escape_text
 
 _PAPER = Measure(48)
 _FEW_SECTIONS = 5
@@ -67,7 +67,9 @@ def document_html(document: Document, *, fragment: bool = False) -> str:
     """A fragment takes its colours from the page that it is put in, and styles only itself."""
     if not fragment:
         style = _sheet("html_page.css") + _sheet("html.css")
-        return _PAGE.format(title=_text(document.title), style=style, body=_Page("").body(document))
+        return _PAGE.format(
+            title=escape_text(document.title), style=style, body=_Page("").body(document)
+        )
     # Several fragments may share a page, so each has anchors of its own.
     digest = hashlib.sha256(_Page("pt-").body(document).encode()).hexdigest()
     return _FRAGMENT.format(style=_sheet("html.css"), body=_Page(f"pt{digest[:8]}-").body(document))
@@ -78,16 +80,12 @@ def _sheet(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _text(text: str) -> str:
-    return escape(visible(text), quote=False)
-
-
 @frozen
 class _Page:
     prefix: str  # of every anchor in a fragment, and empty for a whole page
 
     def body(self, document: Document) -> str:
-        title = f"<h1>{_text(document.title)}</h1>\n" if document.title else ""
+        title = f"<h1>{escape_text(document.title)}</h1>\n" if document.title else ""
         return title + self._contents(document.blocks) + self._blocks(document.blocks, 2)
 
     def _contents(self, blocks: Iterable[Block]) -> str:
@@ -170,15 +168,15 @@ class _Page:
     def _inline(self, part: Inline, large: bool) -> str:
         match part:
             case str():
-                return TIED.sub(r'<span class="pt-tied">\g<0></span>', _text(part))
+                return TIED.sub(r'<span class="pt-tied">\g<0></span>', escape_text(part))
             case Math():
                 return "<wbr/>".join(side_spans(part, large=large))
             case Strong(text):
-                return f"<strong>{_text(text)}</strong>"
+                return f"<strong>{escape_text(text)}</strong>"
             case Code(text):
-                return f"<code>{_text(text)}</code>"
+                return f"<code>{escape_text(text)}</code>"
             case Link(text, anchor):
-                return f'<a href="#{escape(self.prefix + anchor)}">{_text(text)}</a>'
+                return f'<a href="#{escape(self.prefix + anchor)}">{escape_text(text)}</a>'
         assert_never(part)
 
 

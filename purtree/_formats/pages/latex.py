@@ -23,8 +23,8 @@ from purtree._derivations.document import (
     Strong,
     TreeFigure,
 )
-from purtree._formats.latex_text import escape, latex_width
-from purtree._formats.pages.breaking import Measure, breakable, display, pieces
+from purtree._formats.latex_text import escape, is_settable
+from purtree._formats.pages.breaking import Measure, breakable, display, pieces, text_width
 from purtree._formats.pages.fitting import PIECE, Fitted, fit, has_tall_maths
 from purtree._formats.pages.latex_math import aligned_lines, tex
 from purtree._formats.pages.notation import sides, starts_with
@@ -74,16 +74,22 @@ _FRAGMENT = r"""%% The preamble needs \usepackage[T1]{fontenc} and
 """
 # The width of a line in ems: of our own page, and of the standard classes at any size.
 _OWN_ROOM, _GUEST_ROOM = 41.5, 32.5
+_CODE_WIDTH = 4.6  # of a character that is printed as its code point
 _MARGIN = 2.5  # beside an equation
 _HEADINGS = (r"\subsection*", r"\subsubsection*")
 
 
 def document_latex(document: Document, *, fragment: bool = False) -> str:
-    page = _Page(Measure(_GUEST_ROOM if fragment else _OWN_ROOM, latex_width), whole=not fragment)
+    page = _Page(Measure(_GUEST_ROOM if fragment else _OWN_ROOM, _latex_width), whole=not fragment)
     body = (
         f"\\section*{{\\raggedright {_text(document.title)}}}\n\n{page.blocks(document.blocks, 0)}"
     )
     return (_FRAGMENT if fragment else _WHOLE) % (_PACKAGES, _SETTINGS, body)
+
+
+def _latex_width(text: str) -> float:
+    """About how wide pdflatex sets `text`, in ems."""
+    return sum(text_width(c) if is_settable(c) else _CODE_WIDTH for c in text)
 
 
 def _text(text: str) -> str:
@@ -201,7 +207,7 @@ def _maths(math: Math, place: _Place) -> str:
     """In a sentence TeX breaks a formula after its signs. A narrow cell breaks it before them."""
     body = ""
     for piece in (
-        piece for side in sides(math) for piece in pieces(Measure(PIECE, latex_width), side)
+        piece for side in sides(math) for piece in pieces(Measure(PIECE, _latex_width), side)
     ):
         by_itself = place != "narrow cell" and starts_with(piece, "relation", "sum")
         body += ("" if not body else " " if by_itself else r" \allowbreak ") + tex(escape, piece)

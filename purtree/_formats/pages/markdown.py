@@ -23,8 +23,8 @@ from purtree._derivations.document import (
 from purtree._formats.pages.breaking import Measure, display, filled, pieces
 from purtree._formats.pages.latex_math import aligned_lines, continued, tex
 from purtree._formats.pages.notation import Row, sides
-from purtree._formats.text import tree_text
 from purtree._formats.text.arithmetic import math_steps
+from purtree._formats.text.outline import tree_text
 from purtree._trees.phrases import visible
 
 _DISPLAY = Measure(38)

@@ -23,6 +23,7 @@ from purtree._exact.terms import (
     Sum,
     Term,
 )
+from purtree._formats.terms import bare, signed
 from purtree._trees.phrases import visible
 
 
@@ -82,7 +83,7 @@ Box: TypeAlias = Digits | Word | Sign | Bracket | Fenced | Stacked | Radical | S
 Row: TypeAlias = tuple[Box, ...]
 
 SLASH = Sign("/", "product")
-_PLUS, _MINUS, _NEGATIVE = Sign("+", "sum"), Sign("−", "sum"), Sign("−", "prefix")
+_NEGATIVE = Sign("−", "prefix")
 _SCIENTIFIC = re.compile(r"([0-9.]+)[eE]([-+]?)([0-9]+)")
 
 
@@ -102,7 +103,7 @@ def sides(math: Math) -> list[Row]:
 
 
 def row(term: Term) -> Row:
-    term = _bare(term)
+    term = bare(term)
     match term:
         case Numeral(_, text):
             return _numeral(text)
@@ -113,7 +114,7 @@ def row(term: Term) -> Row:
         case Negative(inner):
             return (_NEGATIVE, *_held(inner, _Grip.PRODUCT))
         case Product(factors):
-            return _product([_bare(factor) for factor in factors])
+            return _product([bare(factor) for factor in factors])
         case Quotient(top, bottom):
             return (Stacked(_storey(top), _storey(bottom)),)
         case Power(base, exponent):
@@ -155,22 +156,8 @@ def starts_with(boxes: Row, *roles: str) -> bool:
     return isinstance(boxes[0], Sign) and boxes[0].role in roles
 
 
-def _bare(term: Term) -> Term:
-    """`term` without the wrappers that print as nothing."""
-    match term:
-        case Stage(_, inner) | Sum((inner,)) | Product((inner,)):
-            return _bare(inner)
-        case Sum(()):
-            return Numeral(0, "0")
-        case Product(()):
-            return Numeral(1, "1")
-        case Numeral(value, text) if text.startswith(("-", "−")):
-            return Negative(Numeral(-value, text[1:]))
-    return term
-
-
 def _grip(term: Term) -> _Grip:
-    match _bare(term):
+    match bare(term):
         case Sum() | Negative():
             return _Grip.SUM
         case Product() | Log() | Sigma():
@@ -201,9 +188,8 @@ def _numeral(text: str) -> Row:
 
 def _sum(terms: tuple[Term, ...]) -> Row:
     boxes = list(row(terms[0]))
-    for term in map(_bare, terms[1:]):
-        sign, size = (_MINUS, term.term) if isinstance(term, Negative) else (_PLUS, term)
-        boxes += (sign, *_held(size, _Grip.PRODUCT))
+    for sign, size in signed(terms[1:]):
+        boxes += (Sign(sign, "sum"), *_held(size, _Grip.PRODUCT))
     return tuple(boxes)
 
 
@@ -235,9 +221,9 @@ def _storey(term: Term) -> Row:
 
 def _exponent(term: Term) -> Row:
     """A stacked fraction is too small to read up there, so it takes a slash."""
-    match _bare(term):
+    match bare(term):
         case Quotient(top, bottom):
             return (*_held(top, _Grip.ATOM), SLASH, *_held(bottom, _Grip.ATOM))
-        case Negative(inner) if isinstance(_bare(inner), Quotient):
+        case Negative(inner) if isinstance(bare(inner), Quotient):
             return (_NEGATIVE, *_exponent(inner))
     return row(term)

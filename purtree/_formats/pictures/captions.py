@@ -6,17 +6,17 @@ from attrs import frozen
 
 from purtree._derivations.document import TreeFigure
 from purtree._derivations.numbers import closed_form, measurement
-from purtree._derivations.words import census
+from purtree._derivations.style import IMPURITY_NAMES, Style
+from purtree._derivations.words import census, tied_majority
 from purtree._exact.rationals import Rational, rational
-from purtree._exact.reals import Number, ln
+from purtree._exact.reals import Number
 from purtree._formats.text.arithmetic import term_text
-from purtree._trees.measures import IMPURITY_OF
 from purtree._trees.nodes import Branch, Leaf, Node, Path, walk
 from purtree._trees.phrases import answer_texts
 from purtree._trees.questions import AtMost
+from purtree._trees.recipes import impurity_of
 from purtree._trees.tallies import Moments, Tally, impurity
 
-_NAMES = {"gini": "Gini", "std": "SD"}
 _CUT = ("pruned", "collapsed")
 _LONGEST_EXACT, _LONGEST_IMPROPER = 9, 6
 
@@ -82,17 +82,14 @@ def size_text(figure: TreeFigure, node: Node) -> str:
 
 
 def impurity_name(figure: TreeFigure) -> str:
-    kind = IMPURITY_OF[figure.tree.recipe.criterion]
-    return _NAMES.get(kind, kind)
+    return IMPURITY_NAMES[impurity_of(figure.tree.recipe)]
 
 
 def _impurity(figure: TreeFigure, node: Node) -> str:
     if not node.tally.total:
         return ""
-    kind = IMPURITY_OF[figure.tree.recipe.criterion]
-    value = impurity(kind, node.tally)
-    if kind == "entropy" and figure.base == "e":
-        value *= ln(2)
+    kind = impurity_of(figure.tree.recipe)
+    value = Style(base=figure.base).scaled(kind, impurity(kind, node.tally))
     return stated(value, figure.decimals)
 
 
@@ -108,8 +105,7 @@ def _marks(node: Node) -> Iterator[tuple[str, str]]:
     if isinstance(node, Leaf):
         if node.reason in (*_CUT, "forced"):
             yield node.reason, node.reason
-        tally = node.tally
-        if isinstance(tally, Tally) and tally.total and tally.counts.count(max(tally.counts)) > 1:
+        if isinstance(node.tally, Tally) and node.tally.total and tied_majority(node.tally):
             yield "tie", "tied majority"
         return
     decision, chosen = node.decision, node.decision.chosen

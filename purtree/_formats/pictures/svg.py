@@ -16,14 +16,10 @@ from purtree._formats.pictures.scene import (
     Text,
     length,
 )
-from purtree._trees.phrases import visible
+from purtree._formats.xml_text import escape_text
 
 # The last named is the one that typst carries with it.
 _FONTS = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', 'Libertinus Serif', sans-serif"
-
-
-def _text(text: str) -> str:
-    return escape(visible(text), quote=False)
 
 
 def _lengths(**lengths: float) -> str:
@@ -49,7 +45,7 @@ def _shape(shape: Shape) -> str:
         style = f'font-size="{length(shape.size)}"' + _paint("fill", shape.paint)
         style += f' text-anchor="{shape.anchor}"' * (shape.anchor != "start")
         style += ' font-weight="bold"' * shape.bold
-        return f"<text {_lengths(x=shape.x, y=shape.y)} {style}>{_text(shape.text)}</text>"
+        return f"<text {_lengths(x=shape.x, y=shape.y)} {style}>{escape_text(shape.text)}</text>"
     commands = [("M", (shape.start,)), *(("C" if s[1:] else "L", s) for s in shape.steps)]
     path = "".join(
         letter + " ".join(f"{length(x)} {length(y)}" for x, y in points)
@@ -60,7 +56,7 @@ def _shape(shape: Shape) -> str:
 
 
 def _group(group: Group) -> str:
-    tip = f"<title>{_text(group.tip)}</title>" if group.tip else ""
+    tip = f"<title>{escape_text(group.tip)}</title>" if group.tip else ""
     moved = f' transform="translate({length(group.x)} {length(group.y)})"'
     body = f"<g{moved}>{tip}{''.join(map(_shape, group.shapes))}</g>"
     if not group.link:
@@ -74,7 +70,7 @@ def to_svg(scene: Scene) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" class="purtree-picture" {size} '
         f'viewBox="0 0 {length(scene.width)} {length(scene.height)}" '
         f'color="#{INK_COLOUR}" font-family="{_FONTS}">',
-        f"<title>{_text(scene.title)}</title>",
+        f"<title>{escape_text(scene.title)}</title>",
         f'<rect class="purtree-paper" {size} rx="6" fill="#FFFFFF"/>',
         *map(_group, scene.groups),
         "</svg>\n",

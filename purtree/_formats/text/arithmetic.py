@@ -13,10 +13,10 @@ from purtree._exact.terms import (
     Quotient,
     Root,
     Sigma,
-    Stage,
     Sum,
     Term,
 )
+from purtree._formats.terms import bare, signed
 from purtree._trees.phrases import visible
 
 _LOWERED = dict(zip("0123456789+-ijkmnt", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₘₙₜ", strict=True))
@@ -30,7 +30,7 @@ def term_text(term: Term) -> str:
     >>> term_text(impurity("gini", (5, 9)))
     '1 − (5/14)² − (9/14)²'
     """
-    match term := _printed(term):
+    match term := bare(term):
         case Numeral(_, text):
             return text
         case Name(text, subscript):
@@ -62,12 +62,11 @@ def term_text(term: Term) -> str:
 
 def addends(term: Term) -> list[str]:
     """The text of `term` in pieces, between which a line may break: "1", "− (5/14)²", …"""
-    term = _printed(term)
+    term = bare(term)
     if not isinstance(term, Sum):
         return [term_text(term)]
-    pieces = [_grouped(first, Sum) for first in term.terms[:1]] or ["0"]
-    for part in map(_printed, term.terms[1:]):
-        sign, size = ("−", part.term) if isinstance(part, Negative) else ("+", part)
+    pieces = [_grouped(term.terms[0], Sum)]
+    for sign, size in signed(term.terms[1:]):
         text = _grouped(size, Sum)
         pieces.append(f"{sign} ({text})" if text.startswith("−") else f"{sign} {text}")
     return pieces
@@ -86,17 +85,9 @@ def math_text(math: Math) -> str:
     return " ".join(piece for step in math_steps(math) for piece in step)
 
 
-def _printed(term: Term) -> Term:
-    """`term` without the wrappers that leave no ink."""
-    match term:
-        case Stage(_, inner) | Sum((inner,)) | Product((inner,)):
-            return _printed(inner)
-    return term
-
-
 def _grouped(term: Term, *loose: type) -> str:
     text = term_text(term)
-    return f"({text})" if isinstance(_printed(term), loose) else text
+    return f"({text})" if isinstance(bare(term), loose) else text
 
 
 def _factor(term: Term, last: bool) -> str:
@@ -106,7 +97,7 @@ def _factor(term: Term, last: bool) -> str:
 
 def _tight(term: Term) -> str:
     """`term` as a base or an argument, where only a plain number or a name needs no brackets."""
-    text, inner = term_text(term), _printed(term)
+    text, inner = term_text(term), bare(term)
     plain = isinstance(inner, Name | Call) or (
         isinstance(inner, Numeral) and text.replace(".", "").isdigit()
     )

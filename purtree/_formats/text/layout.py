@@ -1,13 +1,34 @@
 """Lines and columns, measured in terminal cells."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
+
+from purtree._derivations.document import Code, Inline, Line, Math
+from purtree._formats.text.arithmetic import math_steps
+from purtree._trees.phrases import visible
 
 # Text in pieces. A line breaks between pieces, and inside one only if it is too long by itself.
 Pieces: TypeAlias = Sequence[str]
 
 _GAP = "  "
+_GLUE = "\0"  # a space where a line should not break; `visible` leaves no such character
 _NARROWEST = 18  # a column is not wrapped below this
+
+
+def pieces(line: Line) -> list[str]:
+    """The words of `line`. A term of a sum, a thing to type and "≈ 0.5" each count as one."""
+    text = "".join(map(_inline, line))
+    text = re.sub(r"(?<![^ (])≈ (?=[−\d])", f"≈{_GLUE}", text)
+    return [piece.replace(_GLUE, " ") for piece in text.split(" ")]
+
+
+def _inline(part: Inline) -> str:
+    if isinstance(part, Math):
+        return " ".join(p.replace(" ", _GLUE) for step in math_steps(part) for p in step)
+    if isinstance(part, Code):
+        return visible(part.text).replace(" ", _GLUE)
+    return visible(part if isinstance(part, str) else part.text)
 
 
 def span(text: str) -> int:
@@ -19,19 +40,19 @@ def span(text: str) -> int:
     return cell_len(text)
 
 
-def _fitted(pieces: Iterable[str], width: int) -> Iterator[str]:
+def _fitted(text: Pieces, width: int) -> Iterator[str]:
     from rich.cells import chop_cells
 
-    for piece in pieces:
+    for piece in text:
         for word in [piece] if span(piece) <= width else piece.split(" "):
             yield from [word] if span(word) <= width else chop_cells(word, width)
 
 
-def wrapped(pieces: Pieces, width: int, hang: int = 0) -> list[str]:
+def wrapped(text: Pieces, width: int, hang: int = 0) -> list[str]:
     """Lines of at most `width` cells. Those after the first are indented by `hang`."""
     width = max(width, hang + 8)
     lines: list[str] = []
-    for piece in _fitted(pieces, width - hang):
+    for piece in _fitted(text, width - hang):
         if lines and span(lines[-1]) + 1 + span(piece) <= width:
             lines[-1] += f" {piece}"
         else:
