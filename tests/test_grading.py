@@ -150,6 +150,9 @@ STEPS = pt.CART, pt.table({"x": [-4, -2, 1, 5], "y": [*"aabb"]})
         ("x >= 1: b\nx < 1: a", "right"),
         ("x <= -2: a\nx >= 1/2: b", "right"),
         ("|--- x <= -0.50\n|   |--- class: a\n|--- x >  -0.50\n|   |--- class: b", "right"),
+        ("-9 < x <= -2: a\n1 ≤ x ≤ 5: b", "right"),
+        ("if x <= 0:\n    return 'a'\nelse:\n    return 'b'", "right"),
+        ("-4 < x <= 0: a\nx > 0: b", "wrong"),
         ("x = -4: a\nx != -4: b", "wrong"),
         ("x < -2: a\nx >= -2: b", "wrong"),
         ("x <= 1: a\nx >= 1: b", "wrong"),
@@ -286,6 +289,18 @@ def test_a_wrong_figure_gets_its_slip(key):
     assert "natural log" in result.fault.hint
     assert "0.247" in result.fault.remark
     assert not pt.grade(key, answer('printed = "0.246"'), allow=()).ok
+
+
+def test_a_grade_is_true_only_if_it_is_right():
+    wrong = pt.grade(GOLF, "yes")
+    assert (bool(pt.grade(GOLF, RIGHT)), bool(wrong)) == (True, False)
+    assert "must be split further" in str(wrong)
+
+
+def test_a_key_takes_the_keywords_of_read(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\nAA,p\nAa,q\n")
+    (tmp_path / "key.toml").write_text('data = "t.csv"\nkeep_case = true')
+    assert pt.grade(tmp_path / "key.toml", "x = AA: p\nx = Aa: q").ok
 
 
 def test_two_guesses_are_no_answer(key):

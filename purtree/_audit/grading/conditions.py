@@ -92,6 +92,19 @@ def conditions(column: Column, text: str) -> Readings[Condition]:
         yield Condition(column.name, (False,) * size, missing=True), further
 
 
+def lower_bound(text: str) -> tuple[str, str] | None:
+    """Of "80 < x <= 90", the first comparison turned round, "> 80", and the rest."""
+    match = re.match(rf"([−-]?{_NUMBER.pattern})\s*(?P<sign><=|≤|<)\s*", text)
+    return match and (f"{'>' if match['sign'] == '<' else '>='} {match[1]}", text[match.end() :])
+
+
+def intervals(column: Column, bound: str, text: str) -> Readings[Condition]:
+    """What `text` may say of a numeric column's values that meet `bound`."""
+    for above, _ in _comparisons(column, bound) if column.numeric else ():
+        for condition, rest in conditions(column, text):
+            yield evolve(condition, values=tuple((above & condition.values).tolist())), rest
+
+
 def _comparisons(column: Column, text: str) -> Readings[Mask]:
     match = re.match(rf"\s*(?:is\s+)?({'|'.join(_SIGNS)})\s*([−-]?)", text, re.IGNORECASE)
     if match and (number := _NUMBER.match(text, match.end())):

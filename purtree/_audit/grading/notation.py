@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from attrs import define, field, frozen
 
 from purtree._audit.claims.figures import Figure, read_figure
-from purtree._audit.grading.conditions import Condition, after, conditions, named
+from purtree._audit.grading.conditions import (
+    Condition,
+    after,
+    conditions,
+    intervals,
+    lower_bound,
+    named,
+)
 from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._tables.columns import Column
 from purtree._tables.numbers import Label
@@ -138,6 +145,10 @@ def _conditions(data: Sample, parent: Sketch, text: str) -> Iterator[tuple[Condi
     for start in dict.fromkeys([text, after(r"(?:else\s+)?if\b|elif\b", text) or text]):
         for place, rest in named(data.feature_names, start):
             yield from ((*found, "") for found in conditions(data.table.features[place], rest))
+        if bounded := lower_bound(start):
+            for place, rest in named(data.feature_names, bounded[1]):
+                column = data.table.features[place]
+                yield from ((*found, "") for found in intervals(column, bounded[0], rest))
     if parent.asks is not None:
         yield from ((*found, parent.asks) for found in conditions(data.columns[parent.asks], text))
     first = parent.children[0].condition if parent.children else None
@@ -148,7 +159,7 @@ def _conditions(data: Sample, parent: Sketch, text: str) -> Iterator[tuple[Condi
 def _endings(data: Sample, text: str) -> Iterator[_Ending]:
     """A leaf's label, or else the feature to ask next."""
     target = re.escape(data.table.target.name)
-    prefixed = after(rf"(?:class|value|leaf|predict|{target})(?:\s*[:=]|\s)", text)
+    prefixed = after(rf"(?:class|value|leaf|predict|return|{target})(?:\s*[:=]|\s)", text)
     for start in dict.fromkeys([text, prefixed or text]):
         if data.labels is not None:
             found = named(data.labels, start)
