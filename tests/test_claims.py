@@ -38,11 +38,20 @@ def check(quantity, printed=None, table=GOLF, **keys):
 def test_the_kind_is_the_first_that_fits(printed, kind):
     verdict = check("weighted_gini", printed, feature="humidity")
     assert (verdict.kind, verdict.ok) == (kind, kind in ("exact", "rounded"))
+    assert bool(verdict) is verdict.ok
 
 
 def test_a_half_may_go_up_or_to_even():
     table = pt.table({"x": [0, 1], "y": ["0.12", "0.13"]})
     assert [check("mean", p, table).kind for p in ("0.13", "0.12")] == ["rounded", "rounded"]
+
+
+def test_a_node_may_name_the_feature_whose_branch_it_is():
+    sunny = {"feature": "outlook", "where": {"outlook": "sunny"}}
+    assert check("gini", "12/25", **sunny).kind == "exact"
+    assert check("gini", "45/98", **sunny).slip == "root_reused"
+    with pytest.raises(pt.PurtreeError, match="ask for weighted_gini"):
+        check("gini", "0", feature="windy", where={"outlook": "sunny"})
 
 
 def test_between_is_strict():

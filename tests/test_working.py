@@ -52,6 +52,11 @@ def value(text):
         ("1 - max(3/5, 2/5)", Rational(2, 5)),
         ("1,379,331 + 0,5 + 50% + 1e-1", Rational("1379332.1")),
         ("E(100,100)", 1),
+        ("Ent(D³) = 0.722", Rational("0.722")),
+        ("Gini_{A∈{a,b}}(D) = 1/4", Rational(1, 4)),
+        ("Gain(S, A): 3 - 1  # by the formula", 2),
+        ("Step 2: Gini = 1/2 ≒ 0.5 (rounded)", Rational(1, 2)),
+        (r"=> 1 - 1/2 -> 2/4 \Rightarrow 0.5", Rational(1, 2)),
         ("log(1/4,2) + np.log2(2) + log(100, 10)", 1),
         (r"Gain(S | a = b) &= H(S) - H(S|a) \approx 0.5 \\", Rational(1, 2)),
         (r"\text{Gini}(S_1) = 2\,\times\,3.", 6),
@@ -120,6 +125,8 @@ def test_an_ambiguous_comma_is_read_the_nearer_way():
         ("lgo(2) + 1 = 3", "expected"),
         ("E(3)", "two or more"),
         ("x = __import__('os')", "expected"),
+        ("lambda: 1", "expected"),
+        ("5: 14", "expected"),
         ("", "no arithmetic"),
     ],
     ids=lambda text: text[:24],
@@ -138,6 +145,14 @@ def test_a_formula_is_shown_but_not_judged():
     assert "Line 1, a formula" in str(verdict)
     with pytest.raises(pt.PurtreeError, match="only formulas"):
         pt.check(pt.Claim("gini", "0.459", working=[r"G = \sum_{i=1}^{C} p_i (1-p_i)"]), GOLF)
+
+
+@pytest.mark.parametrize(("gain", "kind"), [("0.109", "carried"), ("0.113", "wrong")])
+def test_a_line_may_go_on_from_a_carried_step(gain, kind):
+    """Zhou's gain for colour is 0.1081. From entropies to three places, he prints 0.109."""
+    table = pt.table({"colour": [*"aaaaaabbbbbbccccc"], "ripe": [*"yyynnnyyyynnynnnn"]})
+    claim = pt.Claim("gain_ratio", "0.069", feature="colour", working=[f"{gain}/1.580"])
+    assert pt.check(claim, table).kind == kind
 
 
 def test_text_is_never_run(tmp_path):

@@ -1,9 +1,10 @@
 """Checking printed figures against exact values.
 
-reading arithmetic   typography, sides, parsing, functions, bounded, spans, figures
-measuring            options, queries, selection, scenes, formulas, contests, outcomes, quantities
-judging              claim, lines, carrying, slips, judging, findings, verdicts
-claims files         files, reports
+what is typed    typography, sides, parsing, functions, bounded, spans, figures
+what is asked    options, queries, selection, scenes, claim
+its true value   answers, formulas, contests, outcomes, quantities
+the verdict      lines, carrying, slips, judging, findings, verdicts
+claims files     files, reports
 """
 
 from purtree._audit.claims.claim import Claim

@@ -83,7 +83,7 @@ class Claim(Query):
             raise PurtreeError(f"{self.quantity} has no working. Claim each score by itself.")
 
     def __str__(self) -> str:
-        return f"{subject(self)}: {stated(self)}"
+        return ": ".join(filter(None, [subject(self), stated(self)]))
 
     def __repr__(self) -> str:
         text = str(self)

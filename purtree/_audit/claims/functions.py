@@ -6,16 +6,7 @@ from typing import Literal
 from purtree._audit.claims.bounded import value_of
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import Rational
-from purtree._exact.terms import (
-    Log,
-    Negative,
-    Power,
-    Product,
-    Quotient,
-    Sum,
-    Term,
-    fraction,
-)
+from purtree._exact.terms import Log, Negative, Power, Product, Quotient, Sum, Term, fraction
 from purtree._trees.working import Base
 
 _ONE, _TWO = fraction(1), fraction(2)

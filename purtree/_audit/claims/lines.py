@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import chain, combinations, count, islice
 
 from attrs import evolve, frozen
 
 from purtree._audit.claims.answers import Worked
 from purtree._audit.claims.bounded import value_of, within
+from purtree._audit.claims.carrying import carried_steps
 from purtree._audit.claims.figures import KINDS, Figure, Kind, fit, read_figure
 from purtree._audit.claims.sides import Line, parse_line
 from purtree._audit.claims.slips import LOST_SIGN, NATURAL_LOG, Slip
@@ -77,6 +78,7 @@ def judge_lines(
 ) -> tuple[JudgedLine, ...]:
     """Each line against the quantity, or against the part of it that the line works out."""
     verdicts: list[JudgedLine] = []
+    steps = cache(partial(carried_steps, worked.term))  # slow, so only a doubtful line asks
     for number, text in enumerate(texts, 1):
         sound = [verdict for verdict in verdicts if verdict.kind != "wrong"]
         line, sides = _read(number, text, base, {v.value: v.due for v in sound if v.aside})
@@ -90,6 +92,9 @@ def judge_lines(
             due = worked.value
         before = next((v.value for v in reversed(sound) if v.due == due), None)
         kind, side = _judged(sides, due, before)
+        if kind == "wrong":  # as in 0.109/1.580, a figure in it may itself have been carried
+            sides = [evolve(side, sources={**steps(), **side.sources}) for side in sides]
+            kind, side = _judged(sides, due, before)
         verdict = JudgedLine(number, text, kind, side.value, due, aside=due != worked.value)
         verdicts.append(_diagnosed(verdict, side, diagnose) if kind == "wrong" else verdict)
     if texts and not verdicts:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree._audit.claims import contests, formulas, outcomes
 from purtree._audit.claims.answers import Answer, Choice
@@ -91,8 +91,8 @@ def require_sense(query: Query) -> None:
         raise PurtreeError(f"There is no quantity {quoted(name)}. {suggestion(name, QUANTITIES)}")
     quantity = QUANTITIES[name]
     takes = [*quantity.takes.split(), *SETTINGS]
-    if query.known_only and "among" not in takes:
-        takes.append("feature")  # to say which feature must be known
+    if (query.known_only and "among" not in takes) or _repeats_where(query):
+        takes.append("feature")  # to say which feature must be known, or whose branch this is
     for key in KEYS:
         value = getattr(query, key)
         if key in quantity.needs.split() and value is None:
@@ -101,6 +101,12 @@ def require_sense(query: Query) -> None:
             raise PurtreeError(f"{name} takes no {key}. {_cure(name, key)}")
     if query.row is not None and query.where is not None:
         raise PurtreeError("where picks a node, and row asks the whole model. Give only one.")
+
+
+def _repeats_where(query: Query) -> bool:
+    """Whether a node's `feature` is only the one that `where` has split by already."""
+    of_node = QUANTITIES[query.quantity].takes == _NODE
+    return of_node and not query.known_only and query.feature in (query.where or {})
 
 
 def _cure(name: str, key: str) -> str:
@@ -112,6 +118,7 @@ def _cure(name: str, key: str) -> str:
 
 def scene_of(query: Query, table: Table) -> Scene:
     criterion = "entropy" if query.label is not None else QUANTITIES[query.quantity].criterion
+    query = evolve(query, feature=None) if _repeats_where(query) else query
     return Scene(query, require_table(table), criterion)
 
 

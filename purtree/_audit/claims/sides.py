@@ -7,13 +7,16 @@ from attrs import frozen
 from purtree._audit.claims.parsing import parse_term
 from purtree._audit.claims.typography import plain
 from purtree._errors import PurtreeError
-from purtree._exact.terms import (
-    Term,
-)
+from purtree._exact.terms import Term
 from purtree._trees.working import Base
 
-_SYMBOL = r"\\sum|Σ|\b[^\W\d_]_\{?[a-z]|\b(?i:[eghi]|entropy|gini|info)\((?! ?frac)[^\W\d]"
-_FOREIGN = r"""["`]|\('|__"""
+_SCRIPT = r"[_^](?:\{(?:[^{}]|\{[^{}]*\})*\}|[+*-](?![\w(]))"
+_ARGUMENTS = r"[(\[](?:[^()]|\^\([^()]*\))*[)\]]"
+_NAME = rf"\\?[^\W\d_](?>{_SCRIPT}|[\w{{}}\\' ])*(?:{_ARGUMENTS})?"
+_SYMBOL = r"\\sum|Σ|\b[^\W\d_]_\{?[a-z]|\b(?i:[eghi]|ent|entropy|gini|info)\((?! ?frac)[^\W\d]"
+_FOREIGN = r"""["`]|\('|__"""  # program text, which is no formula
+_ARROW = r"[=-]+>|[→⇒⟹∴]|\\(?:[rR]ightarrow|to|implies|therefore)(?![a-zA-Z])"
+_REMARK = r" #.*|(?<=[0-9%]) \([a-zA-Z][a-zA-Z .,]{2,}\)$"
 
 
 @frozen
@@ -31,7 +34,7 @@ class Line:
 
 def parse_line(text: str, base: Base = 2) -> Line:
     """A chain such as "E(S) = E(3,1) ≈ 0.811". A bare "log" has this `base`."""
-    pieces = _sides(plain(text))
+    pieces = _sides(_as_equation(plain(text)))
     terms, texts, named = [], [], False
     for place, piece in enumerate(pieces):
         try:
@@ -44,6 +47,13 @@ def parse_line(text: str, base: Base = 2) -> Line:
     if not terms and not named:
         raise PurtreeError("it has no arithmetic. Put the numbers in")
     return Line(tuple(terms), tuple(texts), named, continues=not pieces[0])
+
+
+def _as_equation(text: str) -> str:
+    """`text` without a closing remark, and with "=" for each arrow and for a name's colon."""
+    text = plain(re.sub(_REMARK, "", text))  # again, since a unit or a full stop may now be last
+    text = re.sub(_ARROW, "=", re.sub(f"^(?:{_ARROW})", "", text)).strip()
+    return re.sub(rf"^(?!lambda\b)({_NAME}) ?:[ =]", r"\1 = ", text)
 
 
 def _sides(text: str) -> list[str]:
@@ -60,7 +70,7 @@ def _sides(text: str) -> list[str]:
 
 def _is_name(side: str, *, first: bool) -> bool:
     """Whether a side names the quantity, or is a formula that has no numbers yet."""
-    if first and re.fullmatch(r"\\?[^\W\d_][\w{}\\' ]*(?:[(\[][^()]*[)\]])?", side):
+    if first and re.fullmatch(_NAME, side):
         return True
     has_symbols = re.search(_SYMBOL, side) or not re.search(r"(?<![\w^{])[0-9]", side)
     return bool(has_symbols and re.search(r"[^\W\d_]", side) and not re.search(_FOREIGN, side))
