@@ -297,3 +297,45 @@ def test_a_forest_shows_its_draws_and_is_abridged():
 def test_an_ensemble_refuses_another_table(recipe):
     with pytest.raises(pt.PurtreeError, match="not the table that this ensemble"):
         pt.explain(pt.grow(recipe, GOLF), table=GOLF.take([0, 2, 3]))
+
+
+def test_a_document_prints_as_its_text():
+    document = pt.explain(pt.grow(pt.ID3, pt.datasets.golf()))
+    assert f"{document}\n" == pt.render("text", document)
+
+
+def test_rounded_scores_differ_by_the_margin_that_is_stated():
+    """To three places the gain ratios are 0.156 and 0.152, but their difference is 0.005."""
+    text = prose(str(pt.explain(pt.grow(pt.C45, pt.datasets.golf()))))
+    assert "(≈ 0.1564) beats that of humidity (≈ 0.1518) by ≈ 0.005" in text
+
+
+@pytest.mark.parametrize(("least", "total"), [(0, "1,"), (2, "14, as the rules")])
+def test_adaboost_says_what_its_weights_sum_to(least, total):
+    recipe = pt.AdaBoost(evolve(pt.CART, max_depth=1, min_samples_leaf=least), rounds=1)
+    text = prose(str(pt.explain(pt.grow(recipe, pt.datasets.golf()))))
+    assert f"The weights sum to {total}" in text
+
+
+def test_a_summary_of_an_ensemble_says_that_it_is_one():
+    text = prose(pt.render("text", pt.grow(pt.Forest(trees=2), pt.datasets.golf())))
+    assert ("This is a summary." in text, "This works 0" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "rule"),
+    [
+        (pt.ID3, "a missing value has one too"),
+        (pt.CART, "are tried on each side"),
+        (pt.C45, "its gain is found on the known rows"),
+    ],
+)
+def test_the_method_has_a_rule_for_missing_values_only_if_there_are_some(recipe, rule):
+    for last, said in ((None, True), ("b", False)):
+        table = pt.table({"x": [*"aaabbb", last], "y": list("pppqqqq")})
+        assert (rule in prose(str(pt.explain(pt.grow(recipe, table))))) == said
+
+
+def test_a_title_brackets_a_condition_that_has_an_or():
+    table = pt.table({"x": [1, 1, None, 2, 2, 2], "z": list("abaaab"), "y": list("pqprrr")})
+    assert ": (x ≤ 1.5 or missing) and z = a" in str(pt.explain(pt.grow(pt.CART, table)))

@@ -116,3 +116,8 @@ for recipe in (pt.ID3, pt.C45, pt.Recipe(criterion="sd_reduction"), pt.AdaBoost(
 sys.exit("sympy" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_negative_fraction_is_bracketed_above_a_slash():
+    term = terms.Quotient(terms.fraction(Fraction(-1, 6)), terms.fraction(4))
+    assert term_text(term) == "(−1/6)/4"

@@ -68,8 +68,10 @@ def _field(tree: Tree, decision: Decision) -> list[Block]:
     if tree.recipe.max_features not in (None, "all"):
         drawn = series(usable) or "none"
         return [say(f"Drawn at random for this node, of the features that can split it: {drawn}.")]
-    names = series(absent, last="or")
-    return [say(f"These rows cannot be split on {names}{large_enough(tree.recipe)}.")]
+    names, sized = series(absent, last="or"), large_enough(tree.recipe)
+    same = f" {'It does' if len(absent) == 1 else 'Those do'} not vary here."
+    plain = not (sized or decision.raised)
+    return [say(f"These rows cannot be split on {names}{sized}.", same * plain)]
 
 
 def _trials(setting: Setting, ranking: Ranking, rows: Rows | None) -> list[Block]:

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from purtree._display import Displayed
+from purtree._display import Displayed, as_text
 from purtree._errors import quoted
 from purtree._exact.terms import Term
 from purtree._trees.nodes import Path
@@ -110,10 +110,13 @@ Block: TypeAlias = Paragraph | Equation | Bullets | Grid | TreeFigure | Plot | S
 
 @frozen(repr=False)
 class Document(Displayed):
-    """Steps of working, ready for `purtree.render` or `purtree.save`."""
+    """Steps of working, ready for `print`, `purtree.render` or `purtree.save`."""
 
     title: str
     blocks: tuple[Block, ...]
 
     def __repr__(self) -> str:
         return f"<Document {quoted(self.title)}>"
+
+    def __str__(self) -> str:
+        return as_text(self)

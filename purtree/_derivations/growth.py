@@ -7,7 +7,7 @@ from purtree._derivations.impurities import node_impurity
 from purtree._derivations.listings import row_names, rows_grid
 from purtree._derivations.numbers import amount
 from purtree._derivations.outlines import Outline, rows_of
-from purtree._derivations.selection import how_to_ask
+from purtree._derivations.selection import omission
 from purtree._derivations.stops import conclusion, leaf_working, variation
 from purtree._derivations.words import MOST_NAMED, census, counted, say
 from purtree._trees.nodes import Branch, Leaf, Node, Path
@@ -104,9 +104,4 @@ def omissions(outline: Outline, paths: list[Path]) -> list[Block]:
     if not left:
         return []
     example = outline.numbers[next((p for p in left if outline.nodes[p].decision), left[0])]
-    return [
-        say(
-            f"This works {len(paths):,} of the tree's {len(outline.nodes):,} nodes. ",
-            *how_to_ask("another", example),
-        )
-    ]
+    return [omission(len(paths), f"the tree's {counted(len(outline.nodes), 'node')}", example)]

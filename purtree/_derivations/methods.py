@@ -20,6 +20,7 @@ from purtree._exact.terms import (
     fraction,
 )
 from purtree._trees.measures import IMPURITY_OF, Criterion, Impurity
+from purtree._trees.questions import Which
 from purtree._trees.recipes import MAX_THRESHOLD_SIDE, Recipe
 from purtree._trees.tree import Tree
 
@@ -30,6 +31,13 @@ _CRITERIA: dict[Criterion, str] = {
     "error": "the lowest weighted error",
     "variance": "the greatest reduction in variance",
     "sd_reduction": "the greatest reduction in standard deviation (SD)",
+}
+_SYMBOLS: dict[Impurity, str] = {
+    "gini": "p is the share of class k in a node's rows",
+    "entropy": "p is the share of class k in a node's rows",
+    "error": "p is a class's share of a node's rows",
+    "variance": "y is the target of row j",
+    "std": "y is the target of row j",
 }
 _SPLITS = {
     "multiway": "A feature with categories gets a branch for each value.",
@@ -52,12 +60,7 @@ def criterion_working(style: Style, criterion: Criterion) -> list[Block]:
         rule += f" Entropy is in {'bits' if style.base == 2 else 'nats'}."
     if not style.full:
         return [say(rule)]
-    of_node = (
-        "y is a row's target"
-        if kind in ("variance", "std")
-        else "p is a class's share of a node's rows"
-    )
-    key = f" Below, {of_node}, n counts the rows, and i runs over the branches."
+    key = f" Below, n counts the rows, i runs over the branches, and {_SYMBOLS[kind]}."
     formulas: list[Block] = [
         Equation(Math(Name(name), (("=", term),))) for name, term in _formulas(style, criterion)
     ]
@@ -100,6 +103,7 @@ def rules(tree: Tree) -> list[Block]:
         *[_SPLITS[recipe.splits]] * (False in numeric),
         *[_EMPTY] * (False in numeric and recipe.empty_branches and recipe.splits == "multiway"),
         *(_threshold_rules(recipe) if True in numeric else []),
+        *_missing_rules(tree),
         *_limits(recipe),
     ]
     if tree.weight is not None:
@@ -120,6 +124,27 @@ def _threshold_rules(recipe: Recipe) -> Iterator[str]:
         yield (
             "That cut then pays a penalty for having been picked from many: the logarithm of "
             "their number, divided by the node's rows. With no gain left, it is barred."
+        )
+
+
+def _missing_rules(tree: Tree) -> Iterator[str]:
+    """Said only where the root's candidates show that the table has gaps."""
+    splits = tree.root.decision.candidates if tree.root.decision else ()
+    if any(split.unknown for split in splits):
+        yield (
+            "Where a feature has missing values, its gain is found on the known rows, and then "
+            "multiplied by their share of the node."
+        )
+        if tree.recipe.criterion == "gain_ratio":
+            yield "In the split information, the missing rows count as one more branch."
+        return
+    routed = [split.question for split in splits if isinstance(split.missing, int)]
+    if any(isinstance(question, Which) for question in routed):
+        yield "Where each value has a branch, a missing value has one too."
+    if not all(isinstance(question, Which) for question in routed):
+        yield (
+            "In a split into two, the rows with a missing value are tried on each side, and also "
+            "by themselves against the known rows."
         )
 
 

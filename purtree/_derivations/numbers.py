@@ -98,6 +98,20 @@ def telling_decimals(best: Number, others: Iterable[Number], decimals: int) -> i
     return decimals
 
 
+def subtracting_decimals(left: Number, right: Number, decimals: int) -> int:
+    """Enough decimals, within reason, that two figures differ by the figure of their difference.
+
+    >>> subtracting_decimals(Fraction("0.15643"), Fraction("0.15184"), 3)  # 0.005, not 0.004
+    4
+    """
+    difference = approximation(left - right, decimals)
+    for places in range(decimals, decimals + _MOST_SPARE):
+        first, second = (evaluate(approximation(side, places)) for side in (left, right))
+        if approximation(first - second, decimals) == difference:
+            return places
+    return decimals
+
+
 def tail(value: Number, decimals: int = 3) -> Steps:
     """How a chain ends: `= 45/98 ≈ 0.459`, `= 12/25 = 0.48`, `= 4`, or only `≈ 0.459`."""
     form = closed_form(value)

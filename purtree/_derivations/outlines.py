@@ -24,6 +24,8 @@ class Outline:
         """Such as "Node 4: outlook = rainy and humidity = high". A long path loses its start."""
         depths = range(max(0, len(path) - _MOST_CONDITIONS), len(path))
         conditions = [self.condition(path[: depth + 1]) for depth in depths]
+        if len(conditions) > 1:  # "a or missing and b" could be read in two ways
+            conditions = [f"({c})" if c.endswith(" or missing") else c for c in conditions]
         way = " and ".join(["…"] * (len(path) > _MOST_CONDITIONS) + conditions)
         return f"Node {self.numbers[path]}: {way or 'the root'}"
 

@@ -13,6 +13,7 @@ from purtree._derivations.document import Block, Grid
 from purtree._derivations.impurities import places_of, sums_at
 from purtree._derivations.numbers import figure, measurement, telling_decimals
 from purtree._derivations.plots import plotted
+from purtree._derivations.stops import large_enough
 from purtree._derivations.style import Style
 from purtree._derivations.words import (
     MOST_NAMED,
@@ -32,7 +33,7 @@ from purtree._exact.reals import Number
 from purtree._learning.search import Search
 from purtree._trees.measures import pooled
 from purtree._trees.questions import AtMost, Which
-from purtree._trees.recipes import MAX_EXHAUSTIVE
+from purtree._trees.recipes import MAX_EXHAUSTIVE, Recipe
 from purtree._trees.rows import Rows
 from purtree._trees.tallies import AnyTally, Moments, with_sums
 from purtree._trees.trail import Candidate
@@ -85,11 +86,19 @@ def scan(
     found = _scan_of(style, search, rows, best, by_gain)
     if found.size < 2:
         return []
+    note = _counting(search.data.recipe, best)
     if not column.numeric:
-        return _subsets(style, found)
+        return _subsets(style, found, note)
     values = series(map(column.label, codes.tolist()), 20) if len(codes) <= 20 else ""
     opening = f"The values of {name} here are {values}." if values else size
-    return _thresholds(style, found, best, opening)
+    tried = f"{opening} They allow {counted(found.size, 'split')}{note}."
+    return _thresholds(style, found, best, tried)
+
+
+def _counting(recipe: Recipe, best: Candidate) -> str:
+    """Why the splits may not be as many as a reader would count from the values."""
+    sized = " with large enough branches" * bool(large_enough(recipe))
+    return sized + ", counting each place for the missing rows" * isinstance(best.missing, int)
 
 
 def _scan_of(style: Style, search: Search, rows: Rows, best: Candidate, by_gain: bool) -> _Scan:
@@ -105,8 +114,8 @@ def _scan_of(style: Style, search: Search, rows: Rows, best: Candidate, by_gain:
     return _Scan(len(pack.node), split, cache(lambda place: yardstick.of(split(place))), yardstick)
 
 
-def _subsets(style: Style, found: _Scan) -> list[Block]:
-    tried = f"There are {found.size:,} ways to part its values in two."
+def _subsets(style: Style, found: _Scan, note: str) -> list[Block]:
+    tried = f"There are {found.size:,} ways to part its values in two{note}."
     if found.size > _MOST_SCORED:
         return [say(f"{tried} All are tried, and the best is this:")]
     ranked = sorted(range(found.size), key=found.score, reverse=not found.yardstick.lowest_wins)
@@ -118,12 +127,11 @@ def _subsets(style: Style, found: _Scan) -> list[Block]:
     return [say(tried), *_listed(style, found, list(range(found.size)), ranked[0])]
 
 
-def _thresholds(style: Style, found: _Scan, best: Candidate, opening: str) -> list[Block]:
+def _thresholds(style: Style, found: _Scan, best: Candidate, tried: str) -> list[Block]:
     winner = bisect_left(
         range(found.size), _position(best), key=lambda i: _position(found.split(i))
     )
     shown = list(range(found.size))
-    tried = f"{opening} They allow {counted(found.size, 'split')}."
     if found.size > _MOST_LISTED:
         first = max(0, min(winner - _EXCERPT // 2, found.size - _EXCERPT))
         shown = shown[first : first + _EXCERPT]

@@ -22,8 +22,11 @@ def scores_section(model: Model, table: Table, *, decimals: int = 3) -> Section:
         fit: list[Block] = [Equation(equation(Name("mean squared error"), error, decimals))]
     else:
         fit = _classified(model, table, decimals)
-    title = f"Test on {counted(len(table), 'row')}"
-    return Section((title,), (*fit, *_importances(model, decimals)), "test")
+    return Section((scores_title(table),), (*fit, *_importances(model, decimals)), "test")
+
+
+def scores_title(table: Table) -> str:
+    return f"Test on {counted(len(table), 'row')}"
 
 
 def _classified(model: Model, table: Table, decimals: int) -> list[Block]:

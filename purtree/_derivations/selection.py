@@ -6,8 +6,9 @@ from numbers import Integral
 from typing import Literal, TypeAlias
 
 from purtree._derivations.decisions import features_worked
-from purtree._derivations.document import Code, Inline
+from purtree._derivations.document import Code, Paragraph
 from purtree._derivations.outlines import Outline
+from purtree._derivations.words import say
 from purtree._errors import PurtreeError, quoted
 from purtree._trees.nodes import Branch, Path
 from purtree._trees.trail import Decision
@@ -95,9 +96,15 @@ def _scores(decision: Decision) -> int:
     return branches * max(2, len(decision.tally.sums))
 
 
-def how_to_ask(what: str, example: int) -> list[Inline]:
-    return [
-        f"For {what}, give its number, as in ",
+def omission(worked: int, whole: str, example: int) -> Paragraph:
+    """How much of `whole`, such as "the 100 trees", is worked, and how to ask for the rest."""
+    opening = (
+        f"This works {worked:,} of {whole}. For another, give its number, as in "
+        if worked
+        else f"This is a summary. For the working of one of {whole}, give explain its number: "
+    )
+    return say(
+        opening,
         Code(f"nodes=[{example}]"),
         " or ",
         Code(f"--nodes {example}"),
@@ -106,4 +113,4 @@ def how_to_ask(what: str, example: int) -> list[Inline]:
         " or ",
         Code("--nodes all"),
         ".",
-    ]
+    )

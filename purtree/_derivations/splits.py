@@ -19,7 +19,17 @@ from purtree._derivations.style import GAIN_NAMES, IMPURITY_NAMES, Style
 from purtree._derivations.words import answer, cells, clipped, contents, counted, say
 from purtree._exact.rationals import ratio
 from purtree._exact.reals import Number, divide
-from purtree._exact.terms import Log, Name, Negative, Product, Quotient, Sum, Term, decimal
+from purtree._exact.terms import (
+    Log,
+    Name,
+    Negative,
+    Product,
+    Quotient,
+    Sum,
+    Term,
+    decimal,
+    fraction,
+)
 from purtree._trees import measures, trail, working
 from purtree._trees.measures import IMPURITY_OF, Impurity, Sums
 from purtree._trees.tallies import AnyTally, Moments
@@ -138,7 +148,8 @@ def _gain(split: _Split) -> Math:
     known = measures.pooled(split.branches)
     before, after = impurity_value(split.style, split.kind, known), split.weighted
     size, unknown = measures.weight(split.kind, known), trail.unknown_weight(split.candidate)
-    share = working.share(size, size + unknown)
+    whole = size.denominator == unknown.denominator == 1  # else 49/60 beats (49/11)/(60/11)
+    share = working.share(size, size + unknown) if whole else fraction(ratio(size, size + unknown))
     readable = short(size) is not None and short(size + unknown) is not None
 
     def fall(scale: Term, left: Term, right: Term) -> Term:

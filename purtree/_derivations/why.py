@@ -1,6 +1,7 @@
 """`why`: the way from one row to its prediction."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from purtree._derivations.chains import Write, worked
@@ -41,19 +42,31 @@ def why(model: Model, row: Mapping[str, Any], *, decimals: int = 3) -> Document:
     >>> pt.why(pt.grow(pt.ID3, pt.datasets.golf()), {"outlook": "overcast"})
     <Document 'Why play is predicted to be yes'>
     """
-    style, model, row = style_of(decimals), require_model(model), require_row(row)
-    predicted = outcome(model_value(model, row), model.target.values is None, style.decimals)
-    blocks = (
-        _descent(style, model, row) if isinstance(model, Tree) else ensemble_vote(style, model, row)
-    )
-    return Document(
-        f"Why {clipped(model.target.name)} is predicted to be {predicted}",
-        (*blocks, say(Strong(f"Prediction: {predicted}."))),
-    )
+    return reasons(model, decimals=decimals)(row)
 
 
-def _descent(style: Style, tree: Tree, row: Mapping[str, Any]) -> list[Block]:
-    outline, found = outline_of(tree), landings(tree, row)
+def reasons(model: Model, *, decimals: int = 3) -> Callable[[Mapping[str, Any]], Document]:
+    """`why` for many rows. A tree's nodes are numbered once for all of them."""
+    style, model = style_of(decimals), require_model(model)
+    if isinstance(model, Tree):
+        way = partial(_descent, style, outline_of(model))
+    else:
+        way = partial(ensemble_vote, style, model)
+
+    def document(given: Mapping[str, Any]) -> Document:
+        row = require_row(given)
+        predicted = outcome(model_value(model, row), model.target.values is None, style.decimals)
+        return Document(
+            f"Why {clipped(model.target.name)} is predicted to be {predicted}",
+            (*way(row), say(Strong(f"Prediction: {predicted}."))),
+        )
+
+    return document
+
+
+def _descent(style: Style, outline: Outline, row: Mapping[str, Any]) -> list[Block]:
+    tree = outline.tree
+    found = landings(tree, row)
     asked = sorted(
         {
             at.path[:depth]
@@ -81,14 +94,10 @@ def _questions(
         value = read_cell(features[name], row)
         yield str(outline.numbers[path])
         yield clipped(name)
-        numeric = features[name].values is None
-        yield (
-            "missing"
-            if value is None
-            else exact_text(rational(value))
-            if numeric
-            else clipped(value)
-        )
+        if value is None:
+            yield "missing"
+        else:
+            yield exact_text(rational(value)) if features[name].values is None else clipped(value)
         yield from _answer(style, outline, path, value)
 
     header = cells("node", "asks for", "the row has", "answer", "go to")

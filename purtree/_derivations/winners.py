@@ -1,7 +1,7 @@
 """Which split wins, and how narrowly."""
 
-from purtree._derivations.document import Inline, Paragraph, Strong
-from purtree._derivations.numbers import figure, short, telling_decimals
+from purtree._derivations.document import Inline, Math, Paragraph, Strong
+from purtree._derivations.numbers import figure, short, subtracting_decimals, telling_decimals
 from purtree._derivations.rankings import Ranking
 from purtree._derivations.words import say, series, split_name
 from purtree._trees.questions import AtMost
@@ -33,12 +33,15 @@ def _compared(ranking: Ranking, rival: Candidate) -> list[Inline]:
     yardstick = ranking.yardstick
     ours, theirs = yardstick.of(ranking.decision.chosen), yardstick.of(rival)
     decimals = telling_decimals(ours, [theirs], ranking.style.decimals)
+    # Unless exact fractions bear the margin out, the rounded scores must.
+    exact = all(isinstance(figure(score), Math) for score in (ours, theirs))
+    places = decimals if exact else subtracting_decimals(ours, theirs, decimals)
     ahead = (ours < theirs) == yardstick.lowest_wins
     return [
         f" Its {yardstick.name} (",
-        figure(ours, decimals),
+        figure(ours, places),
         f") {'beats' if ahead else 'trails'} that of {split_name(rival)} (",
-        figure(theirs, decimals),
+        figure(theirs, places),
         ") by ",
         figure(max(ours, theirs) - min(ours, theirs), decimals),
         ".",

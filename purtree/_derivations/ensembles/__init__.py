@@ -5,13 +5,14 @@ from types import ModuleType
 from purtree._derivations.document import Block, Document, Section
 from purtree._derivations.ensembles import adaboost, forests, gradient_boosting
 from purtree._derivations.ensembles.members import Story
-from purtree._derivations.selection import how_to_ask, place_of, requested
+from purtree._derivations.selection import omission, place_of, requested
 from purtree._derivations.style import Style
-from purtree._derivations.words import clipped, say
+from purtree._derivations.words import clipped, counted
 from purtree._errors import PurtreeError
 from purtree._learning.boosting import round_tables
 from purtree._learning.forests import bag_table
-from purtree._tables.table import Table, counted
+from purtree._tables import table as tables
+from purtree._tables.table import Table
 from purtree._trees.ensembles import AdaBoost, Bag, Ensemble, Forest
 from purtree._trees.rows import Sample, sample, training_sample
 
@@ -57,14 +58,7 @@ def _selected(wanted: object, count: int, noun: str) -> list[int]:
 
 def _omissions(places: list[int], count: int, noun: str) -> list[Block]:
     left = sorted(set(range(count)).difference(places))
-    if not left:
-        return []
-    return [
-        say(
-            f"This works {len(places):,} of the {count:,} {noun}s. ",
-            *how_to_ask("another", left[0] + 1),
-        )
-    ]
+    return [omission(len(places), f"the {counted(count, noun)}", left[0] + 1)] if left else []
 
 
 def _training(ensemble: Ensemble, table: Table) -> Sample:
@@ -75,7 +69,7 @@ def _training(ensemble: Ensemble, table: Table) -> Sample:
         if not isinstance(first, Bag):
             training_sample(first.tree, next(round_tables(ensemble, table)))
         elif len(first.draw) == len(data.table):
-            training_sample(first.tree, bag_table(counted(table), first.draw))
+            training_sample(first.tree, bag_table(tables.counted(table), first.draw))
         else:
             raise PurtreeError
     except PurtreeError:

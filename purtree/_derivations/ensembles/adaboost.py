@@ -13,7 +13,7 @@ from purtree._derivations.ensembles.members import (
     summarised,
 )
 from purtree._derivations.listings import Listed, grid_of, numbers_in
-from purtree._derivations.numbers import figure, measurement
+from purtree._derivations.numbers import amount, figure, measurement
 from purtree._derivations.style import Style
 from purtree._derivations.words import cells, clipped, counted, say, series
 from purtree._exact.rationals import Rational, ratio
@@ -45,12 +45,14 @@ def _alpha_term(classes: int, error: Term) -> Term:
 
 def method(story: Story) -> list[Block]:
     classes = max(2, len(story.ensemble.target.values or ()))
-    start = "are equal" if story.ensemble.weight is None else "are the table's, scaled"
+    start = "are equal" if story.ensemble.weight is None else "follow the table's"
+    whole = story.ensemble.trees[0].root.tally.total
+    summed = "1" if whole == 1 else f"{amount(whole)}, as the rules below count rows"
     samme = f" With {classes} classes, this is SAMME's rule." * (classes > 2)
     return [
         say(
-            "Each round grows a tree on weighted rows. The weights sum to 1, and at first "
-            f"{start}. The tree's error ε is the weight of the rows that it gets wrong, and α is "
+            f"Each round grows a tree on weighted rows. The weights sum to {summed}, and at first "
+            f"{start}. The tree's error ε is the share of the weight that it gets wrong, and α is "
             f"its say in the vote.{samme}"
         ),
         Equation(Math(_ALPHA, (("=", _alpha_term(classes, _ERROR)),))),
@@ -98,7 +100,7 @@ def _round(
 
 
 def _error(style: Style, step: Round, weights: list[Rational], wrong: list[int]) -> Math:
-    """Rounded weights may not sum to 1, and then the error is their share of the total."""
+    """Weights that count rows, or are rounded, do not sum to 1, and are divided by their sum."""
     summed = added([weights[row] for row in wrong])
 
     def share(write: Write) -> Term:

@@ -43,6 +43,9 @@ def _recipe(story: Story) -> GradientBoosting:
 def method(story: Story) -> list[Block]:
     recipe, ensemble, decimals = _recipe(story), story.ensemble, story.style.decimals
     origin = "the mean of the target" if recipe.start is None else "the given value"
+    start = measured(Name("start"), ensemble.start, decimals)
+    if recipe.start is None and story.data and isinstance(story.data.root, Moments):
+        start = mean_chain(story.style, story.data.root, "start")
     return [
         say(
             "A row's residual is its target less the prediction so far. Each round grows a tree on "
@@ -50,7 +53,7 @@ def method(story: Story) -> list[Block]:
             f"{amount(recipe.learning_rate)}. The loss is the sum of the squared residuals. "
             f"The prediction starts at {origin}:"
         ),
-        Equation(measured(Name("start"), ensemble.start, decimals)),
+        Equation(start),
         *growth_rules(story),
     ]
 

@@ -65,7 +65,11 @@ def growth_rules(story: Story) -> list[Block]:
     return [
         *criterion_working(evolve(story.style, full=False), tree.recipe.criterion),
         *rules(evolve(tree, weight=None)),
-        say("For one tree's working at every node, use ", Code("explain(model.trees[0])"), "."),
+        say(
+            "For one tree's working at every node, call ",
+            Code("explain(model.trees[0])"),
+            " in Python.",
+        ),
     ]
 
 

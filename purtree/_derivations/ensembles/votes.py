@@ -45,9 +45,9 @@ def ensemble_vote(style: Style, ensemble: Ensemble, row: Mapping[str, Any]) -> l
         grid_of(columns),
         say(
             some * (len(shown) < len(values)),
-            "For one tree in full, use ",
+            "For one tree in full, call ",
             Code("why(model.trees[0], row)"),
-            ".",
+            " in Python.",
         ),
         *(_summed(style, ensemble, values) if regression else _voted(style, ensemble, values)),
     ]

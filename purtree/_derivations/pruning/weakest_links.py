@@ -7,7 +7,7 @@ from attrs import frozen
 
 from purtree._derivations.chains import Form, Write, worked
 from purtree._derivations.document import Block, Equation, Grid, Math, Section, Strong
-from purtree._derivations.numbers import figure
+from purtree._derivations.numbers import amount, figure
 from purtree._derivations.outlines import Outline
 from purtree._derivations.plots import plotted
 from purtree._derivations.pruning.estimates import MOST_LEAVES
@@ -94,7 +94,7 @@ def _method(links: _Links) -> list[Block]:
         say(
             "The split with the least α is the weakest link. Weakest links are cut in turn, for as "
             "long as α is at most ",
-            figure(links.method.price, links.style.decimals),
+            amount(links.method.price, links.style.decimals),
             ".",
         ),
     ]

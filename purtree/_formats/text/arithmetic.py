@@ -42,8 +42,8 @@ def term_text(term: Term) -> str:
         case Product(factors):
             return "·".join(_factor(f, last=i == len(factors)) for i, f in enumerate(factors, 1))
         case Quotient(top, bottom):
-            above = _grouped(top, Sum, Quotient, Log, Sigma, Root)
-            return f"{above}/{_grouped(bottom, Sum, Negative, Product, Quotient, Log, Sigma)}"
+            below = _grouped(bottom, Sum, Negative, Product, Quotient, Log, Sigma)
+            return f"{_numerator(top)}/{below}"
         case Power(base, exponent):
             return _tight(base) + _raised(exponent)
         case Exp(argument):
@@ -88,6 +88,15 @@ def math_text(math: Math) -> str:
 def _grouped(term: Term, *loose: type) -> str:
     text = term_text(term)
     return f"({text})" if isinstance(bare(term), loose) else text
+
+
+def _numerator(term: Term) -> str:
+    """A sign changes nothing here: (−1/6)/4 needs its brackets as much as (1/6)/4 does."""
+    term = bare(term)
+    size = bare(term.term) if isinstance(term, Negative) else None
+    if isinstance(size, Quotient | Log | Sigma | Root):
+        return f"({term_text(term)})"
+    return _grouped(term, Sum, Quotient, Log, Sigma, Root)
 
 
 def _factor(term: Term, last: bool) -> str:
