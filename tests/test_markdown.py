@@ -66,3 +66,8 @@ def test_maths_is_set_off_from_the_words_that_touch_it():
 def test_every_link_has_its_target():
     html = rendered(pages.sample("awkward"))
     assert {"start"} < set(re.findall('href="#(.*?)"', html)) == set(re.findall('id="(.*?)"', html))
+
+
+def test_an_empty_cell_of_a_marked_row_stays_empty():
+    grid = d.Grid((("a",), ("b",)), ((("x",), ("",)),), "ll", marked=(0,))
+    assert pt.render("markdown", d.Document("T", (grid,))).endswith("| **x** |  |\n")

@@ -67,6 +67,6 @@ def test_the_same_document_gives_the_same_file(tmp_path):
 
 def test_without_typst_the_message_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "typst", None)
-    with pytest.raises(pt.PurtreeError, match=r"pip install 'purtree\[pdf\]'"):
+    with pytest.raises(pt.PurtreeError, match="pip install typst"):
         pt.save(tmp_path / "page.pdf", pages.sample("golf"))
     assert list(tmp_path.iterdir()) == []

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from purtree._derivations.document import Document, TreeFigure
 from purtree._errors import PurtreeError, listed, quoted, suggestion
+from purtree._formats.writing import require_path, write_whole
 from purtree._trees.ensembles import Ensemble
 from purtree._trees.trail import Decision
 from purtree._trees.tree import Tree
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 Subject: TypeAlias = "Document | Tree | Ensemble | Decision | Verdict | Grade"
 
 PAGE_FORMATS = ("text", "markdown", "html", "latex", "typst")
-_TREE_FORMATS = ("svg", "dot", "mermaid", "rules", "python", "sql")
-FORMATS = (*PAGE_FORMATS, *_TREE_FORMATS, "json")
+TREE_FORMATS = ("svg", "dot", "mermaid", "rules", "python", "sql")
+FORMATS = (*PAGE_FORMATS, *TREE_FORMATS, "json")
 
 EXTENSIONS: Mapping[str, str] = MappingProxyType(
     {
@@ -55,7 +56,7 @@ def render(format: str, subject: Subject, *, fragment: bool = False) -> str:
         from purtree._formats.saved import dumps
 
         return dumps(subject)
-    if format in ("text", *_TREE_FORMATS) and isinstance(subject, Tree):
+    if format in ("text", *TREE_FORMATS) and isinstance(subject, Tree):
         return _tree(format, subject)
     if format in PAGE_FORMATS:
         return _page(format, as_document(subject), fragment)
@@ -67,8 +68,6 @@ def save(path: str | os.PathLike[str], subject: Subject, *, fragment: bool = Fal
 
     The file is written whole or not at all: after a failure, an earlier file is as it was.
     """
-    from purtree._formats.writing import write_whole
-
     format = format_of(path)
     if format == "pdf" and not fragment:
         from purtree._formats.pages.pdf import document_pdf
@@ -80,8 +79,6 @@ def save(path: str | os.PathLike[str], subject: Subject, *, fragment: bool = Fal
 
 def format_of(path: str | os.PathLike[str]) -> str:
     """The format that a file's extension names."""
-    from purtree._formats.writing import require_path
-
     file = require_path(path)
     if file.suffix.lower() not in EXTENSIONS:
         raise PurtreeError(

@@ -1,7 +1,6 @@
 """Writes a file whole or not at all."""
 
 import os
-import secrets
 import shutil
 from pathlib import Path
 
@@ -32,7 +31,7 @@ def _replace(target: Path, data: bytes) -> None:
     earlier = target.exists()
     if earlier and not os.access(target, os.W_OK):
         raise PermissionError
-    draft = target.with_name(f".purtree-{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(f".purtree-{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             if earlier:

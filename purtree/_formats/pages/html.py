@@ -96,7 +96,8 @@ class _Page:
             f'<li><a href="#{escape(section.anchor)}">{self._line(section.title)}</a></li>\n'
             for section in sections
         )
-        return f"<nav><details><summary>Contents</summary><ul>\n{items}</ul></details></nav>\n"
+        contents = f"<details><summary>Contents</summary><ul>\n{items}</ul></details>"
+        return f"<nav>{contents}{_map(sections)}</nav>\n"
 
     def _blocks(self, blocks: Iterable[Block], level: int) -> str:
         return "\n".join(self._block(block, level) for block in blocks)
@@ -178,6 +179,18 @@ class _Page:
             case Link(text, anchor):
                 return f'<a href="#{escape(self.prefix + anchor)}">{escape_text(text)}</a>'
         assert_never(part)
+
+
+def _map(sections: list[Section]) -> str:
+    """The picture that ends a long derivation, put first as well: it leads to each node."""
+    figures = (b for section in sections for b in section.blocks if isinstance(b, TreeFigure))
+    figure = next((figure for figure in figures if figure.links), None)
+    if figure is None:
+        return ""
+    return (
+        '<details open=""><summary>The grown tree: choose a node to see its working</summary>\n'
+        f'<figure class="pt-tree pt-map">{tree_svg(figure)}</figure></details>'
+    )
 
 
 def _cell_class(side: str, cell: Line) -> str:

@@ -106,7 +106,7 @@ def _grid(grid: Grid) -> str:
 def _bold(cell: Line) -> Line:
     """GitHub does not render maths inside emphasis, so only a cell of plain text is made bold."""
     words = [part for part in cell if isinstance(part, str)]
-    return (Strong("".join(words)),) if words and len(words) == len(cell) else cell
+    return (Strong("".join(words)),) if any(words) and len(words) == len(cell) else cell
 
 
 def _escape(text: str) -> str:

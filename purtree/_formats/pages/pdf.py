@@ -40,7 +40,7 @@ def _compiler() -> "Compiler":
         from typst import Compiler
     except ImportError as error:
         raise PurtreeError(
-            "Writing a PDF needs typst. Install it with: pip install 'purtree[pdf]'. "
+            "Writing a PDF needs typst, the extra purtree[pdf]. Add it with: pip install typst. "
             "Or save as .html and print that, or as .tex."
         ) from error
     return Compiler()
