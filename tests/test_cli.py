@@ -205,3 +205,38 @@ def test_long_work_shows_a_bar_only_on_a_terminal(purtree, monkeypatch, terminal
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     monkeypatch.setenv("TERM", "xterm")
     assert ("Growing" in purtree("explain")[2]) == terminal
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("grow loans.csv --ignore id owner", "Join several names with commas"),
+        ("grow loans.csv --max_depth 2", "Did you mean --max-depth?"),
+        ("grow loans.csv --colour", "`purtree grow --help`"),
+        ("explain --decimal 4", "--decimals"),
+        ("explain --format html -o out.md", "leave out --format"),
+        ("grow loans.csv --ensemble forest -o f.svg", "Keep an ensemble as .json"),
+        ("explain tree.json", "DATA is a table"),
+        ("predict tree.json t.csv", "t.csv has no column 'income'"),
+    ],
+)
+def test_an_ordinary_slip_is_told_its_cure(purtree, command, message):
+    Path("t.csv").write_text("salary,owner\n1,no\n")
+    purtree("grow loans.csv --ignore id -o tree.json")
+    status, out, err = purtree(command)
+    assert (status, out, message in err) == (2, "", True)
+
+
+def test_a_format_may_repeat_the_extension_and_a_preset_keep_its_dot(purtree):
+    assert purtree("explain --recipe C4.5 --format typst -o out.typ")[0] == 0
+    assert Path("out.typ").read_text("utf-8") == purtree("explain --recipe c45 --format typst")[1]
+
+
+def test_a_letter_that_no_font_has_is_a_note(purtree, monkeypatch):
+    typst = pytest.importorskip("typst")
+    compiler = typst.Compiler(ignore_system_fonts=True)
+    monkeypatch.setattr(typst, "Compiler", lambda: compiler)
+    Path("t.csv").write_text("色,y\n1,a\n2,b\n", "utf-8")
+    status, _, err = purtree("grow t.csv -o tree.pdf")
+    assert (status, err.count("\n")) == (0, 1)
+    assert err.startswith("purtree: note: No font on this computer has '色'")

@@ -2,15 +2,17 @@
 
 import io
 import os
+import re
 import sys
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from typing import NoReturn
 
 from purtree import __version__
-from purtree._cli.console import say
-from purtree._errors import PurtreeError
+from purtree._cli.console import say, warnings_as_notes
+from purtree._errors import PurtreeError, quoted
 
 COMMANDS = {
     "explain": "work a tree out step by step",
@@ -52,20 +54,36 @@ def _parser(wanted: str | None) -> ArgumentParser:
         if name == wanted:  # the others are not loaded, to start quickly
             module = import_module(f"purtree._cli.{name}")
             command.description = module.__doc__
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, help=command.format_help)
             module.add_arguments(command)
     return parser
 
 
+def _stray(word: str, arguments: Namespace) -> str:
+    """The message for a word that the command has no place for."""
+    see = f"See `{' '.join(filter(None, ['purtree', arguments.command]))} --help`."
+    if not word.startswith("-"):
+        cure = "Join several names with commas, and put a name that has spaces in quotes."
+        return f"Did not expect {quoted(word)}. {cure} {see}"
+    flags = re.findall(r"--[\w-]+", arguments.help()) if arguments.command else []
+    nearest = get_close_matches(word.partition("=")[0], flags, n=1, cutoff=0.75)
+    return f"There is no flag {quoted(word)}. " + (
+        f"Did you mean {nearest[0]}?" if nearest else see
+    )
+
+
 def _run(words: Sequence[str]) -> int:
     parser = _parser(words[0] if words else None)
-    arguments = parser.parse_args(words)
+    arguments, unknown = parser.parse_known_args(words)
+    if unknown:
+        raise PurtreeError(_stray(unknown[0], arguments))
     if arguments.version:
         print("purtree", __version__)
     elif arguments.command is None:
         parser.print_help()
     else:
-        return int(arguments.run(arguments))
+        with warnings_as_notes():
+            return int(arguments.run(arguments))
     return 0
 
 

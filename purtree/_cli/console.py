@@ -1,6 +1,7 @@
 """Notes, errors and progress, all on standard error."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
@@ -18,6 +19,17 @@ def say(kind: str, message: str) -> None:
 def show_notes(notes: Iterable[str]) -> None:
     for note in dict.fromkeys(notes):
         say("note", note)
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """The library warns, as of a letter that no font has. A command has no source line to show."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            yield
+        finally:
+            show_notes(str(warning.message) for warning in caught)
 
 
 @contextmanager

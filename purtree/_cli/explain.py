@@ -16,8 +16,7 @@ from purtree._cli.recipes import given, whole_or_text
 from purtree._cli.tables import DATA_HELP, read_like
 from purtree._derivations.explain import explain
 from purtree._derivations.scores import scores_section
-
-_FORMATS = ("text", "markdown", "html", "latex")
+from purtree._formats.render import PAGE_FORMATS
 
 
 def _nodes(text: str) -> str | list[int | str]:
@@ -27,7 +26,7 @@ def _nodes(text: str) -> str | list[int | str]:
 def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [DATA] [-o FILE] [options]"
     parser.add_argument("data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: golf)")
-    add_output_arguments(parser, ".txt .md .html .tex .pdf", _FORMATS)
+    add_output_arguments(parser, ".txt .md .html .tex .typ .pdf", PAGE_FORMATS)
     shown = parser.add_argument_group("what to show")
     shown.add_argument("--decimals", metavar="N", type=int, help="places to show (default: 3)")
     shown.add_argument("--working", choices=("full", "brief"), help="how much (default: full)")
@@ -39,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    check_output(arguments, _FORMATS)
+    check_output(arguments, PAGE_FORMATS)
     model, table = model_from(arguments)
     options = given(arguments, ("decimals", "working", "nodes", "units"))
     document = explain(model, table=table, **options)

@@ -13,27 +13,39 @@ from purtree._cli.models import add_model_arguments, model_from
 from purtree._cli.output import add_output_arguments, check_output, emit
 from purtree._cli.tables import DATA_HELP, read_like
 from purtree._derivations.document import Document
-from purtree._derivations.scores import scores_section
-from purtree._formats.render import FORMATS, render
+from purtree._derivations.scores import scores_section, scores_title
+from purtree._errors import PurtreeError
+from purtree._formats.render import FORMATS, TREE_FORMATS, format_of, render
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s DATA [-o FILE] [options]"
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    extensions = ".json (to keep it) .txt .md .html .tex .pdf .svg .dot .mmd .rules .py .sql"
+    extensions = ".json (to keep it) .txt .md .html .tex .typ .pdf .svg .dot .mmd .rules .py .sql"
     add_output_arguments(parser, extensions, FORMATS)
     add_model_arguments(parser)
 
 
+def _check_ensemble_format(arguments: Namespace) -> None:
+    format = format_of(arguments.output) if arguments.output else arguments.format
+    if arguments.ensemble and format in TREE_FORMATS:
+        raise PurtreeError(
+            f"{format} is a format for one tree. Keep an ensemble as .json, or see its trees "
+            "with `purtree explain`."
+        )
+
+
 def run(arguments: Namespace) -> int:
     check_output(arguments, FORMATS)
+    _check_ensemble_format(arguments)
     model, _ = model_from(arguments)
     test = read_like(model, arguments.test, arguments) if arguments.test else None
     scores = None if test is None else scores_section(model, test)
     emit(model, arguments)
-    if scores:
+    if test is not None and scores:
         # The scores must not end up inside a picture or a program that is being piped.
-        stream = sys.stdout if arguments.format == "text" else sys.stderr
+        piped = arguments.output is None and arguments.format not in (None, "text")
+        stream = sys.stderr if piped else sys.stdout
         print("\n" * (arguments.output is None), file=stream, end="")
-        print(render("text", Document("Test", scores.blocks)), file=stream, end="")
+        print(render("text", Document(scores_title(test), scores.blocks)), file=stream, end="")
     return 0

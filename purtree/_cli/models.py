@@ -44,11 +44,19 @@ def add_model_arguments(parser: ArgumentParser) -> None:
     pruning.add_argument("--confidence", metavar="CF", help="pessimistic: 0.25 by default")
     pruning.add_argument("--validation", metavar="FILE", help="reduced-error: the rows to judge by")
 
-    many = parser.add_argument_group("ensembles", "The recipe's flags then set each tree.")
+    many = parser.add_argument_group(
+        "ensembles",
+        "The recipe's flags then change each tree: CART in a forest, a stump in boosting.",
+    )
     many.add_argument("--ensemble", choices=list(_ENSEMBLES), help="grow many trees")
     many.add_argument("--trees", metavar="N", type=whole_or_text, help="in a forest (default: 100)")
     many.add_argument("--jobs", metavar="N", type=int, help="processes that grow a forest")
-    many.add_argument("--rounds", metavar="N", type=whole_or_text, help="of boosting")
+    many.add_argument(
+        "--rounds",
+        metavar="N",
+        type=whole_or_text,
+        help="of boosting (default: 50 for AdaBoost, else 100)",
+    )
     many.add_argument("--learning-rate", metavar="RATE", help="of gradient boosting (default: 0.1)")
     many.add_argument("--start", metavar="Y", help="its first prediction (default: the mean)")
 

@@ -10,15 +10,13 @@ from purtree._formats.render import Subject, format_of, render, save
 
 
 def add_output_arguments(parser: ArgumentParser, extensions: str, formats: Sequence[str]) -> None:
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument(
+    parser.add_argument(
         "-o", "--output", metavar="FILE", help=f"write a file; its extension is one of {extensions}"
     )
-    where.add_argument(
+    parser.add_argument(
         "--format",
         metavar="NAME",
         choices=formats,
-        default="text",
         help=f"print in this format: {', '.join(formats)} (default: text)",
     )
     parser.add_argument(
@@ -32,6 +30,11 @@ def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
         return
     if (format := format_of(arguments.output)) not in (*formats, "pdf"):
         raise PurtreeError(f"{format} is a format for a tree. Write it with `purtree grow`.")
+    if arguments.format not in (None, format):
+        raise PurtreeError(
+            f"{arguments.output} would be written as {format}, not {arguments.format}. "
+            "The extension picks the format: change it, or leave out --format."
+        )
     output = Path(arguments.output)
     for source in filter(None, (arguments.data, arguments.test, arguments.validation)):
         if output.exists() and Path(source).exists() and output.samefile(source):
@@ -40,7 +43,7 @@ def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
 
 def emit(subject: Subject, arguments: Namespace) -> None:
     if arguments.output is None:
-        print_text(render(arguments.format, subject, fragment=arguments.fragment))
+        print_text(render(arguments.format or "text", subject, fragment=arguments.fragment))
     else:
         save(arguments.output, subject, fragment=arguments.fragment)
 

@@ -11,7 +11,6 @@ examples:
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from decimal import Context
-from functools import partial
 
 from attrs import evolve
 
@@ -19,7 +18,8 @@ from purtree._cli.console import show_notes
 from purtree._cli.output import print_text
 from purtree._cli.saved import add_saved_arguments, saved_model
 from purtree._cli.tables import add_file_arguments, file_options, schema_of
-from purtree._derivations.why import why
+from purtree._derivations.why import reasons
+from purtree._errors import PurtreeError, listed, quoted
 from purtree._exact.rationals import exact_text, fraction_text, rational
 from purtree._formats.render import render
 from purtree._formats.spreadsheet import csv_text
@@ -27,7 +27,9 @@ from purtree._tables.following import Rows, read_rows
 from purtree._tables.numbers import Label
 from purtree._trees.bulk import Inputs, at_row
 from purtree._trees.ensembles import Model
+from purtree._trees.nodes import Branch
 from purtree._trees.prediction import model_values
+from purtree._trees.tree import Tree
 
 _DIGITS = 15  # all that a spreadsheet keeps
 
@@ -42,16 +44,30 @@ def run(arguments: Namespace) -> int:
     model = saved_model(arguments)
     rows = read_rows(schema_of(model), file_options(arguments), arguments.data)
     show_notes(rows.notes)
+    _require_first_questions(model, rows, arguments.data)
     inputs = Inputs(rows.columns, rows.count, rows.locate)
     values = model_values(model, inputs)  # any bad row is found before anything is printed
     if not arguments.why:
         print_text(csv_text(_records(model, rows, values)))
         return 0
+    why = reasons(model)
     for row in range(rows.count):
-        document = at_row(partial(why, model), inputs, row)
+        document = at_row(why, inputs, row)
         titled = evolve(document, title=f"Row {row + 1}: {document.title}")
         print_text("\n" * (row > 0) + render("text", titled))
     return 0
+
+
+def _require_first_questions(model: Model, rows: Rows, path: str) -> None:
+    """Every row is asked what a root asks. Other columns are needed only by rows that get there."""
+    for tree in [model] if isinstance(model, Tree) else model.trees:
+        if isinstance(tree.root, Branch):
+            name = tree.root.decision.chosen.question.feature
+            if name not in rows.columns:
+                raise PurtreeError(
+                    f"{path} has no column {quoted(name)}, which the model asks for. Its columns "
+                    f"are {listed(rows.header)}. Add that one, empty where the value is missing."
+                )
 
 
 def _records(model: Model, rows: Rows, values: list[Label]) -> Iterator[tuple[object, ...]]:

@@ -46,10 +46,15 @@ def whole_or_text(text: str) -> int | str:
         return text
 
 
+def _preset_name(text: str) -> str:
+    """C4.5 is c45."""
+    return text.lower().replace(".", "")
+
+
 def add_recipe_arguments(parser: ArgumentParser) -> None:
     plain = parser.add_argument_group("recipe", "A preset, and any changes to it.")
     plain.add_argument(
-        "--recipe", type=str.lower, choices=list(PRESETS), help="the preset (default: id3)"
+        "--recipe", type=_preset_name, choices=list(PRESETS), help="the preset (default: id3)"
     )
     c45 = parser.add_argument_group("the rules of C4.5", "--recipe c45 sets all of these.")
     for group, rules in ((plain, _RULES), (c45, _C45_RULES)):

@@ -1,12 +1,13 @@
 """The flags that say how to read a table."""
 
 import csv
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from attrs import asdict, evolve, fields
 
 from purtree._cli.console import show_notes
+from purtree._errors import PurtreeError
 from purtree._tables.doubts import notes_for_task
 from purtree._tables.files import FileOptions, read
 from purtree._tables.following import Schema, read_following
@@ -21,6 +22,12 @@ _ROLES = ("target", "ignore", "categorical", "weight")
 
 def names(text: str) -> list[str]:
     return [name.strip() for name in next(csv.reader([text], skipinitialspace=True)) or [""]]
+
+
+def _mark(text: str) -> str:
+    if text.isdigit():
+        raise ArgumentTypeError("it is a file's decimal mark. Places to show are --decimals")
+    return text
 
 
 def add_table_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +53,7 @@ def add_file_arguments(parser: ArgumentParser) -> None:
     )
     file.add_argument("--delimiter", metavar="CHAR", help="between cells, such as ';' or tab")
     file.add_argument("--encoding", metavar="NAME", help="such as cp1252")
-    file.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    file.add_argument("--decimal", metavar="MARK", type=_mark, help="the decimal mark: . or ,")
     file.add_argument("--keep-case", action="store_true", help="keep AA and Aa apart")
     file.add_argument("--header-line", metavar="N", type=int, help="from 1; 0 for no header")
     file.add_argument("--sheet", metavar="NAME", help="of a workbook")
@@ -61,6 +68,11 @@ def read_table(arguments: Namespace, *, regression: bool) -> Table:
     roles = {name: getattr(arguments, name) for name in _ROLES}
     if arguments.data is None:
         found = table(golf(), **roles)
+    elif arguments.data.lower().endswith(".json"):
+        raise PurtreeError(
+            f"DATA is a table, such as a CSV file, and {arguments.data} is JSON. To show a saved "
+            "tree, give the table and flags that grew it, or use purtree.loads in Python."
+        )
     else:
         found = read(arguments.data, **roles, **asdict(file_options(arguments)))
     found = evolve(found, notes=notes_for_task(found, regression=regression))
