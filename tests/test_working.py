@@ -52,6 +52,7 @@ def value(text):
         ("1 - max(3/5, 2/5)", Rational(2, 5)),
         ("1,379,331 + 0,5 + 50% + 1e-1", Rational("1379332.1")),
         ("E(100,100)", 1),
+        ("Gain(S, # of rooms) = 1/4", Rational(1, 4)),
         ("Ent(D³) = 0.722", Rational("0.722")),
         ("Gini_{A∈{a,b}}(D) = 1/4", Rational(1, 4)),
         ("Gain(S, A): 3 - 1  # by the formula", 2),

@@ -16,7 +16,7 @@ _NAME = rf"\\?[^\W\d_](?>{_SCRIPT}|[\w{{}}\\' ])*(?:{_ARGUMENTS})?"
 _SYMBOL = r"\\sum|Σ|\b[^\W\d_]_\{?[a-z]|\b(?i:[eghi]|ent|entropy|gini|info)\((?! ?frac)[^\W\d]"
 _FOREIGN = r"""["`]|\('|__"""  # program text, which is no formula
 _ARROW = r"[=-]+>|[→⇒⟹∴]|\\(?:[rR]ightarrow|to|implies|therefore)(?![a-zA-Z])"
-_REMARK = r" #.*|(?<=[0-9%]) \([a-zA-Z][a-zA-Z .,]{2,}\)$"
+_REMARK = r"(?<=[0-9%)\]}]) #.*|(?<=[0-9%]) \([a-zA-Z][a-zA-Z .,]{2,}\)$"
 
 
 @frozen
