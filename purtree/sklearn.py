@@ -51,7 +51,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         min_impurity_decrease: float | None = None,
         max_features: float | str | None = None,
         ccp_alpha: float = 0.0,
-        categorical: "Iterable[str | int]" = (),
+        categorical: "Iterable[str | int] | None" = None,
         random_state: Any = None,
     ) -> None:
         self.recipe = recipe
