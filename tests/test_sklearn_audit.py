@@ -47,6 +47,7 @@ def test_timestamps_that_float32_cannot_tell_apart():
     assert (finding.kind, finding.chosen, finding.shortfall) == ("missed", None, Fraction(1, 2))
     assert [split.question for split in finding.best] == [pt.AtMost("ts", "1760000003.5")]
     assert (result.ok, result.tree.root.reason) == (False, "forced")
+    assert not result
 
 
 def test_a_threshold_that_only_holds_in_float32():
