@@ -22,7 +22,7 @@ MOST_LINES = 8
 
 
 @frozen
-class Block:
+class Tile:
     """Shapes that fill a rectangle from (0, 0)."""
 
     width: float
@@ -42,15 +42,15 @@ def badge(number: int, x: float, y: float, width: float) -> list[Shape]:
     ]
 
 
-def label(text: str, room: float) -> Block:
+def label(text: str, room: float) -> Tile:
     """The words on an edge."""
     lines = clipped(wrap(text, room, 11), MOST_LINES)
     width = max(text_width(line, 11) for line in lines)
     texts = (Text(width / 2, 11 + LEADING * i, s, 11, INK, "middle") for i, s in enumerate(lines))
-    return Block(width, LEADING * len(lines) + 2, tuple(texts))
+    return Tile(width, LEADING * len(lines) + 2, tuple(texts))
 
 
-def card(figure: TreeFigure, caption: Caption, key: Key, room: float) -> Block:
+def card(figure: TreeFigure, caption: Caption, key: Key, room: float) -> Tile:
     """Text wraps at `room`."""
     node, leaf = caption.node, isinstance(caption.node, Leaf)
     rows, pill = size_text(figure, node), badge_width(caption.number)
@@ -81,4 +81,4 @@ def card(figure: TreeFigure, caption: Caption, key: Key, room: float) -> Block:
     width, height = inner + 2 * _PAD, y + 8
     fill = key.tint(node) if leaf else Paint("", 0.02)
     stroke = SOFT if caption.cut else Paint(fill.colour, 0.8) if leaf else RULE
-    return Block(width, height, (Box(0, 0, width, height, fill, stroke, 6, caption.cut), *shapes))
+    return Tile(width, height, (Box(0, 0, width, height, fill, stroke, 6, caption.cut), *shapes))

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from purtree._derivations.document import TreeFigure
 from purtree._formats.pictures.captions import Caption, children_of, tip
-from purtree._formats.pictures.cards import Block, card, label
+from purtree._formats.pictures.cards import Tile, card, label
 from purtree._formats.pictures.keys import Key, legend
 from purtree._formats.pictures.scene import MARGIN, Group, Paint, Point, Scene, Stroke
 from purtree._formats.pictures.tidy import tidy
@@ -33,19 +33,19 @@ def diagram(
     def turned(across: float, along: float) -> Point:
         return (across, along) if downward else (along, across)
 
-    def size(block: Block) -> Point:
-        return turned(block.width, block.height)
+    def size(tile: Tile) -> Point:
+        return turned(tile.width, tile.height)
 
     cards = [card(figure, caption, key, room) for caption in nodes]
-    labels = [Block(0, 0, ()), *(label(caption.edge, room + 14) for caption in nodes[1:])]
+    labels = [Tile(0, 0, ()), *(label(caption.edge, room + 14) for caption in nodes[1:])]
     depths = [0]
     for caption in nodes[1:]:
         depths.append(depths[caption.parent or 0] + 1)
     breadths = [max(size(c)[0], size(e)[0]) for c, e in zip(cards, labels, strict=True)]
     centres = tidy(children_of(nodes), breadths, _GAP)
     space = 1 if downward else 5  # on each side of a label
-    leads = [0, *_level_sizes(depths, [size(block)[1] + 2 * space for block in labels])[1:]]
-    lengths = _level_sizes(depths, [size(block)[1] for block in cards])
+    leads = [0, *_level_sizes(depths, [size(tile)[1] + 2 * space for tile in labels])[1:]]
+    lengths = _level_sizes(depths, [size(tile)[1] for tile in cards])
     steps = (length + _BEND + lead for length, lead in zip(lengths, leads[1:], strict=False))
     starts = list(accumulate(steps, initial=0.0))  # where each level's cards begin
 
