@@ -1,8 +1,7 @@
 """A mapping that cannot change, for results such as probabilities."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from numbers import Rational
-from typing import TypeVar
+from typing import Any, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -28,12 +27,15 @@ class FrozenMapping(Mapping[K, V]):
     def __hash__(self) -> int:
         return hash(frozenset(self._items.items()))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return FrozenMapping, (tuple(self._items.items()),)
+
     def __repr__(self) -> str:
         return "{" + ", ".join(f"{key!r}: {_brief(v)}" for key, v in self._items.items()) + "}"
 
 
-def _brief(value: object) -> str:
-    """Long boosting gives fractions of thousands of digits, which Python refuses to print."""
-    if isinstance(value, Rational) and int(value.denominator).bit_length() > 200:
-        return f"≈{int(value.numerator) / int(value.denominator):.6g}"
-    return repr(value)
+def _brief(value: Any) -> str:
+    """An exact result can run to thousands of digits or logarithms. Then its decimal is shown."""
+    atoms = value.atoms() if hasattr(value, "evalf") else ()
+    is_long = len(atoms) > 12 or any(getattr(atom, "q", 1).bit_length() > 200 for atom in atoms)
+    return f"≈{value.evalf(6)}" if is_long else repr(value)

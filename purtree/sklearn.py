@@ -12,7 +12,7 @@ try:
     from purtree._sklearn import inputs as _inputs
 except ImportError as error:
     raise ImportError(
-        "purtree.sklearn needs scikit-learn 1.6 or later: pip install 'purtree[sklearn]'"
+        "purtree.sklearn needs the extra purtree[sklearn]: pip install 'scikit-learn>=1.6'"
     ) from error
 
 from purtree._errors import PurtreeError

@@ -115,6 +115,13 @@ def test_a_regression_is_predicted_as_a_decimal_and_exactly(purtree):
     assert rows[3:] == [["1", "1", "1/3", "0.333333333333333"], ["2", "2.5", "", "2.5"]]
 
 
+def test_a_saved_tree_remembers_what_meant_missing(purtree):
+    Path("t.csv").write_text("x,y\n1,a\n2,a\n3,b\n-9,b\n")
+    purtree("grow t.csv --missing-values=-9 -o tree.json")
+    assert purtree("predict tree.json t.csv")[1].endswith("-9,b,b\n")
+    assert purtree("verify tree.json t.csv")[0] == 0
+
+
 def test_why_tells_the_way_of_each_row(purtree):
     purtree("grow loans.csv --ignore id -o tree.json")
     status, out, _ = purtree("predict tree.json loans.csv --why")

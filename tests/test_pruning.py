@@ -104,8 +104,8 @@ def test_pessimistic_pruning_keeps_every_row_and_never_adds_depth(problem):
 
 
 def test_a_tiny_leaf_is_priced_without_a_huge_power():
-    table = pt.table({"x": [1, 2], "w": [Fraction(1, 10**12), 5], "y": ["a", "b"]}, weight="w")
-    assert pt.depth(pt.prune(pt.Pessimistic(), pt.grow(pt.CART, table))) == 0
+    table = pt.table({"x": [1, 2], "w": [Fraction(1, 10**20), 5], "y": ["a", "b"]}, weight="w")
+    assert pt.depth(pt.prune(pt.Pessimistic("0.3"), pt.grow(pt.CART, table))) == 0
 
 
 def test_pruning_says_what_it_lacks():
@@ -114,7 +114,14 @@ def test_pruning_says_what_it_lacks():
     with pytest.raises(pt.PurtreeError, match="Pass table="):
         pt.prune(pt.Pessimistic(), tree)
     with pytest.raises(pt.PurtreeError, match="not the table that this tree was grown from"):
-        pt.prune(pt.Pessimistic(), tree, table=golf.take([0, 1, 2]))
+        pt.prune(pt.Pessimistic(), tree, table=golf.take(slice(3)))
+    relabelled = pt.table({"x": [1, 2, 3], "y": [*"aba"]})
+    with pytest.raises(pt.PurtreeError, match="not the table"):
+        pt.prune(
+            pt.Pessimistic(),
+            pt.grow(pt.CART, pt.table({"x": [1, 2, 3], "y": [*"aab"]})),
+            table=relabelled,
+        )
     with pytest.raises(pt.PurtreeError, match="alpha must be a number of at least 0"):
         pt.CostComplexity(-1)
     with pytest.raises(pt.PurtreeError, match="a method and then a tree"):

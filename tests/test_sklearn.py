@@ -157,7 +157,7 @@ def test_bad_parameters_name_the_cure(model, message):
 def test_without_scikit_learn_the_message_names_the_extra():
     code = "import sys; sys.modules['sklearn'] = None; import purtree.sklearn"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'purtree[sklearn]'" in run.stderr.splitlines()[-1]
+    assert "purtree[sklearn]: pip install 'scikit-learn" in run.stderr.splitlines()[-1]
 
 
 def test_categorical_may_be_none():

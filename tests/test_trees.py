@@ -7,6 +7,7 @@ import sys
 from fractions import Fraction
 
 import numpy as np
+import pandas
 import pytest
 from attrs import evolve
 from attrs.exceptions import FrozenInstanceError
@@ -115,7 +116,7 @@ def test_choices_force_a_split_or_a_leaf():
         ({(): pt.Which("outlook", ["sunny", "rainy"])}, "no branch for 'overcast'"),
         ({(1,): pt.Which("outlook")}, "every row the same way"),
         ({(0, 0): None}, "no rows reach"),
-        ({(): "outlook"}, "not AtMost"),
+        ({(): "outlook"}, "maps each path"),
     ],
 )
 def test_a_bad_choice_is_refused(choices, message):
@@ -151,6 +152,48 @@ def test_many_values_with_no_sure_shortcut_name_the_cure():
             pt.grow(recipe, pt.table({"v": values, "y": y}))
 
 
+@pytest.mark.parametrize("recipe", [pt.CART, pt.REGRESSION, pt.AdaBoost(rounds=12)])
+def test_many_values_take_weights_of_any_size(recipe):
+    rows = range(60)
+    data = {"v": [f"v{i % 15}" for i in rows], "y": [int(i * i % 7 < 2) for i in rows]}
+    table = pt.table(data, weight=[1 / (i + 3) for i in rows])
+    assert pt.verify(pt.grow(recipe, table), table).ok
+
+
+def test_ties_that_all_collapse_are_not_gone_through():
+    parts = [("p", "uuuuuu"), ("q", "uuuuvv")]
+    table = pt.table(
+        {"g": f"g{g}", "a": a, "b": a, "y": (y == "u") == (g % 2)}
+        for g in range(30)
+        for a, labels in parts
+        for y in labels
+    )
+    assert list(pt.all_trees(pt.C45, table)) == [pt.grow(pt.C45, table)]
+
+
+@pytest.mark.parametrize("recipe", [pt.CART, pt.AdaBoost(rounds=2)])
+def test_a_model_remembers_what_meant_missing(recipe):
+    raw = {"x": [1, 2, 3, 4, -999, -999], "y": [*"aabbbb"]}
+    model = pt.loads(pt.dumps(pt.grow(recipe, pt.table(raw, missing_values=[-999]))))
+    assert pt.predict_all(model, raw) == tuple("aabbbb")
+    assert pt.predict(model, {"x": -999.0}) == "b"
+
+
+def test_a_pandas_row_keeps_its_float32():
+    frame = pandas.DataFrame({"x": np.array([0.1, 0.2], np.float32)})
+    tree = pt.grow(evolve(pt.CART, thresholds="observed"), pt.table(frame, ["a", "b"]))
+    assert pt.predict(tree, frame.iloc[0]) == "a"
+
+
+def test_labels_that_are_one_number_get_a_note():
+    [note] = pt.table({"x": ["p", "p", "q"], "y": ["1.1", "1.10", "2"]}).notes
+    assert "'1.1', '1.10' are one number" in note
+
+
+def test_c45_takes_any_criterion():
+    assert not evolve(pt.C45, criterion="gini").threshold_penalty
+
+
 def test_a_measurement_taken_for_a_label_is_refused_before_it_fills_memory():
     table = pt.table({"x": np.arange(20_000), "y": np.arange(20_000) / 7})
     with pytest.raises(pt.PurtreeError, match="REGRESSION"):
@@ -171,6 +214,8 @@ def test_a_row_needs_only_what_is_asked():
         "no",
     )
     assert pt.predict_all(tree, []) == ()
+    with pytest.raises(pt.PurtreeError, match="asks for 'outlook'"):
+        pt.predict_all(tree, [{}])
     with pytest.raises(pt.PurtreeError, match=r"row 2: .*asks for 'humidity'"):
         pt.predict_all(tree, {"outlook": ["overcast", "rainy"]})
 

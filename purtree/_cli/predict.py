@@ -17,7 +17,7 @@ from attrs import evolve
 from purtree._cli.console import show_notes
 from purtree._cli.output import print_text
 from purtree._cli.saved import add_saved_arguments, saved_model
-from purtree._cli.tables import add_file_arguments, file_options, schema_of
+from purtree._cli.tables import add_file_arguments, options_like, schema_of
 from purtree._derivations.why import reasons
 from purtree._errors import PurtreeError, listed, quoted
 from purtree._exact.rationals import exact_text, fraction_text, rational
@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     model = saved_model(arguments)
-    rows = read_rows(schema_of(model), file_options(arguments), arguments.data)
+    rows = read_rows(schema_of(model), options_like(model, arguments), arguments.data)
     show_notes(rows.notes)
     _require_first_questions(model, rows, arguments.data)
     inputs = Inputs(rows.columns, rows.count, rows.locate)

@@ -80,6 +80,12 @@ def read_table(arguments: Namespace, *, regression: bool) -> Table:
     return found
 
 
+def options_like(model: Model, arguments: Namespace) -> FileOptions:
+    """Without --missing-values, the cells that meant missing in training do so again."""
+    markers = arguments.missing_values or model.missing_values or None
+    return evolve(file_options(arguments), missing_values=markers)
+
+
 def schema_of(model: Model) -> Schema:
     return {feature.name: feature.values for feature in model.features}
 
@@ -88,7 +94,7 @@ def read_like(model: Model, path: str, arguments: Namespace) -> Table:
     """A table with the columns of `model`, read as those were."""
     schema = {**schema_of(model), model.target.name: model.target.values}
     weight = arguments.weight or model.weight
-    options = file_options(arguments)
+    options = options_like(model, arguments)
     found = read_following(schema, options, path, target=model.target.name, weight=weight)
     show_notes(f"{found.source}: {note}" for note in found.notes)
     return found

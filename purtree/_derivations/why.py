@@ -27,7 +27,7 @@ from purtree._trees.descent import (
 )
 from purtree._trees.ensembles import Model, require_model
 from purtree._trees.nodes import Path
-from purtree._trees.prediction import model_value, require_row
+from purtree._trees.prediction import model_value, row_for
 from purtree._trees.tallies import Moments, Tally
 from purtree._trees.tree import Tree
 
@@ -54,7 +54,7 @@ def reasons(model: Model, *, decimals: int = 3) -> Callable[[Mapping[str, Any]],
         way = partial(ensemble_vote, style, model)
 
     def document(given: Mapping[str, Any]) -> Document:
-        row = require_row(given)
+        row = row_for(model, given)
         predicted = outcome(model_value(model, row), model.target.values is None, style.decimals)
         return Document(
             f"Why {clipped(model.target.name)} is predicted to be {predicted}",

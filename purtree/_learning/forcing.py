@@ -68,8 +68,6 @@ def splits_by(data: Sample, rows: Rows, question: Question) -> list[Candidate]:
 
 def _completed(data: Sample, rows: Rows, question: Question) -> Question:
     """The question in the column's own values, with those that it leaves out filled in."""
-    if not isinstance(question, AtMost | OneOf | IsMissing | Which):
-        raise PurtreeError(f"{quoted(question)} is not AtMost, OneOf, Which, IsMissing or None.")
     name = question.feature
     if name not in data.feature_names:
         raise PurtreeError(

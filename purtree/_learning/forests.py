@@ -41,7 +41,14 @@ def grow_forest(
 
 def as_ensemble(recipe: EnsembleRecipe, data: Sample, members: tuple[Member, ...]) -> Ensemble:
     like = as_tree(data, Leaf(0, data.root, "forced"))
-    return Ensemble(recipe, members, features=like.features, target=like.target, weight=like.weight)
+    return Ensemble(
+        recipe,
+        members,
+        features=like.features,
+        target=like.target,
+        weight=like.weight,
+        missing_values=like.missing_values,
+    )
 
 
 def bag_recipe(forest: Forest, number: int) -> Recipe:

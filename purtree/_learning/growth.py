@@ -133,6 +133,7 @@ def as_tree(data: Sample, root: Node) -> Tree:
         features=tuple(map(feature_of, table.features)),
         target=Feature(table.target.name, data.labels),
         weight=table.weight.name if table.weight else None,
+        missing_values=table.missing_values,
     )
 
 
@@ -145,7 +146,7 @@ def grow_tree(
     progress: Progress | None = None,
 ) -> Tree:
     data = sample(recipe, table)
-    growth, search = Growth(data, dict(choices or {})), Search(data, screened)
+    growth, search = Growth(data, _checked(choices)), Search(data, screened)
 
     def answer(sites: list[Site]) -> list[Decision | None]:
         if progress:
@@ -160,12 +161,25 @@ def grow_tree(
     )
 
 
+def _checked(choices: Choices | None) -> Choices:
+    if choices is None:
+        return {}
+    kinds = Question | Candidate | None
+    if not isinstance(choices, Mapping) or not all(isinstance(c, kinds) for c in choices.values()):
+        raise PurtreeError(
+            "choices maps each path to AtMost, OneOf, Which, IsMissing or None, as in "
+            f"{{(): Which('outlook')}}, and cannot be {quoted(choices)}."
+        )
+    return dict(choices)
+
+
 def _with_every_choice_used(choices: Choices, root: Node) -> Node:
     nodes = dict(walk(root)) if choices else {}
     for path, choice in choices.items():
         if path not in nodes or (choice and not nodes[path].tally.total):
             raise PurtreeError(
                 f"There is a choice for the path {quoted(path)}, but no rows reach a node there. "
-                "A path is a tuple of child indexes: () is the root, and (0,) its first child."
+                "A path is a tuple of child indexes, such as (0,) for the root's first child, and "
+                "each node above it must split: force any that stop or collapse."
             )
     return root

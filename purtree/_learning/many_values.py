@@ -48,6 +48,14 @@ class _Group:
         return least <= sum(self.weights[item] for item in side) <= sum(self.weights) - least
 
 
+@frozen
+class _Plateau:
+    """Best splits that may be more than a scan would meet: the first, and how many there are."""
+
+    first: Side
+    count: int
+
+
 def best_subsets(batch: Batch, histogram: Histogram, *, ties: bool = False) -> Pack:
     """The first best subset of each group, or with `ties` all that the scan finds."""
     ledger = batch.ledger
@@ -56,17 +64,18 @@ def best_subsets(batch: Batch, histogram: Histogram, *, ties: bool = False) -> P
     splittable = np.asarray(ledger.weights(whole) >= 2 * least, dtype=bool)
     histogram, least = histogram.select(splittable), least[splittable]
     groups = list(_groups(batch, histogram))
-    scanned = _scan(batch, histogram, groups) if groups else {}
+    plateaus = [_plateau(batch, group) for group in groups]
+    scanned = _scan(batch, histogram, groups, [plateau is None for plateau in plateaus])
 
     found: list[tuple[int, Side, int]] = []
-    for g, group in enumerate(groups):
-        sides, multiplicity = _plateau(batch, group) or (scanned[g], 0)
-        if multiplicity and min(group.weights) < least[g]:
-            sides = []
-        sides = sorted((s for s in sides if group.fits(s, least[g])), key=group.precedence)
-        if not sides:
+    for g, (group, plateau, limit) in enumerate(zip(groups, plateaus, least.tolist(), strict=True)):
+        sides = [plateau.first] if plateau else scanned[g]
+        sides = sorted((side for side in sides if group.fits(side, limit)), key=group.precedence)
+        uncountable = plateau and plateau.count > 1 and min(group.weights) < limit
+        if not sides or uncountable:
             raise _refusal(batch, histogram, g, "a least size for leaves rules out the best")
-        found += [(g, side, multiplicity or len(sides)) for side in sides[: None if ties else 1]]
+        count = plateau.count if plateau else len(sides)
+        found += [(g, side, count) for side in sides[: None if ties else 1]]
     return _pack(batch, histogram, found)
 
 
@@ -98,10 +107,9 @@ def _groups(batch: Batch, histogram: Histogram) -> Iterator[_Group]:
         yield _Group(size, [sum(counts) for counts in zip(*classes, strict=True)], classes[0])
 
 
-def _plateau(batch: Batch, group: _Group) -> tuple[list[Side], int] | None:
-    """The first best split and how many there are, where more may tie than a scan would meet."""
+def _plateau(batch: Batch, group: _Group) -> _Plateau | None:
     pairs = list(zip(group.amounts, group.weights, strict=True))
-    all_tie = [[0]], (1 << (len(pairs) - 1)) - 1
+    all_tie = _Plateau([0], 2 ** (len(pairs) - 1) - 1)
     if batch.recipe.criterion != "error":
         a, w = pairs[0]
         return all_tie if all(amount * w == a * weight for amount, weight in pairs) else None
@@ -110,11 +118,15 @@ def _plateau(batch: Batch, group: _Group) -> tuple[list[Side], int] | None:
         return all_tie
     undecided = leaning.get(0, [])
     sides = [sorted({0, *leaning[lean]}) for lean in (1, -1) if 0 not in leaning[-lean]]
-    return [min(sides, key=group.precedence)], (1 << len(undecided)) if undecided else 0
+    return _Plateau(min(sides, key=group.precedence), 2 ** len(undecided))
 
 
-def _scan(batch: Batch, histogram: Histogram, groups: list[_Group]) -> dict[int, list[Side]]:
-    """The best cuts of each group's values, taken in order."""
+def _scan(
+    batch: Batch, histogram: Histogram, groups: list[_Group], wanted: list[bool]
+) -> dict[int, list[Side]]:
+    """The best cuts of each wanted group's values, taken in order."""
+    if not any(wanted):
+        return {}
 
     def in_order(group: _Group) -> list[int]:
         # Unequal fractions whose denominators are below 2^b differ by more than 4^-b.
@@ -126,8 +138,7 @@ def _scan(batch: Batch, histogram: Histogram, groups: list[_Group]) -> dict[int,
     entries = np.concatenate(orders) + histogram.starts.repeat(histogram.sizes)
     ordered = evolve(histogram, sums=histogram.sums.take(entries, axis=1))
     cuts = binary(batch, ordered, ordered.sizes, prefix_sums(ordered))
-    scanning = np.array([_plateau(batch, group) is None for group in groups])
-    best = cuts.best(cuts.proper() & scanning.repeat(cuts.sizes))[0]
+    best = cuts.best(cuts.proper() & np.repeat(wanted, cuts.sizes))[0]
     sides: dict[int, list[Side]] = {}
     for split, g in zip(best.tolist(), cuts.group_of(best).tolist(), strict=True):
         group, rank = groups[g], split - cuts.starts[g]
@@ -143,10 +154,14 @@ def _pack(batch: Batch, histogram: Histogram, found: list[tuple[int, Side, int]]
     sizes = histogram.sizes
     present = values_present(batch.data, histogram)
 
+    def only_known(g: int, side: Side) -> bool:
+        """Whether the side is every value and nothing else: the no side of `IsMissing`."""
+        return bool(len(side) == sizes[g] > side[-1])
+
     def ask(split: int) -> Asked:
         g, side, _ = found[split]
         name, values, codes = present(g)
-        if len(side) == sizes[g] and side[-1] < sizes[g]:
+        if only_known(g, side):
             return IsMissing(name), 0, []
         missing = int(side[-1] < sizes[g]) if routed[g] else None
         return one_of(name, [values[code] for code in codes], set(side)), missing, []
@@ -157,7 +172,7 @@ def _pack(batch: Batch, histogram: Histogram, found: list[tuple[int, Side, int]]
         missing = histogram.missing[:, g] * routed[g]
         yes = np.column_stack([entries, missing])[:, side].sum(axis=1)
         both = [yes, histogram.known[:, g] + missing - yes]
-        branches[split] = both[::-1] if len(side) == sizes[g] > side[-1] else both
+        branches[split] = both[::-1] if only_known(g, side) else both
     counts = Counts(
         batch.ledger.layout,
         np.arange(0, 2 * len(found) + 1, 2),

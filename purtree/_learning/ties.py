@@ -22,7 +22,7 @@ from purtree._learning.growth import (
 )
 from purtree._learning.search import Search
 from purtree._tables.table import Table, require_table
-from purtree._trees.nodes import Branch, Node, Path, preorder
+from purtree._trees.nodes import Branch, Leaf, Node, Path, preorder, walk
 from purtree._trees.recipes import Recipe
 from purtree._trees.rows import Sample, sample
 from purtree._trees.trail import Decision
@@ -94,11 +94,16 @@ def all_trees(recipe: Recipe, table: Table) -> Iterator[Tree]:
 
 def _roots(ties: Ties) -> Iterator[Node]:
     """An odometer: the last node that has a further option takes it, and later nodes start over."""
-    growth, picks = Growth(ties.data), dict[Path, int]()
+    growth, picks, counted = Growth(ties.data), dict[Path, int](), dict[Hashable, tuple[int, int]]()
     while True:
-        further: list[Path] = []
-        answer = partial(_picked, ties, picks, further)
-        yield run(grow_node(growth, root_site(ties.data), ties.data.root), answer)
+        sites: dict[Path, Site] = {}
+        answer = partial(_picked, ties, picks, sites)
+        yield (root := run(grow_node(growth, root_site(ties.data), ties.data.root), answer))
+        further = [p for p, site in sites.items() if picks.get(p, 0) + 1 < len(ties.at(site))]
+        for path, node in walk(root) if growth.data.recipe.collapse else ():
+            collapsed = isinstance(node, Leaf) and node.reason == "collapsed"
+            if collapsed and not run(count_subtrees(ties, counted, sites[path]))[1]:
+                further = [p for p in further if p[: len(path)] != path]  # all would collapse too
         if not further:
             return
         last = max(further)
@@ -106,12 +111,12 @@ def _roots(ties: Ties) -> Iterator[Node]:
 
 
 def _picked(
-    ties: Ties, picks: dict[Path, int], further: list[Path], sites: list[Site]
+    ties: Ties, picks: dict[Path, int], met: dict[Path, Site], sites: list[Site]
 ) -> list[Decision | None]:
-    """The picked decision at each site. Adds to `further` those that have more to pick."""
-    options = [(site.path, picks.get(site.path, 0), ties.at(site)) for site in sites]
-    further.extend(path for path, pick, decisions in options if pick + 1 < len(decisions))
-    return [decisions[pick] if decisions else None for _, pick, decisions in options]
+    """The picked decision at each site, which is added to those `met`."""
+    met.update((site.path, site) for site in sites)
+    options = ((ties.at(site), picks.get(site.path, 0)) for site in sites)
+    return [decisions[pick] if decisions else None for decisions, pick in options]
 
 
 def _distinct(roots: Iterator[Node]) -> Iterator[Node]:

@@ -1,7 +1,7 @@
 """One raw cell: its plain value, its number, and whether it is missing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -129,6 +129,8 @@ def markers(missing_values: object) -> Markers:
     """The markers that `missing_values=` asks for."""
     if missing_values is None:
         return Markers()
+    if isinstance(missing_values, Mapping):
+        raise PurtreeError("missing_values= is one list for all the columns, not a mapping.")
     many = isinstance(missing_values, Iterable) and not isinstance(missing_values, str | bytes)
     given: Any = missing_values if many else [missing_values]
     cells = [cell for cell in map(plain, given) if cell is not None]

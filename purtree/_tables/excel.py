@@ -19,7 +19,8 @@ def sheet_records(
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
         raise PurtreeError(
-            f"{name} is a workbook. Save it as CSV, or run: pip install 'purtree[excel]'"
+            f"{name} is a workbook, which needs the extra purtree[excel]. Add it with: "
+            "pip install python-calamine. Or save the sheet as CSV."
         ) from None
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(data))

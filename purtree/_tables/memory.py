@@ -43,7 +43,10 @@ def table(
         target, ignore, weight = _kept_roles(data, target, names_in(ignore), weight)
     source, weight = with_values(source, "weight", weight)
     source, target = with_values(source, "y", target)
-    return build(source, target, ignore, categorical, weight)
+    built = build(source, target, ignore, categorical, weight)
+    if isinstance(data, Table):
+        return attrs.evolve(built, missing_values=built.missing_values or data.missing_values)
+    return built
 
 
 def cells_by_column(data: object) -> dict[str, Cells]:

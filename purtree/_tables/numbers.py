@@ -94,7 +94,7 @@ class Numbers:
         """How many of these numbers, which must be in order, are at most `limit`."""
         floats, near = self.floats, nearest_float(limit)
         count = int(floats.searchsorted(near))
-        if self.cells.dtype != np.float32 and count < len(floats) and floats[count] > near:
+        if self.cells.dtype.char != "f" and count < len(floats) and floats[count] > near:
             return count  # rounding keeps order, so floats that differ from `near` are certain
         while count < len(self) and self[count] <= limit:
             count += 1
@@ -106,7 +106,7 @@ class Numbers:
         """The numbers as Python ints over their least common denominator, and that denominator."""
         if self.cells.dtype.kind in "iu":
             return self.cells.astype(object), 1
-        cells = self.cells if self.cells.dtype == np.float32 else self.cells.tolist()
+        cells = self.cells if self.cells.dtype.char == "f" else self.cells.tolist()
         pairs = list(map(_integer_ratio, cells))
         common = lcm(*{bottom for _, bottom in pairs})
         return objects([top * (common // bottom) for top, bottom in pairs]), common

@@ -7,8 +7,9 @@ import numpy as np
 from attrs import evolve
 
 from purtree._errors import PurtreeError, listed, quoted, suggestion
-from purtree._tables.cells import fault_at
+from purtree._tables.cells import fault_at, is_number_array
 from purtree._tables.columns import MISSING, Column
+from purtree._tables.distinct import distinct_cells
 from purtree._tables.doubts import table_notes
 from purtree._tables.inference import Kind, Noted, read_column, read_ignored
 from purtree._tables.numbers import Numbers
@@ -17,6 +18,8 @@ from purtree._tables.table import Table
 
 Names: TypeAlias = str | Iterable[str]
 Reader: TypeAlias = Callable[[Source, str], Noted]
+
+_MOST_CLASSES = 100  # a target with more values than this is a measurement
 
 
 def names_in(given: object) -> list[str]:
@@ -91,6 +94,7 @@ def assemble(
     if not len(source.row_numbers):
         raise PurtreeError(f"{source.title} has a header but no rows. Add the data below it.")
     labels, notes = read(source, target)
+    notes = [*notes, *_respelled(source, labels)]
     known = labels.codes != MISSING
     if not known.all():
         # These go first, so that nothing in a footer or a row of units counts against a column.
@@ -107,8 +111,31 @@ def assemble(
         ignored=tuple(read_ignored(source, name, kind_if_ignored(name)) for name in unused),
         notes=(*source.notes, *notes, *(n for _, more in columns for n in more), *weight_notes),
         source=source.name,
+        missing_values=tuple(sorted(source.markers.texts)) * source.markers.given,
         row_numbers=source.row_numbers,
     )
+
+
+def _respelled(source: Source, labels: Column) -> list[str]:
+    """A note if labels such as 1.1 and 1.10, which may be codes, have become one number."""
+    if not labels.numeric or len(labels.values) > _MOST_CLASSES:
+        return []
+    cells = source.columns[labels.name]
+    if isinstance(cells, Column) or is_number_array(cells):
+        return []
+    distinct = distinct_cells(source, labels.name)
+    code_of = np.full(len(distinct.values), MISSING)
+    code_of[distinct.codes] = labels.codes
+    spellings: dict[int, set[str]] = {}
+    for code, value in zip(code_of.tolist(), distinct.values, strict=True):
+        if isinstance(value, str) and code != MISSING:
+            spellings.setdefault(code, set()).add(value.strip())
+    merged = sorted(sorted(texts) for texts in spellings.values() if len(texts) > 1)
+    return [
+        f"In the target {quoted(labels.name)}, {listed(same, 3)} are one number. If they are "
+        "different labels, name the column in categorical= (--categorical)."
+        for same in merged[:1]
+    ]
 
 
 def _left_out(source: Source, target: str, rows: list[int]) -> str:

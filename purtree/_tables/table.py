@@ -26,6 +26,7 @@ class Table(Displayed):
     ignored: tuple[Column, ...] = ()
     notes: tuple[str, ...] = field(default=(), eq=False)
     source: str = field(default="", eq=False)
+    missing_values: tuple[str, ...] = field(default=(), eq=False)  # if not the usual ones
     # Each row's number among the source's data rows, from 1. It survives `take`.
     row_numbers: Array = field(eq=False, converter=read_only)
 
@@ -45,9 +46,15 @@ class Table(Displayed):
         known = suggestion(name, (column.name for column in self.columns))
         raise PurtreeError(f"{self.source or 'The table'} has no column {quoted(name)}. {known}")
 
-    def take(self, rows: Array | list[int]) -> "Table":
-        """The table of the rows with these indexes, or of those that a boolean mask selects."""
-        index = np.asarray(rows) if len(rows) else np.arange(0)
+    def take(self, rows: Array | list[int] | slice) -> "Table":
+        """The table of the rows that these indexes, this slice or this boolean mask select."""
+        try:
+            index = np.arange(len(self))[list(rows) if isinstance(rows, tuple) else rows].ravel()
+        except (IndexError, TypeError):
+            raise PurtreeError(
+                f"take needs indexes below {len(self):,}, a slice, or a mask with a place for "
+                f"each row, not {quoted(rows)}."
+            ) from None
         return evolve(
             self,
             features=tuple(column.take(index) for column in self.features),

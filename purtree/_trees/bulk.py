@@ -112,7 +112,7 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
 
 
 def _error(cells: Array) -> float:
-    return 2.0**-22 if cells.dtype == np.float32 else 0.0
+    return 2.0**-22 if cells.dtype.char == "f" else 0.0
 
 
 def _numeric(values: Numbers, codes: Array) -> _Numeric:

@@ -36,8 +36,8 @@ def read_cell(feature: Feature, row: Mapping[str, Any]) -> Label | None:
     """The row's value as the tree knows it: a Fraction, a category, or None if it is missing."""
     if feature.name not in row:
         raise PurtreeError(
-            f"The tree asks for {quoted(feature.name)}, but the row has only {listed(row)}. "
-            "Add it, with None if it is missing."
+            f"The tree asks for {quoted(feature.name)}, but the row has "
+            f"{f'only {listed(row)}' if row else 'nothing'}. Add it, with None if it is missing."
         )
     try:
         return interpret(feature, row[feature.name])

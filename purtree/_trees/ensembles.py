@@ -145,6 +145,7 @@ class Ensemble(Displayed):
     features: tuple[Feature, ...] = field(kw_only=True)
     target: Feature = field(kw_only=True)
     weight: str | None = field(default=None, kw_only=True, eq=False)
+    missing_values: tuple[str, ...] = field(default=(), kw_only=True, eq=False)
     start: Rational = field(default=0, kw_only=True)
     held_out: Rational | None = field(default=None, kw_only=True)
 

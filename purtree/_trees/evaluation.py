@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from math import ceil
+from numbers import Integral
 
 from toolz import groupby, valmap
 
@@ -133,6 +134,8 @@ def train_test_split(test_size: object, table: Table, *, seed: int = 0) -> tuple
     >>> [len(part) for part in pt.train_test_split(0.25, pt.datasets.golf(), seed=1)]
     [10, 4]
     """
+    if not isinstance(seed, Integral):
+        raise PurtreeError(f"seed must be a whole number, not {quoted(seed)}.")
     rows, size = len(require_table(table)), rational(test_size)
     count = ceil(size * rows) if size < 1 else size
     if not 0 < count < rows or count.denominator != 1:

@@ -83,7 +83,7 @@ class ReducedError:
 Method: TypeAlias = CostComplexity | Pessimistic | ReducedError
 
 
-@frozen
+@frozen(repr=False)
 class Review:
     """One branch, weighed against what could replace it. Each option is given as its leaves.
 
@@ -99,6 +99,9 @@ class Review:
     leaf: Leaf
     subtree: tuple[Leaf, ...]
     raised: tuple[Leaf, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Review of {quoted(self.question.feature)} at {quoted(self.path)}: {self.action}>"
 
 
 @frozen(repr=False)

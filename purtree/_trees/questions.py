@@ -6,14 +6,21 @@ from typing import TypeAlias
 
 from attrs import field, frozen
 
+from purtree._errors import listed
 from purtree._exact.rationals import rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._tables.numbers import Label
 from purtree._trees.tallies import brief
 
 
-def _values(values: Iterable[Label] | str) -> tuple[Label, ...]:
-    return (values,) if isinstance(values, str) else tuple(values)
+def _values(values: Iterable[Label] | Label) -> tuple[Label, ...]:
+    return (
+        tuple(values) if isinstance(values, Iterable) and not isinstance(values, str) else (values,)
+    )
+
+
+def _few(values: tuple[Label, ...]) -> str:
+    return repr(values) if len(values) <= 8 else f"({listed(values, 8)})"
 
 
 @frozen(repr=False)
@@ -41,8 +48,8 @@ class OneOf:
     """Is the category one of `values` (the first branch) or one of `others` (the second)?"""
 
     feature: str
-    values: tuple[Label, ...] = field(converter=_values)
-    others: tuple[Label, ...] = field(converter=_values, default=())
+    values: tuple[Label, ...] = field(converter=_values, repr=_few)
+    others: tuple[Label, ...] = field(converter=_values, default=(), repr=_few)
 
 
 @frozen
@@ -57,7 +64,7 @@ class Which:
     """Which of `values` is the category? Each has a branch."""
 
     feature: str
-    values: tuple[Label, ...] = field(converter=_values, default=())
+    values: tuple[Label, ...] = field(converter=_values, default=(), repr=_few)
 
 
 Question: TypeAlias = AtMost | OneOf | IsMissing | Which

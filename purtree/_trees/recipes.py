@@ -59,18 +59,17 @@ class Recipe:
 
     def __attrs_post_init__(self) -> None:
         regression = is_regression(self)
-        needs = {
-            "min_cv": (regression, "a regression criterion"),
-            "min_threshold_share": (not regression, "a classification criterion"),
-            "collapse": (not regression, "a classification criterion"),
-            "threshold_penalty": (impurity_of(self) == "entropy", "entropy or gain_ratio"),
-        }
-        for name, (met, what) in needs.items():
-            if getattr(self, name) and not met:
-                raise PurtreeError(
-                    f"{name} needs {what}, not {self.criterion!r}. Turn it off, or change the "
-                    "criterion."
-                )
+        if self.min_cv and not regression:
+            raise PurtreeError(
+                f"min_cv needs a regression criterion, not {self.criterion!r}. Turn it off, or "
+                "change the criterion."
+            )
+        # So that C45 can take any criterion, its rules that mean nothing there are turned off.
+        if impurity_of(self) != "entropy":
+            object.__setattr__(self, "threshold_penalty", False)
+        if regression:
+            object.__setattr__(self, "collapse", False)
+            object.__setattr__(self, "min_threshold_share", 0)
 
     def __repr__(self) -> str:
         changed = (

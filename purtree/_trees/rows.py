@@ -215,12 +215,13 @@ def walk_rows(data: Sample, root: Node) -> Iterator[tuple[Path, Node, Rows]]:
 
 
 def training_sample(tree: Tree, table: Table) -> Sample:
-    """`table`, once it is known to have the columns and the root tally of `tree`."""
+    """`table`, once it is known to have the columns and the tallies of `tree`."""
     data = sample(tree.recipe, table)
     kinds_agree = all(
         table.column(feature.name).numeric == (feature.values is None) for feature in tree.features
     )
-    if not kinds_agree or data.root != tree.root.tally:
+    recounts = (data.tally(rows) == node.tally for _, node, rows in walk_rows(data, tree.root))
+    if not kinds_agree or not all(recounts):
         raise PurtreeError(
             f"{table.source or 'The table'} is not the table that this tree was grown from. "
             "Pass that table, read with the same target, weight and categorical columns."

@@ -123,8 +123,8 @@ def score(criterion: Criterion, candidate: Candidate) -> Number:
     return measures.score(criterion, branches, unknown_weight(candidate), penalty(candidate))
 
 
-class Unpacked:
-    """Candidates that stay as packed counts until they are first read."""
+class LazyCandidates:
+    """Candidates that stay as packed counts until first read. They pickle as a plain tuple."""
 
     __slots__ = ("_node", "_source")
 

@@ -46,8 +46,8 @@ def feature_of(column: Column) -> Feature:
 class Tree(Displayed):
     """A root, with the recipe and the columns that it was grown from. It holds no rows.
 
-    `target.values` are the labels, or None in regression. `weight` names the weight column and
-    `pruning` records how the tree was pruned; equality looks at neither.
+    `target.values` are the labels, or None in regression. `weight` and `missing_values` say how
+    its table was read, and `pruning` how it was pruned; equality looks at none of those.
     """
 
     root: Node
@@ -55,6 +55,7 @@ class Tree(Displayed):
     features: tuple[Feature, ...] = field(kw_only=True)
     target: Feature = field(kw_only=True)
     weight: str | None = field(default=None, kw_only=True, eq=False)
+    missing_values: tuple[str, ...] = field(default=(), kw_only=True, eq=False)
     pruning: Pruning | None = field(default=None, kw_only=True, eq=False)
 
     def __repr__(self) -> str:

@@ -99,7 +99,12 @@ def _columns(record: Fields, recipe: Recipe) -> dict[str, Any]:
         target.values is None if is_regression(recipe) else target.values,
         "the target needs labels in classification, and null in regression",
     )
-    return {"target": target, "features": features, "weight": record.take("weight", or_null(text))}
+    return {
+        "target": target,
+        "features": features,
+        "weight": record.take("weight", or_null(text)),
+        "missing_values": record.maybe("missing_values", list_of(text), tuple[str, ...]()),
+    }
 
 
 def _feature(value: object) -> Feature:

@@ -93,6 +93,7 @@ def _columns(model: Model) -> Record:
     return {
         "target": _feature(model.target),
         "weight": model.weight,
+        **({"missing_values": list(model.missing_values)} if model.missing_values else {}),
         "features": [_feature(feature) for feature in model.features],
     }
 
