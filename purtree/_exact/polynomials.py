@@ -1,10 +1,10 @@
 """Polynomials in logarithms and roots: the form in which irrational numbers are held.
 
-Two things are asked of them. `normal_form` rewrites one so that a zero has no terms left, and
+Two things are asked of them. `normal_forms` rewrites one so that a zero has no terms left, and
 `enclose` traps its value in an interval. Between them they settle any sign.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -107,16 +107,18 @@ def _least_root(n: int, degrees: int) -> int:
     return n
 
 
-def normal_form(
-    polynomial: Polynomial, divisors: Callable[[int], Iterable[int]] = lambda _: ()
-) -> Polynomial:
-    """The same value, over one coprime basis, so that equal terms meet and cancel.
+def normal_forms(
+    polynomials: Sequence[Polynomial], divisors: Callable[[int], Iterable[int]] = lambda _: ()
+) -> list[Polynomial]:
+    """The same values, over one coprime basis, so that equal terms meet and cancel.
 
     Logarithms of coprime numbers are linearly independent over the rationals, and so are their
     reduced roots. A sum of either is therefore zero only if no term is left. `divisors` may
     name known factors of a number, to break it down further.
     """
-    factors = {factor for monomial in polynomial for factor in monomial}
+    factors = {
+        factor for polynomial in polynomials for monomial in polynomial for factor in monomial
+    }
     logs = {n for (kind, n), _ in factors if kind == "log2"}
     roots = {n for (kind, n), _ in factors if kind == "base"}
     degrees = lcm(*(power.denominator for (kind, _), power in factors if kind == "base"))
@@ -141,11 +143,15 @@ def normal_form(
         return reduce(multiply, [parts] * int(power))
 
     expansions = {factor: expanded(*factor) for factor in factors}
-    terms = add(
-        scale(reduce(multiply, (expansions[factor] for factor in monomial), ONE), coefficient)
-        for monomial, coefficient in polynomial.items()
-    )
-    return add(_with_reduced_roots(monomial, c) for monomial, c in terms.items())
+
+    def rewritten(polynomial: Polynomial) -> Polynomial:
+        terms = add(
+            scale(reduce(multiply, (expansions[factor] for factor in monomial), ONE), coefficient)
+            for monomial, coefficient in polynomial.items()
+        )
+        return add(_with_reduced_roots(monomial, c) for monomial, c in terms.items())
+
+    return list(map(rewritten, polynomials))
 
 
 def _with_reduced_roots(monomial: Monomial, coefficient: Rational) -> Polynomial:
@@ -188,17 +194,14 @@ def _ln(n: int, digits: int) -> Decimal:
 @lru_cache(maxsize=1 << 14)
 def _monomial(monomial: Monomial, digits: int) -> Decimal:
     context = _context(digits)
-    value = Decimal(1)
+    value, logarithm = Decimal(1), Decimal(0)  # powers are added as logs, lest one overflow alone
     for (kind, n), power in monomial:
-        if kind == "log2":
-            factor = context.power(context.divide(_ln(n, digits), _ln(2, digits)), int(power))
-        elif kind == "ln":
-            factor = context.power(_ln(n, digits), int(power))
-        elif kind == "exp":
-            factor = context.exp(_decimal(power, context))
-        elif power.denominator == 2:
-            factor = context.power(context.sqrt(context.create_decimal(n)), power.numerator)
+        if kind in ("log2", "ln"):
+            log = _ln(n, digits) if kind == "ln" else context.divide(_ln(n, digits), _ln(2, digits))
+            value = context.multiply(value, context.power(log, int(power)))
+        elif kind == "base" and power == Fraction(1, 2):
+            value = context.multiply(value, context.sqrt(context.create_decimal(n)))
         else:
-            factor = context.exp(context.multiply(_decimal(power, context), _ln(n, digits)))
-        value = context.multiply(value, factor)
-    return value
+            log = _ln(n, digits) if kind == "base" else Decimal(1)
+            logarithm = context.fma(_decimal(power, context), log, logarithm)
+    return context.multiply(value, context.exp(logarithm))

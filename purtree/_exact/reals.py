@@ -17,7 +17,7 @@ from purtree._exact.polynomials import (
     enclose,
     integer_root,
     multiply,
-    normal_form,
+    normal_forms,
     scale,
 )
 from purtree._exact.rationals import Rational, ratio
@@ -87,7 +87,8 @@ class Real:
         return order(self, other) == 0
 
     def __hash__(self) -> int:
-        return 0  # Equal values may be written differently, so nothing cheaper is safe.
+        # Equal values may be written differently, so only a rational one has more to go on.
+        return 0 if isinstance(plain := simplified(self), Real) else hash(plain)
 
     def __lt__(self, other: "Number") -> bool:
         return order(self, other) < 0
@@ -131,14 +132,7 @@ def simplified(value: Number) -> Number:
     """The same value, as a rational if its logarithms and roots cancel."""
     if not isinstance(value, Real):
         return value
-    # A marker keeps the two halves apart while they are put over one basis.
-    marker: Polynomial = {((("exp", 0), 1),): 1}
-    both = normal_form(add((value.numerator, multiply(value.denominator, marker))))
-    halves: tuple[dict[tuple[tuple[Atom, Rational], ...], Rational], ...] = ({}, {})
-    for monomial, coefficient in both.items():
-        plain = tuple(factor for factor in monomial if factor[0] != ("exp", 0))
-        halves[plain != monomial][plain] = coefficient
-    return _number(*halves)
+    return _number(*normal_forms([value.numerator, value.denominator]))
 
 
 def total(values: Iterable[Number]) -> Number:
@@ -273,7 +267,7 @@ def _sign(polynomial: Polynomial) -> int:
         if low > 0 or high < 0:
             return 1 if low > 0 else -1
         if digits == 20:
-            polynomial = normal_form(polynomial)
+            [polynomial] = normal_forms([polynomial])
     return 0
 
 

@@ -8,7 +8,7 @@ from operator import mul
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.polynomials import Atom, Polynomial, normal_form
+from purtree._exact.polynomials import Atom, Polynomial, normal_forms
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number, Real, divide, exp, ln, order, power, simplified, total
 
@@ -40,8 +40,7 @@ def prime_factors(n: int) -> Iterator[int]:
 def over_primes(value: Number) -> Number:
     """The one form that equal sums of logarithms share: coefficients over logs of primes."""
     if isinstance(value, Real):
-        halves = (normal_form(half, prime_factors) for half in (value.numerator, value.denominator))
-        return simplified(Real(*halves))
+        return simplified(Real(*normal_forms([value.numerator, value.denominator], prime_factors)))
     return value
 
 

@@ -167,14 +167,17 @@ class Binary:
     ) -> Pack:
         histogram, group = self.histogram, self.group_of(splits)
         counts = self.counts(splits)
-        rank = splits - self.starts[group]
+        # With missing rows to route, each way to divide the values comes twice: no side, yes side.
         routed = histogram.has_missing[group] & self.batch.routes
-        is_missing = routed & (rank == self.sizes[group] - 2)
+        tries = 1 + routed
+        way, on_yes_side = np.divmod(splits - self.starts[group], tries)
+        side = np.where(routed, 1 - on_yes_side, -1)
+        # The last way keeps all the values together. Turned round, it asks whether one is missing.
+        is_missing = way == self.sizes[group] // tries - 1
         sides = counts.branches.reshape(len(splits), 2, len(self.yes))
         sides[is_missing] = sides[is_missing, ::-1]
-        side = np.where(routed, 1 - rank % 2, -1)
         assert self.questions is not None
-        question = self.questions(group, np.where(is_missing, 0, rank >> routed))
+        question = self.questions(group, np.where(is_missing, 0, way))
         feature = histogram.feature[group]
         names = self.batch.data.feature_names
 

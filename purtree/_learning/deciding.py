@@ -1,7 +1,6 @@
 """From each feature's best split to the decision at a node."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from math import isqrt
 
 import numpy as np
@@ -15,11 +14,12 @@ from purtree._learning.packs import Pack
 from purtree._learning.search import BLOCK, Search
 from purtree._tables.arrays import Array, Mask, objects, runs_of
 from purtree._trees import trail
+from purtree._trees.measures import Criterion
 from purtree._trees.nodes import Path
 from purtree._trees.recipes import MANY_VALUES, Recipe, impurity_of
 from purtree._trees.rows import Rows, Sample
 from purtree._trees.tallies import AnyTally
-from purtree._trees.trail import Candidate, Decision, Unpacked
+from purtree._trees.trail import Candidate, Decision, LazyCandidates
 
 _MAX_TRAIL_CELLS = 1 << 22  # features × nodes in one batch
 
@@ -55,65 +55,80 @@ def _batches(features: int, sites: Sequence[Site]) -> Iterator[list[Site]]:
     yield batch
 
 
-def _decide(search: Search, sites: list[Site]) -> list[Decision | None]:
-    data, recipe = search.data, search.data.recipe
+@frozen(eq=False)
+class _Found:
+    """Each feature's best split at each node of a batch. The arrays are (nodes, features)."""
+
+    packs: list[Pack]
+    pack: Array  # the pack that has the split, or -1 where the feature is not usable or not drawn
+    place: Array  # its place there
+
+    def candidates(self, node: int) -> tuple[Candidate, ...]:
+        places = zip(self.pack[node].tolist(), self.place[node].tolist(), strict=True)
+        return tuple([self.packs[pack].candidate(place) for pack, place in places if pack >= 0])
+
+    def shortlist(self) -> Mask:
+        """The splits that the screen's bounds leave with a chance to be their node's best."""
+        low, high = np.zeros(self.pack.shape), np.zeros(self.pack.shape)
+        for pack in self.packs:
+            low[pack.node, pack.feature], high[pack.node, pack.feature] = pack.low, pack.high
+        usable = self.pack >= 0
+        floor = np.where(usable, low, -np.inf).max(axis=1, initial=-np.inf, keepdims=True)
+        return np.asarray(usable & (high >= floor))
+
+    def winners(self, criterion: Criterion) -> Mask:
+        """The splits that are exactly their node's best."""
+        won = self.shortlist()
+        contested = won & (won.sum(axis=1, keepdims=True) > 1)
+        packs, places = self.pack[contested], self.place[contested]
+        scores = np.empty(len(packs), dtype=object)
+        for number in set(packs.tolist()):
+            here = packs == number
+            scores[here] = self.packs[number].counts.scores(criterion, places[here])
+        nodes, features = contested.nonzero()
+        best = best_of_runs(nodes, scores.tolist())
+        won[contested] = False
+        won[nodes[best], features[best]] = True
+        return won
+
+
+def _find(search: Search, sites: list[Site]) -> _Found:
+    recipe = search.data.recipe
     packs = list(search.packs([site.rows for site in sites], [site.tally for site in sites]))
-
-    # For each node and feature: which pack has its best split, where, and the screen's bounds.
-    shape = len(sites), len(data.feature_names)
-    which, where = np.full(shape, -1, dtype=np.int32), np.zeros(shape, dtype=np.int32)
-    low, high = np.zeros(shape), np.zeros(shape)
+    shape = len(sites), len(search.data.feature_names)
+    found = _Found(packs, np.full(shape, -1, dtype=np.int32), np.zeros(shape, dtype=np.int32))
     for number, pack in enumerate(packs):
-        cells = pack.node, pack.feature
-        which[cells], where[cells] = number, np.arange(len(pack.node))
-        low[cells], high[cells] = pack.low, pack.high
+        found.pack[pack.node, pack.feature] = number
+        found.place[pack.node, pack.feature] = np.arange(len(pack.node))
     if recipe.max_features not in (None, "all"):
-        for site, row in zip(sites, which, strict=True):
+        for site, row in zip(sites, found.pack, strict=True):
             row[_undrawn(recipe, site.path, row >= 0)] = -1
+    return found
 
-    unpack = partial(_unpack, packs, which, where)
+
+def _decide(search: Search, sites: list[Site]) -> list[Decision | None]:
+    data, recipe, found = search.data, search.data.recipe, _find(search, sites)
+    candidates = found.candidates
     if recipe.average_gain or recipe.threshold_penalty or recipe.thresholds_by_gain:
-        return [_as_c45_would(data, site.tally, unpack(node)) for node, site in enumerate(sites)]
+        return [
+            _as_c45_would(data, site.tally, candidates(node)) for node, site in enumerate(sites)
+        ]
 
-    usable = which >= 0
-    floor = np.where(usable, low, -np.inf).max(axis=1, initial=-np.inf, keepdims=True)
-    won = _winners(recipe, packs, which, where, usable & (high >= floor))
+    won = found.winners(recipe.criterion)
     nodes, features = won.nonzero()
     names = objects(data.feature_names)[features].tolist()
-    pack_numbers, splits = which[won].tolist(), where[won].tolist()
+    packs, places = found.pack[won].tolist(), found.place[won].tolist()
     decisions: list[Decision | None] = [None] * len(sites)
-    for first, end in runs_of(nodes):
+    for first, end in runs_of(nodes):  # the first winner is chosen, and the rest are its ties
         node = int(nodes[first])
         decisions[node] = Decision(
             sites[node].tally,
-            packs[pack_numbers[first]].candidate(splits[first]),
-            Unpacked(unpack, node),
+            found.packs[packs[first]].candidate(places[first]),
+            LazyCandidates(candidates, node),
             criterion=recipe.criterion,
             tied=tuple(names[first + 1 : end]),
         )
     return decisions
-
-
-def _winners(
-    recipe: Recipe, packs: list[Pack], which: Array, where: Array, shortlisted: Mask
-) -> Mask:
-    """For each node, those of its shortlisted features that score exactly best."""
-    contested = shortlisted & (shortlisted.sum(axis=1, keepdims=True) > 1)
-    nodes, features = contested.nonzero()
-    pack_numbers, splits = which[nodes, features], where[nodes, features]
-    scores = np.empty(len(nodes), dtype=object)
-    for number in set(pack_numbers.tolist()):
-        here = pack_numbers == number
-        scores[here] = packs[number].counts.scores(recipe.criterion, splits[here])
-    best = best_of_runs(nodes, scores.tolist())
-    won: Mask = shortlisted & ~contested
-    won[nodes[best], features[best]] = True
-    return won
-
-
-def _unpack(packs: list[Pack], which: Array, where: Array, node: int) -> tuple[Candidate, ...]:
-    places = zip(which[node].tolist(), where[node].tolist(), strict=True)
-    return tuple([packs[pack].candidate(split) for pack, split in places if pack >= 0])
 
 
 def _undrawn(recipe: Recipe, path: Path, usable: Array) -> list[int]:
