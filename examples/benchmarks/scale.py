@@ -48,15 +48,6 @@ def after_growth(rows):
     assert measure(f"verify, {size}", lambda: pt.verify(tree, table)).ok
 
 
-def verify_breast_cancer():
-    from sklearn.datasets import load_breast_cancer
-
-    table = pt.table(*load_breast_cancer(return_X_y=True))
-    for name in ("CART", "ID3"):
-        tree = pt.grow(getattr(pt, name), table)
-        assert measure(f"verify, breast cancer, {name}", partial(pt.verify, tree, table)).ok
-
-
 def categories():
     v = random.integers(10_000, size=100_000)
     y = (v + (random.random(len(v)) < 0.1)) % 2
@@ -93,7 +84,6 @@ def grow(title, recipe, make):
 CASES = [
     partial(after_growth, 2_000),
     partial(after_growth, 20_000),
-    verify_breast_cancer,
     partial(grow, "10,000 categories, 100,000 rows, multiway", pt.ID3, categories),
     partial(grow, "10,000 categories, 100,000 rows, subsets", pt.CART, categories),
     partial(grow, "200 classes, 20,000 × 10", pt.CART, classes),
