@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._learning.growth import grow_tree
-from tests.oracle import Oracle, outline, shape
-from tests.strategies import as_table, problems
+from tests.oracle import Oracle, compare, mp, outline, real, shape, weight
+from tests.strategies import REGRESSION, as_table, problems
 
 more = settings(max_examples=5 * settings.default.max_examples)
 
@@ -29,6 +29,38 @@ def assert_same(tree, other):
 def test_the_tree_and_its_trail_are_the_oracles(problem):
     recipe, data = problem
     assert outline(pt.grow(recipe, as_table(data))) == Oracle(recipe, data).grow()
+
+
+QUANTITIES = {
+    "gini": ("gini", "weighted_gini", "gini_gain"),
+    "entropy": ("entropy", "weighted_entropy", "information_gain"),
+    "error": ("error", "weighted_error", "error_gain"),
+    "variance": ("variance", "weighted_variance", "variance_reduction"),
+    "sd_reduction": ("std", "weighted_std", "sd_reduction"),
+}
+
+
+@given(problems(limits=False, c45=False))
+def test_every_quantity_is_the_oracles_whichever_criterion_chose(problem):
+    recipe, data = problem
+    decision, oracle = pt.grow(recipe, as_table(data)).root.decision, Oracle(recipe, data)
+    assume(decision)
+    split = oracle.search(oracle.rows, ())[0][decision.chosen.question.feature][0]
+    known = [row for branch in split.branches for row in branch]
+
+    def agrees(value, expected):
+        return compare(mp.mpf(str(value.evalf(110))), expected) == 0
+
+    for criterion in REGRESSION if oracle.regression else ("gini", "entropy", "error"):
+        own, weighted, gain = QUANTITIES[criterion]
+        judge = Oracle(evolve(recipe, criterion=criterion), data)
+        parts = [real(weight(b) / weight(known)) * judge.impurity(b) for b in split.branches if b]
+        assert agrees(getattr(decision, own), judge.impurity(judge.rows))
+        assert agrees(getattr(decision.chosen, weighted), sum(parts))
+        assert agrees(getattr(decision.chosen, gain), judge.gain(split))
+    if not oracle.regression:
+        ratio = Oracle(evolve(recipe, criterion="gain_ratio"), data).score(split)
+        assert agrees(decision.chosen.gain_ratio, ratio)
 
 
 @given(problems(max_rows=40, max_features=4))

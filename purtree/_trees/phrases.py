@@ -8,8 +8,7 @@ from collections.abc import Sequence
 
 from purtree._exact.rationals import exact_text
 from purtree._tables.numbers import Label
-from purtree._trees.nodes import Branch, Node, Path
-from purtree._trees.questions import AtMost, IsMissing, OneOf, Question
+from purtree._trees.questions import AtMost, IsMissing, OneOf
 from purtree._trees.trail import Candidate
 
 _HIDDEN = {"Cc", "Cs", "Zl", "Zp"}
@@ -50,20 +49,3 @@ def answer_texts(split: Candidate) -> list[str]:
 def condition_texts(split: Candidate) -> list[str]:
     """The answers with the feature's name before them: "outlook = sunny"."""
     return [f"{split.question.feature} {answer}" for answer in answer_texts(split)]
-
-
-def question_text(question: Question) -> str:
-    """The split in brief: "outlook", "petal width ≤ 0.8", "age in {senior, youth}"."""
-    if isinstance(question, AtMost | OneOf | IsMissing):
-        return condition_texts(Candidate(question, ()))[0]
-    return question.feature
-
-
-def path_conditions(root: Node, path: Path) -> list[str]:
-    """The conditions that lead from `root` to the node at `path`."""
-    conditions, node = [], root
-    for index in path:
-        assert isinstance(node, Branch)
-        conditions.append(condition_texts(node.decision.chosen)[index])
-        node = node.children[index]
-    return conditions

@@ -193,16 +193,6 @@ def within_digits(parts: Array, denominator: int, digits: int) -> tuple[Array, i
     return np.maximum((2 * limit * parts + denominator) // (2 * denominator), 1), limit, True
 
 
-def rows_at(data: Sample, tree: Tree, path: Path) -> Rows:
-    """The training rows that reach the node at `path`."""
-    node, rows = tree.root, data.everything()
-    for index in path:
-        assert isinstance(node, Branch)
-        rows = data.divide(node.decision.chosen, rows)[index]
-        node = node.children[index]
-    return rows
-
-
 def walk_rows(data: Sample, root: Node) -> Iterator[tuple[Path, Node, Rows]]:
     """Every node in preorder, with its path and its training rows."""
     pending: list[tuple[Path, Node, Rows]] = [((), root, data.everything())]
