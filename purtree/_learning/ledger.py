@@ -14,7 +14,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree._exact.rationals import Rational, ratio
-from purtree._tables.arrays import Array, objects
+from purtree._tables.arrays import Array, integers, objects
 from purtree._tables.numbers import Label
 from purtree._trees.measures import Sums
 from purtree._trees.rows import Rows, Sample
@@ -52,10 +52,10 @@ def amounts(data: Sample, index: Array, weights: Array | None, most_rows: int) -
     return Amounts(np.concatenate(limbs), tuple(map(len, limbs)), bits, lowest, target_bits)
 
 
-def _limbs(integers: Array, bits: int) -> Array:
-    width = max(1, -(-integers.max().bit_length() // bits))
+def _limbs(numbers: Array, bits: int) -> Array:
+    width = max(1, -(-numbers.max().bit_length() // bits))
     size = width * bits // 8
-    packed = b"".join([n.to_bytes(size, "little") for n in integers.tolist()])
+    packed = b"".join([n.to_bytes(size, "little") for n in numbers.tolist()])
     return np.frombuffer(packed, f"<u{bits // 8}").reshape(-1, width).T.copy()
 
 
@@ -178,8 +178,7 @@ class Ledger:
 
     def units(self, weight: Rational) -> Array:
         """For each node, the least whole weight that is at least `weight`."""
-        least = [-(-weight * unit // 1) for unit in self.layout.denominators]
-        return np.array(least) if max(least) < 1 << 62 else objects(least)
+        return integers([-(-weight * unit // 1) for unit in self.layout.denominators])
 
 
 def open_ledger(

@@ -12,7 +12,7 @@ from purtree._learning.driver import Task, run
 from purtree._tables.table import Table, whole_weights
 from purtree._trees.bulk import at_row, inputs_of
 from purtree._trees.descent import landings
-from purtree._trees.evaluation import require_same_target, true_values
+from purtree._trees.evaluation import require_same_target, true_values, with_strangers
 from purtree._trees.measures import pooled
 from purtree._trees.nodes import Leaf, Node, Path
 from purtree._trees.pruning import Pruning, ReducedError, Review
@@ -44,7 +44,7 @@ def _validate(tree: Tree, table: Table) -> _Validation:
     require_same_target(tree, table)
     known = tree.target.values
     truths = true_values(known, table)
-    labels = known and (*known, *sorted(set(truths).difference(known), key=str))
+    labels = known and with_strangers(known, truths)
     nothing = Tally(labels, (0,) * len(labels)) if labels else Moments(0, 0, 0)
     sums: dict[Path, list[Rational]] = defaultdict(lambda: list(nothing.sums))
     inputs, (weights, denominator) = inputs_of(table), whole_weights(table)

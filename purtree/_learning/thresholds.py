@@ -8,7 +8,7 @@ import numpy as np
 
 from purtree._learning.binary import Batch, Binary, binary, least_side, prefix_sums
 from purtree._learning.histograms import Histogram
-from purtree._tables.arrays import Array, objects, runs_of
+from purtree._tables.arrays import Array, integers, runs_of
 from purtree._tables.numbers import Numbers, exact, midpoint
 from purtree._trees.questions import AtMost, Question
 from purtree._trees.recipes import MAX_THRESHOLD_SIDE
@@ -46,7 +46,7 @@ def least_threshold_side(batch: Batch, histogram: Histogram) -> Array | None:
     )
     capped = np.minimum(scaled, ledger.units(MAX_THRESHOLD_SIDE)[histogram.node])
     least = np.maximum(capped, ledger.units(least_side(recipe))[histogram.node]).tolist()
-    return np.array(least) if max(least) < 1 << 62 else objects(least)
+    return integers(least)
 
 
 def _questions(
@@ -63,7 +63,7 @@ def _questions(
         values, pairs = data.table.features[number].values, codes[start:stop]
         assert isinstance(values, Numbers)
         if rule == "training":
-            middles = ((values[a] + values[b]) / 2 for a, b in pairs.clip(max=len(values) - 1))
+            middles = (midpoint(*pair) for pair in values.cells.take(pairs, mode="clip"))
             pairs[:, 0] = [values.count_at_most(middle) - 1 for middle in middles]
         sides[number] = start, values.cells.take(pairs, mode="clip")
 

@@ -41,6 +41,11 @@ def by_column(matrix: Array) -> Array:
     return columns
 
 
+def integers(items: list[int]) -> Array:
+    """Whole numbers, none negative: as machine words if they fit with room to add two."""
+    return np.array(items) if max(items) < 1 << 62 else objects(items)
+
+
 def objects(items: list[Any] | tuple[Any, ...]) -> Array:
     """An array of the items themselves, which numpy must neither convert nor unpack."""
     return np.fromiter(items, dtype=object, count=len(items))

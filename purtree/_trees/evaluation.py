@@ -41,6 +41,11 @@ def true_values(labels: tuple[Label, ...] | None, table: Table) -> list[Label]:
     return [values[code] for code in target.codes.tolist()]
 
 
+def with_strangers(labels: tuple[Label, ...], truths: Sequence[Label]) -> tuple[Label, ...]:
+    """`labels`, and after them the true values that training never saw."""
+    return *labels, *sorted(set(truths).difference(labels), key=str)
+
+
 def fit_of(labels: tuple[Label, ...] | None, values: Sequence[Label], table: Table) -> Rational:
     """The accuracy of `values`, or their mean squared error if there are no labels."""
     weights = whole_weights(table)[0].tolist()
@@ -85,8 +90,7 @@ def confusion(model: Model, table: Table) -> dict[Label, dict[Label, Rational]]:
     values = predictions_to_test(model, table, regression=False)
     labels = model.target.values or ()
     truths = true_values(labels, table)
-    strangers = sorted(set(truths).difference(labels), key=str)
-    sums = {truth: dict.fromkeys(labels, 0) for truth in (*labels, *strangers)}
+    sums = {truth: dict.fromkeys(labels, 0) for truth in with_strangers(labels, truths)}
     weights, denominator = whole_weights(table)
     for weight, truth, value in zip(weights.tolist(), truths, values, strict=True):
         sums[truth][value] += weight
