@@ -8,7 +8,7 @@ from attrs import evolve
 import purtree as pt
 from proofs.publish import HERE, scene
 from purtree._exact.rounding import decimal_text
-from purtree._trees.phrases import answer_texts
+from purtree._tree.phrases import answer_texts
 
 
 def outline(tree):

@@ -4,29 +4,29 @@ import importlib as _importlib
 import typing as _typing
 
 from purtree import datasets as datasets
+from purtree._criteria.tallies import Moments, Tally
 from purtree._errors import PurtreeError
 from purtree._exact.symbolic import compare
-from purtree._learning.pruning import prune, pruning_path
-from purtree._learning.ties import all_trees, count_trees
-from purtree._learning.training import grow
-from purtree._tables.memory import table
-from purtree._tables.table import Table
-from purtree._trees.ensembles import AdaBoost, Ensemble, Forest, GradientBoosting
-from purtree._trees.evaluation import (
+from purtree._grow.all_trees import all_trees, count_trees
+from purtree._grow.training import grow
+from purtree._pruning import prune, pruning_path
+from purtree._readers.memory import table
+from purtree._table.table import Table
+from purtree._tree.decision import Candidate, Decision
+from purtree._tree.ensemble import AdaBoost, Ensemble, Forest, GradientBoosting
+from purtree._tree.evaluation import (
     accuracy,
     confusion_matrix,
     feature_importances,
     mean_squared_error,
     train_test_split,
 )
-from purtree._trees.nodes import Branch, Leaf
-from purtree._trees.prediction import predict, predict_all, probabilities
-from purtree._trees.pruning import CostComplexity, Pessimistic, ReducedError
-from purtree._trees.questions import AtMost, IsMissing, OneOf, Which
-from purtree._trees.recipes import C45, CART, ID3, REGRESSION, Recipe
-from purtree._trees.tallies import Moments, Tally
-from purtree._trees.trail import Candidate, Decision
-from purtree._trees.tree import Tree, depth, fold, leaves
+from purtree._tree.nodes import Branch, Leaf
+from purtree._tree.prediction import predict, predict_all, probabilities
+from purtree._tree.pruning import CostComplexity, Pessimistic, ReducedError
+from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
+from purtree._tree.recipe import C45, CART, ID3, REGRESSION, Recipe
+from purtree._tree.tree import Tree, depth, fold, leaves
 
 __version__ = "0.1.0"
 
@@ -95,35 +95,35 @@ __all__ = [
 
 # These load when they are first used, so that `import purtree` stays light.
 if _typing.TYPE_CHECKING:
-    from purtree._audit.claims import Claim, Verdict, assert_claims, check, measure, read_claims
-    from purtree._audit.exercises import exercises
-    from purtree._audit.grading import grade
-    from purtree._audit.verifier import verify
-    from purtree._derivations.document import Document
-    from purtree._derivations.explain import explain
-    from purtree._derivations.why import why
-    from purtree._formats.render import render, save
-    from purtree._formats.saved import dumps, loads
-    from purtree._tables.files import read
+    from purtree._claims import Claim, Verdict, assert_claims, check, measure, read_claims
+    from purtree._document.blocks import Document
+    from purtree._explain.derivation import explain
+    from purtree._explain.why import why
+    from purtree._readers.files import read
+    from purtree._render.formats import render, save
+    from purtree._saving import dumps, loads
+    from purtree._teaching.exercises import exercises
+    from purtree._teaching.grading import grade
+    from purtree._verify import verify
 else:
     _HOMES = {
-        "Claim": "_audit.claims",
-        "assert_claims": "_audit.claims",
-        "read_claims": "_audit.claims",
-        "exercises": "_audit.exercises",
-        "grade": "_audit.grading",
-        "measure": "_audit.claims",
-        "Verdict": "_audit.claims",
-        "check": "_audit.claims",
-        "verify": "_audit.verifier",
-        "Document": "_derivations.document",
-        "explain": "_derivations.explain",
-        "why": "_derivations.why",
-        "render": "_formats.render",
-        "save": "_formats.render",
-        "dumps": "_formats.saved",
-        "loads": "_formats.saved",
-        "read": "_tables.files",
+        "Claim": "_claims",
+        "assert_claims": "_claims",
+        "read_claims": "_claims",
+        "exercises": "_teaching.exercises",
+        "grade": "_teaching.grading",
+        "measure": "_claims",
+        "Verdict": "_claims",
+        "check": "_claims",
+        "verify": "_verify",
+        "Document": "_document.blocks",
+        "explain": "_explain.derivation",
+        "why": "_explain.why",
+        "render": "_render.formats",
+        "save": "_render.formats",
+        "dumps": "_saving",
+        "loads": "_saving",
+        "read": "_readers.files",
     }
 
     def __getattr__(name: str) -> object:

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from purtree._derivations.document import Document
+    from purtree._document.blocks import Document
 
 
 def as_text(document: "Document") -> str:
-    from purtree._formats.text import document_text
+    from purtree._render.text import document_text
 
     return document_text(document).rstrip("\n")
 
@@ -18,6 +18,6 @@ class Displayed:
     __slots__ = ()
 
     def _repr_html_(self) -> str:
-        from purtree._formats.notebook import to_html
+        from purtree._render.notebook import to_html
 
         return to_html(self)

@@ -16,24 +16,24 @@ except ImportError as error:
     ) from error
 
 from purtree._errors import PurtreeError
-from purtree._learning.pruning import prune
-from purtree._learning.training import train
+from purtree._grow.training import train
+from purtree._pruning import prune
 from purtree._sklearn import outputs as _outputs
 from purtree._sklearn.audit import audit
 from purtree._sklearn.findings import Audit, Finding
-from purtree._sklearn.settings import recipe_of
-from purtree._trees.evaluation import importances
-from purtree._trees.pruning import CostComplexity
-from purtree._trees.recipes import CART, REGRESSION, Recipe
-from purtree._trees.tree import Tree
+from purtree._sklearn.parameters import recipe_of
+from purtree._tree.evaluation import importances
+from purtree._tree.pruning import CostComplexity
+from purtree._tree.recipe import CART, REGRESSION, Recipe
+from purtree._tree.tree import Tree
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from purtree._tables.arrays import Array, Floats
-    from purtree._tables.columns import Column
-    from purtree._trees.bulk import Inputs
-    from purtree._trees.ensembles import EnsembleRecipe, Model
+    from purtree._table.arrays import Array, Floats
+    from purtree._table.columns import Column
+    from purtree._tree.ensemble import EnsembleRecipe, Model
+    from purtree._tree.predict_many import Inputs
 
 __all__ = ["Audit", "Finding", "PurtreeClassifier", "PurtreeRegressor", "audit"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import attrs
 
 import purtree as pt
-from purtree._derivations.document import Math, TreeFigure
+from purtree._document.blocks import Math, TreeFigure
 
 
 def book(name):

@@ -12,9 +12,9 @@ from attrs import evolve
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._derivations import document as d
+from purtree._criteria import working
+from purtree._document import blocks as d
 from purtree._exact import terms as t
-from purtree._trees import working
 from tests.strategies import AWKWARD_TEXTS
 
 MARKUP_TEXTS = (

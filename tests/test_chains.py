@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from purtree._derivations.chains import added, chain, measured
-from purtree._derivations.document import Math
-from purtree._derivations.numbers import amount, measurement, tail, telling_decimals
+from purtree._criteria import working
+from purtree._document.blocks import Math
+from purtree._document.chains import added, chain, measured
+from purtree._document.number_text import amount, measurement, tail, telling_decimals
 from purtree._exact.reals import log2
 from purtree._exact.terms import Name
-from purtree._formats.text.arithmetic import math_text
-from purtree._trees import working
+from purtree._render.text.inline_math import math_text
 from tests import reading
 
 X = Name("x")

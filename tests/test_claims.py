@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._audit.claims.reports import report
+from purtree._claims.claims_files import report
 from tests.strategies import as_table, columns
 
 GOLF = pt.datasets.golf()

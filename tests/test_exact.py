@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from sympy import Rational, log, sqrt
 
 import purtree as pt
+from purtree._criteria import measures, working
 from purtree._exact import reals, terms
 from purtree._exact.rationals import exact_text, fraction_text, rational
 from purtree._exact.rounding import decimal_text
 from purtree._exact.symbolic import exact, to_sympy
-from purtree._trees import measures, working
 from tests.oracle import compare, mp, real
 
 positive = st.fractions(Fraction(1, 50), 60, max_denominator=50)

@@ -139,7 +139,7 @@ def test_the_question_has_every_row_and_no_answer():
     ],
 )
 def test_what_cannot_be_met_is_said_within_a_bounded_number_of_draws(options, message, monkeypatch):
-    monkeypatch.setattr("purtree._audit.exercises.MAX_DRAWS", 50)
+    monkeypatch.setattr("purtree._teaching.exercises.MAX_DRAWS", 50)
     with pytest.raises(pt.PurtreeError, match=message):
         pt.exercises(pt.ID3, GOLF, **options)
 

@@ -5,8 +5,8 @@ import pytest
 from attrs import evolve
 
 import purtree as pt
-from purtree._derivations.document import Plot, Section, TreeFigure
-from purtree._derivations.explain import decision_document
+from purtree._document.blocks import Plot, Section, TreeFigure
+from purtree._explain.derivation import decision_document
 from tests.explained import assert_in_order, book, parts, prose
 
 GOLF = pt.datasets.golf()

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._derivations.document import Grid, Link, Math, Section, TreeFigure
+from purtree._document.blocks import Grid, Link, Math, Section, TreeFigure
 from purtree._exact.terms import evaluate
-from purtree._formats.text import document_text
+from purtree._render.text import document_text
 from tests import reading
 from tests.explained import parts
 from tests.strategies import CLASSIFICATION, REGRESSION, as_table, problems

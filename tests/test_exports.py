@@ -19,7 +19,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._formats.exports.sql_numbers import comparison, real_literal
+from purtree._render.exports.sql_numbers import comparison, real_literal
 from tests.drawn import GINI, deep_chain, named, stump
 from tests.strategies import AWKWARD_TEXTS, as_table, problems
 

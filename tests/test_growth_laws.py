@@ -11,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._learning.growth import grow_tree
+from purtree._grow.recursion import grow_tree
 from tests.oracle import Oracle, compare, mp, outline, real, shape, weight
 from tests.strategies import REGRESSION, as_table, problems
 
@@ -88,7 +88,7 @@ def test_the_screen_changes_nothing_when_scores_all_but_tie(problem, size, more)
 def test_the_size_of_a_batch_changes_nothing(problem):
     recipe, data = problem
     whole = pt.grow(recipe, as_table(data))
-    with patch("purtree._learning.search.BLOCK", 8), patch("purtree._learning.deciding.BLOCK", 8):
+    with patch("purtree._search.fast.batches.BLOCK", 8), patch("purtree._grow.deciding.BLOCK", 8):
         assert_same(pt.grow(recipe, as_table(data)), whole)
 
 
@@ -99,7 +99,7 @@ def test_the_scan_of_many_values_finds_what_trying_every_subset_finds(problem):
     recipe = evolve(recipe, splits="subsets")
     data["y"] = ["b" if y == "c" else y for y in data["y"]]
     try:
-        with patch("purtree._learning.search.MAX_EXHAUSTIVE", 1):
+        with patch("purtree._search.fast.batches.MAX_EXHAUSTIVE", 1):
             tree = pt.grow(recipe, as_table(data))
     except pt.PurtreeError:
         assume(not recipe.min_samples_leaf)

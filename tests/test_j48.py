@@ -9,8 +9,8 @@ from fractions import Fraction
 import pytest
 
 import purtree as pt
-from purtree._trees.nodes import walk
-from purtree._trees.rows import sample, walk_rows
+from purtree._tree.nodes import walk
+from purtree._tree.sample import sample, walk_rows
 from tests.peers import j48, weka_sample
 
 _LINE = re.compile(r"((?:\|   )*)(.+?) (=|<=|>) (.+?)(?:: (.+) \(([\d.]+)(?:/([\d.]+))?\))?")

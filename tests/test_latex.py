@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._formats.latex_text import escape
-from purtree._trees.phrases import visible
+from purtree._render.escaping import escape
+from purtree._tree.phrases import visible
 from tests import pages
 from tests.pages import squeezed
 

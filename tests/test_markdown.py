@@ -8,9 +8,9 @@ from hypothesis import given
 from markdown_it import MarkdownIt
 
 import purtree as pt
-from purtree._derivations import document as d
+from purtree._document import blocks as d
 from purtree._exact.terms import Name, fraction
-from purtree._trees.phrases import visible
+from purtree._tree.phrases import visible
 from tests import pages
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sympy import Rational, log, sqrt
 
 import purtree as pt
-from purtree._trees.risks import pessimistic_errors
+from purtree._tree.risks import pessimistic_errors
 from tests.strategies import as_table, columns, problems
 
 GOLF = pt.datasets.golf()

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from purtree._derivations.document import Math
+from purtree._criteria import working
+from purtree._document.blocks import Math
 from purtree._exact import terms as t
-from purtree._formats.pages.breaking import Measure, display, pieces
-from purtree._formats.pages.html_math import side_spans
-from purtree._formats.pages.latex_math import tex
-from purtree._formats.pages.notation import row
-from purtree._trees import working
+from purtree._render.pages.breaking import Measure, display, pieces
+from purtree._render.pages.html import side_spans
+from purtree._render.pages.latex_math import tex
+from purtree._render.pages.math_boxes import row
 
 TWO = t.fraction(2)
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import purtree as pt
-from purtree._trees.phrases import visible
+from purtree._tree.phrases import visible
 from tests import pages
 from tests.strategies import AWKWARD_TEXTS
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._trees.phrases import visible
+from purtree._tree.phrases import visible
 from tests import pages
 
 typst = pytest.importorskip("typst")

@@ -13,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._tables import delimited
-from purtree._tables.files import FileOptions
-from purtree._tables.following import read_following, read_rows
-from purtree._trees.bulk import Inputs
+from purtree._readers import delimited
+from purtree._readers.files import FileOptions
+from purtree._readers.like_model import read_following, read_rows
+from purtree._tree.predict_many import Inputs
 from tests.strategies import AWKWARD_TEXTS
 
 CLEAN = "city,price,ok\nKöln,1234.5,yes\nParis,2.25,no\nKöln,8,no\n"
@@ -179,8 +179,8 @@ def test_any_text_is_read_or_clearly_refused_whichever_way_it_is_split(body):
 
     quick = outcome()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("purtree._tables.files.regular_columns", lambda *_: None)
-        patch.setattr("purtree._tables.inference.uniform_numbers", lambda *_: None)
+        patch.setattr("purtree._readers.files.regular_columns", lambda *_: None)
+        patch.setattr("purtree._readers.inference.uniform_numbers", lambda *_: None)
         assert outcome() == quick
 
 

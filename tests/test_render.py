@@ -7,8 +7,7 @@ import sys
 import pytest
 
 import purtree as pt
-from purtree._formats.render import EXTENSIONS, FORMATS, PAGE_FORMATS
-from purtree._formats.writing import write_whole
+from purtree._render.formats import EXTENSIONS, FORMATS, PAGE_FORMATS, write_whole
 
 GOLF = pt.datasets.golf()
 TREE = pt.grow(pt.ID3, GOLF)

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._exact.rationals import DECIMAL
-from purtree._tables.doubts import continuous_target_note, notes_for_task
-from purtree._tables.memory import cells_by_column
-from purtree._tables.numerals import approximate, rank
+from purtree._readers.memory import cells_by_column
+from purtree._readers.notes import continuous_target_note, notes_for_task
+from purtree._readers.whole_columns import approximate, rank
 from tests import strategies
 
 DATA = {"size": [3, 1, None], "colour": ["red", None, "blue"], "y": ["a", "b", "a"]}

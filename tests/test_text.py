@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._derivations.document import Document, Equation, Grid, Math
-from purtree._derivations.words import cells
+from purtree._document.blocks import Document, Equation, Grid, Math
+from purtree._document.words import cells
 from purtree._exact import terms
-from purtree._formats.text import document_text
-from purtree._formats.text.arithmetic import term_text
-from purtree._formats.text.outline import tree_text
+from purtree._render.text import document_text
+from purtree._render.text.inline_math import term_text
+from purtree._render.text.tree_text import tree_text
 from tests import reading
 from tests.strategies import AWKWARD_TEXTS
 

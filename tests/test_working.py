@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from sympy import Rational, log, sqrt
 
 import purtree as pt
-from purtree._audit.claims.bounded import value_of
-from purtree._audit.claims.figures import read_figure
-from purtree._audit.claims.sides import parse_line
-from purtree._audit.claims.spans import could_be
+from purtree._arithmetic.parse_line import parse_line
+from purtree._arithmetic.printed_figures import read_figure
+from purtree._arithmetic.rounding_intervals import could_be
+from purtree._arithmetic.safe_evaluate import value_of
 
 H31 = 2 - 3 * log(3, 2) / 4
 GOLF = pt.datasets.golf()

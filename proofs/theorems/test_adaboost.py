@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from proofs.theorems.algebra import is_zero
-from purtree._learning.boosting import round_tables
+from purtree._ensembles.boosting import round_tables
 
 # The weights of the rows that the learner got wrong, and right.
 wrong, right = sympy.symbols("wrong right", positive=True)

@@ -6,7 +6,7 @@ from hypothesis import example, given
 
 import purtree as pt
 from proofs.theorems.algebra import Counts, count_tables, is_zero, root_decision
-from purtree._trees import working
+from purtree._criteria import working
 
 
 def gap(x):

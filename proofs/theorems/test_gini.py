@@ -6,7 +6,7 @@ from hypothesis import given
 
 import purtree as pt
 from proofs.theorems.algebra import Counts, count_tables, is_zero, root_decision
-from purtree._trees import working
+from purtree._criteria import working
 
 GINI = pt.Recipe(criterion="gini")
 

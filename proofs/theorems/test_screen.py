@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from proofs.theorems.algebra import Counts, count_tables, is_zero
-from purtree._learning.search import Search
-from purtree._trees import working
-from purtree._trees.measures import IMPURITY_OF
-from purtree._trees.rows import sample
+from purtree._criteria import working
+from purtree._criteria.measures import IMPURITY_OF
+from purtree._search.fast.batches import Search
+from purtree._tree.sample import sample
 
 
 def x_log_x(x):

@@ -9,9 +9,9 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from purtree._audit.claims.reports import report
+from purtree._claims.claims_files import report
 from purtree._cli.output import print_text
-from purtree._cli.tables import names
+from purtree._cli.table_flags import names
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -12,18 +12,17 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from purtree._audit.exercises import Exercise, exercises
-from purtree._audit.exercises.files import key_text
 from purtree._cli.console import progress_bar
+from purtree._cli.model_flags import add_recipe_arguments, given, recipe_from, whole_or_text
 from purtree._cli.output import print_text
-from purtree._cli.recipes import add_recipe_arguments, given, recipe_from, whole_or_text
-from purtree._cli.tables import DATA_HELP, add_table_arguments, read_table
-from purtree._derivations.words import counted
+from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
+from purtree._document.words import counted
 from purtree._errors import PurtreeError
-from purtree._formats.render import save
-from purtree._formats.writing import write_whole
-from purtree._trees.phrases import visible
-from purtree._trees.recipes import is_regression
+from purtree._render.formats import save, write_whole
+from purtree._teaching.exercise_files import key_text
+from purtree._teaching.exercises import Exercise, exercises
+from purtree._tree.phrases import visible
+from purtree._tree.recipe import is_regression
 
 SHEET_FORMATS = {"text": "txt", "markdown": "md", "html": "html", "latex": "tex", "pdf": "pdf"}
 _SIDES = ("students", "teacher")

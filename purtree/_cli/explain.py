@@ -10,13 +10,12 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import evolve
 
-from purtree._cli.models import add_model_arguments, model_from
+from purtree._cli.model_flags import add_model_arguments, given, model_from, whole_or_text
 from purtree._cli.output import add_output_arguments, check_output, emit
-from purtree._cli.recipes import given, whole_or_text
-from purtree._cli.tables import DATA_HELP, read_like
-from purtree._derivations.explain import explain
-from purtree._derivations.scores import scores_section
-from purtree._formats.render import PAGE_FORMATS
+from purtree._cli.table_flags import DATA_HELP, read_like
+from purtree._explain.derivation import explain
+from purtree._explain.test_report import scores_section
+from purtree._render.formats import PAGE_FORMATS
 
 
 def _nodes(text: str) -> str | list[int | str]:

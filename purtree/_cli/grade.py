@@ -14,16 +14,22 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from purtree._audit.grading import NEAR_MISSES, mark_paper
-from purtree._audit.grading.keys import Key, read_key
-from purtree._audit.grading.papers import read_paper
+from purtree._cli.class_report import (
+    Outcome,
+    note_shared,
+    result_of,
+    show,
+    summarise,
+    write_feedback,
+)
 from purtree._cli.console import progress_bar
 from purtree._cli.exercise import SHEET_FORMATS
-from purtree._cli.marks import Outcome, note_shared, result_of, show, summarise, write_feedback
-from purtree._cli.recipes import add_recipe_arguments, recipe_from
-from purtree._cli.tables import add_table_arguments, read_table
+from purtree._cli.model_flags import add_recipe_arguments, recipe_from
+from purtree._cli.table_flags import add_table_arguments, read_table
 from purtree._errors import PurtreeError, quoted
-from purtree._trees.recipes import is_regression
+from purtree._teaching.answer_files import Key, read_key, read_paper
+from purtree._teaching.grading import NEAR_MISSES, mark_paper
+from purtree._tree.recipe import is_regression
 
 _ANSWER_TYPES = (".toml", ".txt")
 

@@ -9,13 +9,13 @@ examples:
 import sys
 from argparse import ArgumentParser, Namespace
 
-from purtree._cli.models import add_model_arguments, model_from
+from purtree._cli.model_flags import add_model_arguments, model_from
 from purtree._cli.output import add_output_arguments, check_output, emit
-from purtree._cli.tables import DATA_HELP, read_like
-from purtree._derivations.document import Document
-from purtree._derivations.scores import scores_section, scores_title
+from purtree._cli.table_flags import DATA_HELP, read_like
+from purtree._document.blocks import Document
 from purtree._errors import PurtreeError
-from purtree._formats.render import FORMATS, TREE_FORMATS, format_of, render
+from purtree._explain.test_report import scores_section, scores_title
+from purtree._render.formats import FORMATS, TREE_FORMATS, format_of, render
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from purtree._errors import PurtreeError
-from purtree._formats.render import Subject, format_of, render, save
+from purtree._render.formats import Subject, format_of, render, save
 
 
 def add_output_arguments(parser: ArgumentParser, extensions: str, formats: Sequence[str]) -> None:

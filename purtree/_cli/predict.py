@@ -16,20 +16,25 @@ from attrs import evolve
 
 from purtree._cli.console import show_notes
 from purtree._cli.output import print_text
-from purtree._cli.saved import add_saved_arguments, saved_model
-from purtree._cli.tables import add_file_arguments, options_like, schema_of
-from purtree._derivations.why import reasons
+from purtree._cli.table_flags import (
+    add_file_arguments,
+    add_saved_arguments,
+    options_like,
+    saved_model,
+    schema_of,
+)
 from purtree._errors import PurtreeError, listed, quoted
 from purtree._exact.rationals import exact_text, fraction_text, rational
-from purtree._formats.render import render
-from purtree._formats.spreadsheet import csv_text
-from purtree._tables.following import Rows, read_rows
-from purtree._tables.numbers import Label
-from purtree._trees.bulk import Inputs, at_row
-from purtree._trees.ensembles import Model
-from purtree._trees.nodes import Branch
-from purtree._trees.prediction import model_values
-from purtree._trees.tree import Tree
+from purtree._explain.why import reasons
+from purtree._readers.like_model import Rows, read_rows
+from purtree._render.formats import render
+from purtree._render.spreadsheet import csv_text
+from purtree._table.exact_array import Label
+from purtree._tree.ensemble import Model
+from purtree._tree.nodes import Branch
+from purtree._tree.predict_many import Inputs, at_row
+from purtree._tree.prediction import model_values
+from purtree._tree.tree import Tree
 
 _DIGITS = 15  # all that a spreadsheet keeps
 

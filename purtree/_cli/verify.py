@@ -6,12 +6,16 @@ the learner's. The exit status is 1 if a node fails. The target and the columns 
 
 from argparse import ArgumentParser, Namespace
 
-from purtree._audit.verifier import verify
 from purtree._cli.output import print_text
-from purtree._cli.saved import add_saved_arguments, saved_model
-from purtree._cli.tables import add_table_arguments, read_like
+from purtree._cli.table_flags import (
+    add_saved_arguments,
+    add_table_arguments,
+    read_like,
+    saved_model,
+)
 from purtree._errors import PurtreeError, quoted
-from purtree._trees.phrases import visible
+from purtree._tree.phrases import visible
+from purtree._verify import verify
 
 
 def add_arguments(parser: ArgumentParser) -> None:

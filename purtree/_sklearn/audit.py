@@ -7,16 +7,16 @@ from attrs import evolve
 
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number
-from purtree._learning.binary import best_places
-from purtree._learning.deciding import Site
-from purtree._learning.growth import Growth, divide, grow_tree, reason_to_stop, root_site
-from purtree._learning.search import Search
+from purtree._grow.deciding import Site
+from purtree._grow.recursion import Growth, divide, grow_tree, reason_to_stop, root_site
+from purtree._search.fast.batches import Search
+from purtree._search.fast.two_way import best_places
 from purtree._sklearn.findings import Audit, Finding, Kind
 from purtree._sklearn.fitted import Fitted, read_fitted, require_same_rows, split_at
-from purtree._trees import trail
-from purtree._trees.nodes import Path
-from purtree._trees.rows import Sample
-from purtree._trees.trail import Candidate
+from purtree._tree import decision
+from purtree._tree.decision import Candidate
+from purtree._tree.nodes import Path
+from purtree._tree.sample import Sample
 
 
 def audit(fitted: Any, X: Any, y: Any, sample_weight: Any = None) -> Audit:
@@ -74,7 +74,7 @@ def _best_splits(search: Search, row_search: Search | None, site: Site) -> list[
     if row_search is not None:
         legal = {(s.question, s.missing) for s in row_search.candidates(site.rows, names, "all")}
         splits = [split for split in splits if (split.question, split.missing) in legal]
-    scores = [trail.score(criterion, split) for split in splits]
+    scores = [decision.score(criterion, split) for split in splits]
     return [splits[place] for place in best_places(scores)] if splits else []
 
 
@@ -88,13 +88,13 @@ def _judge(
     recipe = fitted.data.recipe
     if not best:
         return "needless" if chosen else None
-    gain = trail.score(recipe.criterion, best[0])
+    gain = decision.score(recipe.criterion, best[0])
     worth = gain * site.tally.total * (1 / rational(fitted.data.root.total))
     if worth < recipe.min_impurity_decrease:
         return "needless" if chosen else None
     if chosen is None:
         return None if _excused(fitted.estimator, worth) else "missed"
-    if trail.score(recipe.criterion, chosen) < gain:
+    if decision.score(recipe.criterion, chosen) < gain:
         return "worse"
     return None if all(_same(split, chosen) for split in best) else "tied"
 

@@ -5,14 +5,14 @@ from typing import Literal, TypeAlias
 
 from attrs import field, frozen
 
+from purtree._criteria.measures import Criterion
 from purtree._exact.reals import Number
 from purtree._exact.symbolic import Expr, to_sympy
-from purtree._trees import trail
-from purtree._trees.measures import Criterion
-from purtree._trees.nodes import Path
-from purtree._trees.phrases import condition_texts, visible
-from purtree._trees.trail import Candidate
-from purtree._trees.tree import Tree
+from purtree._tree import decision
+from purtree._tree.decision import Candidate
+from purtree._tree.nodes import Path
+from purtree._tree.phrases import condition_texts, visible
+from purtree._tree.tree import Tree
 
 Kind: TypeAlias = Literal["tied", "worse", "missed", "needless"]
 
@@ -41,8 +41,8 @@ class Finding:
     def _shortfall(self) -> Number:
         if not self.best:
             return 0
-        gained = 0 if self.chosen is None else trail.score(self._criterion, self.chosen)
-        return trail.score(self._criterion, self.best[0]) - gained
+        gained = 0 if self.chosen is None else decision.score(self._criterion, self.chosen)
+        return decision.score(self._criterion, self.best[0]) - gained
 
     def __str__(self) -> str:
         chosen = _named([self.chosen] if self.chosen else [])

@@ -11,20 +11,20 @@ from sklearn.base import is_classifier
 from sklearn.tree import BaseDecisionTree
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from purtree._criteria.tallies import AnyTally, Moments
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, rational
-from purtree._learning.forcing import splits_by
+from purtree._grow.forced_splits import splits_by
 from purtree._sklearn import inputs
-from purtree._sklearn.settings import CRITERIA
-from purtree._tables.arrays import Array, Floats, objects
-from purtree._tables.columns import MISSING, Column, from_array
-from purtree._tables.numbers import Numbers
-from purtree._tables.table import Table, counted, whole_weights
-from purtree._trees.questions import AtMost, IsMissing
-from purtree._trees.recipes import CART, Recipe
-from purtree._trees.rows import Rows, Sample, sample
-from purtree._trees.tallies import AnyTally, Moments
-from purtree._trees.trail import Candidate
+from purtree._sklearn.parameters import CRITERIA
+from purtree._table.arrays import Array, Floats, objects
+from purtree._table.columns import MISSING, Column, from_array
+from purtree._table.exact_array import Numbers
+from purtree._table.table import Table, counted, whole_weights
+from purtree._tree.decision import Candidate
+from purtree._tree.questions import AtMost, IsMissing
+from purtree._tree.recipe import CART, Recipe
+from purtree._tree.sample import Rows, Sample, sample
 
 
 @frozen(eq=False)

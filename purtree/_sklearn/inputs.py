@@ -13,13 +13,13 @@ from sklearn.utils.validation import (
 )
 
 from purtree._errors import PurtreeError
-from purtree._tables.arrays import Array
-from purtree._tables.cells import plain
-from purtree._tables.columns import MISSING, Column
-from purtree._tables.inference import read_column
-from purtree._tables.memory import table
-from purtree._tables.sources import Source
-from purtree._tables.table import Table
+from purtree._readers.inference import read_column
+from purtree._readers.memory import table
+from purtree._readers.sources import Source
+from purtree._table.arrays import Array
+from purtree._table.cells import plain
+from purtree._table.columns import MISSING, Column
+from purtree._table.table import Table
 
 
 class CellTypeError(PurtreeError, TypeError):

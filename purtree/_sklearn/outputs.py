@@ -4,13 +4,13 @@ import numpy as np
 
 from purtree._exact.rationals import nearest_float, ratio, rational
 from purtree._exact.reals import ln
-from purtree._tables.arrays import Array, Floats
-from purtree._tables.memory import cells_by_column
-from purtree._tables.numbers import Label
-from purtree._trees.bulk import Inputs, at_row, outcomes
-from purtree._trees.ensembles import Ensemble, Model, Round, odds
-from purtree._trees.prediction import model_support, model_values
-from purtree._trees.tree import Tree
+from purtree._readers.memory import cells_by_column
+from purtree._table.arrays import Array, Floats
+from purtree._table.exact_array import Label
+from purtree._tree.ensemble import Ensemble, Model, Round, odds
+from purtree._tree.predict_many import Inputs, at_row, outcomes
+from purtree._tree.prediction import model_support, model_values
+from purtree._tree.tree import Tree
 
 
 def by_position(model: Model, X: Array) -> Inputs:

@@ -1,7 +1,7 @@
 """Small tables to try things on."""
 
-from purtree._tables.memory import table as _table
-from purtree._tables.table import Table as _Table
+from purtree._readers.memory import table as _table
+from purtree._table.table import Table as _Table
 
 __all__ = ["golf"]
 

@@ -9,7 +9,7 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._trees.nodes import walk
+from purtree._tree.nodes import walk
 from tests.strategies import CLASSIFICATION, REGRESSION, as_table, problems
 
 

@@ -8,8 +8,8 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from purtree._audit.verifier.scores import BITS, Split, bounds
-from purtree._audit.verifier.sums import compare, constant, log2, power, total
+from purtree._verify.log_sums import compare, constant, log2, power, total
+from purtree._verify.split_scores import BITS, Split, bounds
 
 HALF = Fraction(1, 2)
 powers = st.lists(st.tuples(st.integers(1, 36), st.integers(0, 4)), max_size=4)

@@ -12,7 +12,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._trees.nodes import walk
+from purtree._tree.nodes import walk
 from tests.saved import models
 from tests.saved.edits import edited, loaded, near_misses
 from tests.strategies import CLASSIFICATION, recipes

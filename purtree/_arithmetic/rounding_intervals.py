@@ -1,0 +1,102 @@
+"""What a line of working may stand for, given that its decimals were rounded."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from functools import reduce
+from itertools import product
+from math import ceil, floor
+from typing import TypeAlias
+
+from purtree._arithmetic.safe_evaluate import parts_of, value_of, within
+from purtree._errors import PurtreeError
+from purtree._exact.reals import Number, bounds
+from purtree._exact.terms import (
+    Call,
+    Exp,
+    Log,
+    Negative,
+    Numeral,
+    Power,
+    Product,
+    Quotient,
+    Root,
+    Sum,
+    Term,
+    evaluate,
+    fraction,
+)
+
+Span: TypeAlias = tuple[Fraction, Fraction]
+Sources: TypeAlias = Mapping[Number, Number]  # from a rounded result to what it stands for
+
+_GRID = 10**40
+_HUGE = 10**60
+
+
+def could_be(term: Term, value: Number, sources: Sources) -> bool:
+    """Whether `term` would be `value`, had its decimals not been rounded or truncated."""
+    if not any(isinstance(part, Numeral) and _slack(part) for part in within(term)):
+        return False
+    try:
+        low, high = _span(term, sources)
+    except PurtreeError:
+        return False
+    return low <= value <= high
+
+
+def _slack(numeral: Numeral) -> Fraction:
+    """A unit in the last place. Whole numbers, and short ones such as 0.5 and 1.0, are exact."""
+    digits, _, exponent = numeral.text.lower().partition("e")
+    places = len(digits.partition(".")[2])
+    if places > 1 or (places and numeral.value > 1 and not digits.endswith("0")):
+        return Fraction(10) ** (int(exponent or 0) - places)
+    return Fraction(0)
+
+
+def _span(term: Term, sources: Sources) -> Span:
+    """Bounds on all that `term` may stand for, by interval arithmetic."""
+    if isinstance(term, Numeral):
+        unit = _slack(term)
+        ends: list[Number] = [term.value - unit / 2 if term.value else 0, term.value + unit]
+        return _hull([*ends, sources.get(term.value, term.value)] if unit else ends)
+    if isinstance(term, Product) and not value_of(term) and any(map(_is_log, term.factors)):
+        return Fraction(0), Fraction(0)  # such as 0·log 0
+    spans = [_span(part, sources) for part in parts_of(term)]
+    match term:
+        case Call():
+            return spans[0]
+        case Sum():
+            return _hull([sum(low for low, _ in spans), sum(high for _, high in spans)])
+        case Product():
+            return reduce(lambda a, b: _hull([x * y for x in a for y in b]), spans)
+        case Quotient() if spans[1][0] <= 0 <= spans[1][1]:
+            raise PurtreeError("the divisor may be 0")
+        case Power(_, exponent):
+            spans[1] = bounds(value_of(exponent), 0)  # taken as exact
+    return _hull(_corners(term, spans))
+
+
+def _is_log(term: Term) -> bool:
+    return isinstance(term, Log)
+
+
+def _corners(term: Term, spans: list[Span]) -> Iterator[Number]:
+    """Each of these operations is monotone on either side of 0, so its extremes are among these."""
+    first, *rest = spans
+    firsts = [*first, Fraction(0)] if first[0] < 0 < first[1] else first
+    for ends in product(set(firsts), *map(set, rest)):
+        a, *b = map(fraction, ends)
+        if isinstance(term, Quotient | Power):
+            yield evaluate(type(term)(a, *b))
+        else:
+            assert isinstance(term, Negative | Log | Root | Exp)
+            yield evaluate(Log(a, term.base) if isinstance(term, Log) else type(term)(a))
+
+
+def _hull(values: Iterable[Number]) -> Span:
+    """Bounds around `values`, widened to a grid so that their digits stay few."""
+    ends = [end for value in values for end in bounds(value, 45)]
+    low, high = min(ends), max(ends)
+    if max(-low, high) > _HUGE:
+        raise PurtreeError("the bounds are too large")
+    return Fraction(floor(low * _GRID), _GRID), Fraction(ceil(high * _GRID), _GRID)

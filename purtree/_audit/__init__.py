@@ -1,1 +1,0 @@
-"""Checking other people's work: claims, saved trees and answers."""

@@ -1,0 +1,230 @@
+"""A query set against a table: the rows, the split and the model that it speaks of."""
+
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree._claims.queries import Query, Split, Where
+from purtree._claims.where import code_of, matches, select, where_text
+from purtree._criteria.measures import IMPURITY_OF, REGRESSION_IMPURITIES, Criterion
+from purtree._criteria.tallies import AnyTally
+from purtree._ensembles.boosting import round_tables
+from purtree._errors import PurtreeError, quoted
+from purtree._grow.forced_splits import splits_by
+from purtree._grow.training import train
+from purtree._pruning import prune
+from purtree._search.fast.batches import Search
+from purtree._table.columns import MISSING, Column
+from purtree._table.table import Table
+from purtree._tree import decision
+from purtree._tree.decision import Candidate
+from purtree._tree.ensemble import AdaBoost, Ensemble, GradientBoosting, Model
+from purtree._tree.nodes import Path
+from purtree._tree.pruning import ReducedError
+from purtree._tree.questions import AtMost, OneOf, Question, Which
+from purtree._tree.recipe import Recipe, is_regression
+from purtree._tree.sample import Rows, Sample, sample
+from purtree._tree.tree import Tree
+
+
+@frozen(eq=False, slots=False)
+class Scene:
+    """`criterion` is the one that the quantity implies, if it implies one."""
+
+    query: Query
+    table: Table
+    criterion: Criterion | None = None
+    _data: Sample | None = None
+
+    def varied(self, **changes: Any) -> "Scene":
+        """The same training rows, asked something a little different."""
+        return evolve(self, query=evolve(self.query, **changes), data=self.data)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        """The recipe for one tree, bent to the quantity where they disagree about the task."""
+        given = self.query.recipe
+        if given is None:
+            criterion = self.criterion or ("variance" if _is_measured(self.table) else "entropy")
+            return Recipe(criterion=criterion, missing="fractional")
+        recipe = given if isinstance(given, Recipe) else given.recipe
+        if self.criterion is None:
+            return recipe
+        if (IMPURITY_OF[self.criterion] in REGRESSION_IMPURITIES) == is_regression(recipe):
+            return recipe
+        return Recipe(criterion=self.criterion, splits=recipe.splits, missing=recipe.missing)
+
+    @cached_property
+    def parts(self) -> tuple[Table, Table]:
+        """The rows to learn from and the rows to test on, which are the same without `test`."""
+        table = _with_features(self.table, self.query)
+        if self.query.test is None:
+            return table, table
+        conditions = self.query.test.items()
+        held = np.logical_and.reduce([matches(table.column(c), values) for c, values in conditions])
+        if held.all() or not held.any():
+            raise PurtreeError(
+                f"test picks {'every' if held.any() else 'no'} row. It must leave some rows to "
+                "learn from and some to test on."
+            )
+        return table.take(~held), table.take(held)
+
+    @cached_property
+    def data(self) -> Sample:
+        """The training rows. In a round of boosting, they have its weights or its residuals."""
+        if self._data is not None:
+            return self._data
+        if self.query.round is None:
+            return sample(self.recipe, self.parts[0])
+        return sample(self.recipe, self.round_table(self.query.round))
+
+    def round_table(self, number: int) -> Table:
+        boosted = self.boosted(max(1, number - 1))
+        for table in islice(round_tables(boosted, self.parts[0]), number - 1, None):
+            return table
+        raise PurtreeError(_ended(boosted, number))
+
+    def boosted(self, rounds: int) -> Ensemble:
+        recipe = self.query.recipe
+        if not isinstance(recipe, AdaBoost | GradientBoosting):
+            raise PurtreeError('round needs the recipe "adaboost" or "gradient_boosting".')
+        ensemble = train(evolve(recipe, rounds=rounds), self.parts[0])
+        assert isinstance(ensemble, Ensemble)
+        if len(ensemble.members) < rounds:
+            raise PurtreeError(_ended(ensemble, rounds))
+        return ensemble
+
+    def rows_where(self, where: Where | None) -> Rows:
+        fractional = self.query.recipe is not None and self.recipe.missing == "fractional"
+        return select(self.data, where, sharing=fractional and not self.query.known_only)
+
+    @cached_property
+    def rows(self) -> Rows:
+        rows, feature = self.rows_where(self.query.where), self.query.feature
+        if self.query.known_only and feature is not None:
+            return rows.where(self.data.table.column(feature).codes[rows.index] != MISSING)
+        return rows
+
+    @cached_property
+    def tally(self) -> AnyTally:
+        """The tally of the node, which must have rows."""
+        tally = self.data.tally(self.rows)
+        if not tally.total:
+            conditions = where_text(self.query.where or {}) or f"a known {self.query.feature}"
+            raise PurtreeError(f"No row has {conditions}, so there is nothing to measure.")
+        return tally
+
+    @cached_property
+    def split(self) -> Candidate:
+        return self.split_of(self.rows, self.tally, self.query)
+
+    def split_of(self, rows: Rows, tally: AnyTally, split: Split) -> Candidate:
+        """The split that is spelled out or, where a threshold or subset is left open, the best."""
+        column = self.data.table.column(split.feature or "")
+        question = _question(column, split, self.recipe)
+        options: list[Candidate] = []
+        if question is None:
+            options = Search(self.data).candidates(rows, [column.name], "first")
+        elif _divides(self.data, rows, question):
+            options = splits_by(self.data, rows, question)
+        if not options:  # Books do score a split that sends every row one way.
+            return Candidate(question or Which(column.name), (tally,))
+        return max(options, key=lambda option: decision.score(self.recipe.criterion, option))
+
+    @cached_property
+    def model(self) -> Model:
+        """What the recipe grows, with the splits of `tree` if those are given, and then pruned."""
+        query, (training, test) = self.query, self.parts
+        if query.round is not None and query.tree is None and query.pruning is None:
+            return self.boosted(query.round)
+        if query.round is not None:
+            raise PurtreeError("round is for boosting; tree and pruning are for one tree.")
+        model = train(query.recipe or self.recipe, training, choices=self.choices())
+        method = query.pruning
+        if method is None:
+            return model
+        if not isinstance(model, Tree):
+            raise PurtreeError("pruning is for one tree. Leave it out for an ensemble.")
+        if isinstance(method, ReducedError) and method.table is None:
+            if query.test is None:
+                raise PurtreeError("Reduced-error pruning needs rows to test on. Give test.")
+            method = evolve(method, table=test)
+        return prune(method, model, table=training)
+
+    def choices(self) -> dict[Path, Candidate | None] | None:
+        """Each split of `tree` at the node that has its rows, and a leaf everywhere else."""
+        if self.query.tree is None:
+            return None
+        unplaced = {self.rows_where(s.where).index.tobytes(): s for s in self.query.tree}
+        if len(unplaced) < len(self.query.tree):
+            raise PurtreeError("tree splits one node twice. Give each node one split.")
+        choices: dict[Path, Candidate | None] = {}
+        pending: list[tuple[Path, Rows]] = [((), self.data.everything())]
+        while pending:
+            path, rows = pending.pop()
+            choices[path] = None
+            if split := unplaced.pop(rows.index.tobytes(), None):
+                choices[path] = choice = self.split_of(rows, self.data.tally(rows), split)
+                parts = enumerate(self.data.divide(choice, rows))
+                pending += [((*path, i), part) for i, part in parts if len(part.index)]
+        for split in unplaced.values():
+            raise PurtreeError(
+                f"tree has no node where {where_text(split.where or {})}. List the splits above it."
+            )
+        return choices
+
+
+def _ended(boosted: Ensemble, number: int) -> str:
+    return f"Boosting ends with round {len(boosted.members)}, so there is no round {number}."
+
+
+def _is_measured(table: Table) -> bool:
+    """Whether the target is plainly a measurement, and not classes that are coded as numbers."""
+    target = table.target
+    if not target.numeric or len(target.values) <= 2:
+        return False
+    return 2 * len(target.values) > len(table) or any(v != int(v) for v in target.values)
+
+
+def _with_features(table: Table, query: Query) -> Table:
+    """`table` with the features that the query names, though they be ignored columns."""
+    names = [*(query.among or (column.name for column in table.features))]
+    names += [split.feature for split in (query, *(query.tree or ())) if split.feature is not None]
+    others = (*table.ignored, *table.features)
+    for name in names:
+        if not any(table.column(name) is column for column in others):
+            raise PurtreeError(f"{quoted(name)} is the target or the weight. Name a feature.")
+    return evolve(
+        table,
+        features=tuple(column for column in others if column.name in names),
+        ignored=tuple(column for column in others if column.name not in names),
+    )
+
+
+def _question(column: Column, split: Split, recipe: Recipe) -> Question | None:
+    """None where there is a threshold or a subset still to be chosen."""
+    name = column.name
+    if column.numeric:
+        if split.subset is not None:
+            raise PurtreeError(
+                f"{quoted(name)} is numeric. Give a threshold, or read it with categorical= "
+                "(--categorical)."
+            )
+        return None if split.threshold is None else AtMost(name, split.threshold)
+    if split.threshold is not None:
+        raise PurtreeError(f"{quoted(name)} holds categories. Give a subset, not a threshold.")
+    if split.subset is None:
+        return Which(name) if recipe.splits == "multiway" else None
+    labels, codes = column.labels(), {code_of(value, column) for value in split.subset}
+    others = [label for code, label in enumerate(labels) if code not in codes]
+    return OneOf(name, [labels[code] for code in sorted(codes)], others)
+
+
+def _divides(data: Sample, rows: Rows, question: Question) -> bool:
+    is_which = isinstance(question, Which)
+    codes = data.columns[question.feature].codes[rows.index]
+    answers = set((codes if is_which else data.answers(question, rows)).tolist())
+    return len(answers - ({MISSING} if data.recipe.missing == "fractional" else set())) > 1

@@ -1,0 +1,201 @@
+"""The quantities of one node or one split, each as the textbook works it."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from purtree._claims.context import Scene
+from purtree._claims.queries import Worked
+from purtree._claims.where import code_of
+from purtree._criteria import working
+from purtree._criteria.measures import Impurity, Sums
+from purtree._criteria.tallies import AnyTally, Tally
+from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import Rational, ratio
+from purtree._exact.reals import divide
+from purtree._exact.terms import (
+    Negative,
+    Power,
+    Product,
+    Quotient,
+    Stage,
+    Sum,
+    Term,
+    decimal,
+    fraction,
+    value_term,
+)
+from purtree._tree import risks
+from purtree._tree.decision import Candidate, unknown_weight
+from purtree._tree.pruning import Pessimistic
+from purtree._tree.sample import Rows
+
+# Up to this many rows, a sum is written out row by row, as a book would do it.
+FEW_ROWS = 40
+
+
+def of_node(scene: Scene, term: Term) -> Worked:
+    return Worked(term, scene.tally)
+
+
+def of_split(scene: Scene, term: Term) -> Worked:
+    return Worked(term, scene.tally, scene.split)
+
+
+def _sums(scene: Scene, tallies: Sequence[AnyTally]) -> list[Sums]:
+    ddof = scene.query.ddof
+    if any(not isinstance(tally, Tally) and 0 < tally.total <= ddof for tally in tallies):
+        raise PurtreeError(f"With ddof = {ddof}, a variance needs more than {ddof} rows.")
+    return [tally.sums for tally in tallies]
+
+
+def impurity(kind: Impurity, scene: Scene) -> Worked:
+    query, [sums] = scene.query, _sums(scene, [scene.tally])
+    return of_node(scene, working.impurity(kind, sums, base=query.base, ddof=query.ddof))
+
+
+def weighted(kind: Impurity, scene: Scene) -> Worked:
+    query, branches = scene.query, _sums(scene, scene.split.tallies)
+    return of_split(scene, working.weighted(kind, branches, base=query.base, ddof=query.ddof))
+
+
+def gain_term(kind: Impurity, scene: Scene, split: Candidate) -> Term:
+    query, branches = scene.query, _sums(scene, split.tallies)
+    return working.gain(kind, branches, unknown_weight(split), base=query.base, ddof=query.ddof)
+
+
+def gain(kind: Impurity, scene: Scene) -> Worked:
+    return of_split(scene, gain_term(kind, scene, scene.split))
+
+
+def split_information(scene: Scene) -> Worked:
+    sizes, unknown = [tally.total for tally in scene.split.tallies], unknown_weight(scene.split)
+    return of_split(scene, working.split_information(sizes, unknown, base=scene.query.base))
+
+
+def gain_ratio(scene: Scene) -> Worked:
+    split = scene.split
+    if not split_information(scene).value:
+        raise PurtreeError(
+            f"{quoted(split.question.feature)} sends every row one way, so its gain ratio is 0/0."
+        )
+    branches = [tally.sums for tally in split.tallies]
+    term = working.gain_ratio(branches, unknown_weight(split), base=scene.query.base)
+    return of_split(scene, term)
+
+
+def _in_class(scene: Scene, tally: AnyTally) -> Rational:
+    label = scene.query.label
+    return tally.total if label is None else tally.sums[code_of(label, scene.data.table.target)]
+
+
+def count(scene: Scene) -> Worked:
+    tally = scene.data.tally(scene.rows)
+    return Worked(decimal(_in_class(scene, tally)), tally)
+
+
+def errors(scene: Scene) -> Worked:
+    tally = scene.tally
+    return of_node(scene, Sum((decimal(tally.total), Negative(decimal(max(tally.sums))))))
+
+
+def probability(scene: Scene) -> Worked:
+    return of_node(scene, working.share(_in_class(scene, scene.tally), scene.tally.total))
+
+
+def share(scene: Scene) -> Worked:
+    """Of the rows whose value is known, the share on the yes side."""
+    query = scene.query
+    if query.subset is None and query.threshold is None:
+        raise PurtreeError("share needs a subset or a threshold, to say which rows are meant.")
+    if len(scene.split.tallies) == 1:  # all on one side
+        question = scene.split.question
+        return of_split(scene, fraction(int(0 in scene.data.answers(question, scene.rows))))
+    sizes = [tally.total for tally in scene.split.tallies]
+    return of_split(scene, working.share(sizes[0], sum(sizes)))
+
+
+def row_weights(scene: Scene, rows: Rows) -> list[Rational]:
+    weights, unit = scene.data.weights_of(rows)
+    return [ratio(weight, unit) for weight in weights.tolist()]
+
+
+def row_targets(scene: Scene, rows: Rows) -> list[Rational]:
+    targets, unit = scene.data.targets
+    return [ratio(y, unit) for y in targets[rows.index].tolist()]
+
+
+def weight(scene: Scene) -> Worked:
+    tally, (first, *others) = scene.tally, set(row_weights(scene, scene.rows))
+    if others:
+        raise PurtreeError("These rows differ in weight. Pick fewer, or claim their count.")
+    return Worked(fraction(first), tally)
+
+
+def times(weight: Rational, term: Term) -> Term:
+    return term if weight == 1 else Product((decimal(weight), term))
+
+
+def mean(scene: Scene) -> Worked:
+    tally, rows = scene.tally, scene.rows
+    if scene.query.round is None or len(rows.index) > FEW_ROWS:
+        return of_node(scene, working.mean(tally.sums))
+    residuals = (Stage("residual", decimal(y)) for y in row_targets(scene, rows))
+    total = Sum(tuple(map(times, row_weights(scene, rows), residuals)))
+    return of_node(scene, Quotient(total, decimal(tally.total)))
+
+
+def cv(scene: Scene) -> Worked:
+    n, total, squares = scene.tally.sums
+    if not total:
+        raise PurtreeError("The mean is 0, so there is no coefficient of variation.")
+    size = working.mean((n, max(total, -total), squares))
+    return of_node(scene, Quotient(impurity("std", scene).term, size))
+
+
+def _squared_error(tally: AnyTally) -> Term:
+    n, total, squares = map(decimal, tally.sums)
+    return Sum((squares, Negative(Quotient(Power(total, fraction(2)), n))))
+
+
+def _over_branches(scene: Scene, part: Callable[[AnyTally], Term]) -> Worked:
+    """`part` of the node or, if a feature is named, its sum over the branches."""
+    if scene.query.feature is None:
+        return of_node(scene, part(scene.tally))
+    parts = (Stage("part", part(tally)) for tally in scene.split.tallies if tally.total)
+    return of_split(scene, Sum(tuple(parts)))
+
+
+def sse(scene: Scene) -> Worked:
+    rows = scene.rows
+    if scene.query.feature is None and scene.tally.total and len(rows.index) <= FEW_ROWS:
+        pairs = zip(row_targets(scene, rows), row_weights(scene, rows), strict=True)
+        return of_node(scene, working.deviations(list(pairs)))
+    return _over_branches(scene, _squared_error)
+
+
+def _upper_limit(scene: Scene, tally: AnyTally) -> Term:
+    """The pessimistic error rate: the binomial limit if no error was seen, else the normal one."""
+    method = scene.query.pruning if isinstance(scene.query.pruning, Pessimistic) else Pessimistic()
+    n, wrong = tally.total, tally.total - max(tally.sums)
+    seen, size = wrong + Fraction(method.corrected, 2), decimal(n)
+    term: Term
+    if method.corrected and not wrong:
+        term = working.binomial_limit(decimal(method.confidence), size)
+    elif method.corrected and (wrong < 1 or seen >= n):  # C4.5 interpolates these rare cases
+        term = value_term(divide(risks.pessimistic_errors(method, n, wrong), n))
+    else:
+        term = working.normal_limit(working.share(seen, n), size, decimal(risks.deviate(method)))
+    return Stage("rate", term)
+
+
+def pessimistic_errors(scene: Scene) -> Worked:
+    return _over_branches(scene, lambda t: Product((decimal(t.total), _upper_limit(scene, t))))
+
+
+def pessimistic_rate(scene: Scene) -> Worked:
+    if scene.query.feature is None:
+        return of_node(scene, _upper_limit(scene, scene.tally))
+    n = sum(tally.total for tally in scene.split.tallies)
+    return _over_branches(
+        scene, lambda t: Product((working.share(t.total, n), _upper_limit(scene, t)))
+    )

@@ -1,0 +1,70 @@
+"""Recipes and methods of pruning, given as themselves, by name, or as a table in a file."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from attrs import evolve, fields
+
+from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._tree.ensemble import AdaBoost, EnsembleRecipe, Forest, GradientBoosting
+from purtree._tree.pruning import CostComplexity, Method, Pessimistic, ReducedError
+from purtree._tree.recipe import PRESETS, Recipe
+
+T = TypeVar("T")
+
+_RECIPES: dict[str, Recipe | EnsembleRecipe] = {
+    **PRESETS,
+    "forest": Forest(),
+    "adaboost": AdaBoost(),
+    "gradient_boosting": GradientBoosting(),
+}
+_METHODS: dict[str, Method] = {
+    "cost_complexity": CostComplexity(0),
+    "pessimistic": Pessimistic(),
+    "reduced_error": ReducedError(None),
+}
+
+
+def refuse_unknown(what: str, given: Mapping[Any, object], known: list[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise PurtreeError(f"{what} has no key {quoted(key)}. {suggestion(key, known)}")
+
+
+def as_recipe(given: object) -> Recipe | EnsembleRecipe | None:
+    """A recipe, a preset's name, or a mapping of fields with an optional "preset"."""
+    if given is None or isinstance(given, Recipe | EnsembleRecipe):
+        return given
+    changes = _as_mapping("recipe", "preset", given)
+    preset = _named("recipe", changes.pop("preset", "id3"), _RECIPES)
+    own = [field.name for field in fields(type(preset)) if field.name != "recipe"]
+    refuse_unknown("recipe", changes, own + [field.name for field in fields(Recipe)])
+    outer = {key: changes.pop(key) for key in own if key in changes}
+    if not isinstance(preset, Recipe):
+        outer["recipe"] = evolve(preset.recipe, **changes)
+    return evolve(preset, **outer)
+
+
+def as_method(given: object) -> Method | None:
+    """A method of pruning, its name, or a mapping of its fields with a "method"."""
+    if given is None or isinstance(given, Method):
+        return given
+    changes = _as_mapping("pruning", "method", given)
+    method = _named("pruning method", changes.pop("method", None), _METHODS)
+    refuse_unknown("pruning", changes, [f.alias for f in fields(type(method)) if f.name != "table"])
+    return evolve(method, **changes)
+
+
+def _as_mapping(what: str, name_key: str, given: object) -> dict[str, Any]:
+    if isinstance(given, str):
+        return {name_key: given}
+    if not isinstance(given, Mapping):
+        raise PurtreeError(f"{what} must be a name or a table of settings, not {quoted(given)}.")
+    return dict(given)
+
+
+def _named(what: str, name: object, known: Mapping[str, T]) -> T:
+    key = str(name).lower().replace(".", "").replace("-", "_")
+    if key not in known:
+        raise PurtreeError(f"There is no {what} {quoted(name)}. {suggestion(name, known)}")
+    return known[key]

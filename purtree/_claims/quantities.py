@@ -1,0 +1,168 @@
+"""Every quantity that can be measured or claimed, and `measure`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from attrs import evolve, frozen
+
+from purtree._claims import best_choices, model_quantities, node_quantities
+from purtree._claims.context import Scene
+from purtree._claims.options import refuse_unknown
+from purtree._claims.queries import KEYS, SETTINGS, Answer, Choice, Query
+from purtree._criteria.measures import IMPURITY_OF, Criterion
+from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._exact.symbolic import to_sympy
+from purtree._table.table import Table, require_table
+
+
+@frozen
+class Quantity:
+    """How to work a quantity out, the criterion that it implies, and the keys that it reads."""
+
+    work: Callable[[Scene], Answer]
+    criterion: Criterion | None
+    takes: str = ""
+    needs: str = ""
+
+
+_NODE = "where known_only round"
+_SPLIT = f"{_NODE} feature threshold subset"
+
+# For each criterion: the impurity of a node, its weighted mean over a split, and the difference.
+FAMILIES: dict[Criterion, tuple[str, str, str]] = {
+    "gini": ("gini", "weighted_gini", "gini_gain"),
+    "entropy": ("entropy", "weighted_entropy", "information_gain"),
+    "error": ("error", "weighted_error", "error_gain"),
+    "variance": ("variance", "weighted_variance", "variance_reduction"),
+    "sd_reduction": ("std", "weighted_std", "sd_reduction"),
+}
+
+
+def _family(criterion: Criterion) -> dict[str, Quantity]:
+    (node, weighted, gain), kind = FAMILIES[criterion], IMPURITY_OF[criterion]
+    return {
+        node: Quantity(partial(node_quantities.impurity, kind), criterion, _NODE),
+        weighted: Quantity(partial(node_quantities.weighted, kind), criterion, _SPLIT, "feature"),
+        gain: Quantity(partial(node_quantities.gain, kind), criterion, _SPLIT, "feature"),
+    }
+
+
+QUANTITIES: dict[str, Quantity] = {
+    **{name: quantity for c in FAMILIES for name, quantity in _family(c).items()},
+    "split_information": Quantity(
+        node_quantities.split_information, "gain_ratio", _SPLIT, "feature"
+    ),
+    "gain_ratio": Quantity(node_quantities.gain_ratio, "gain_ratio", _SPLIT, "feature"),
+    "mean": Quantity(node_quantities.mean, "variance", _NODE),
+    "cv": Quantity(node_quantities.cv, "variance", _NODE),
+    "sse": Quantity(node_quantities.sse, "variance", _SPLIT),
+    "count": Quantity(node_quantities.count, None, f"{_NODE} label"),
+    "errors": Quantity(node_quantities.errors, "error", _NODE),
+    "weight": Quantity(node_quantities.weight, None, _NODE),
+    "share": Quantity(node_quantities.share, None, _SPLIT, "feature"),
+    "probability": Quantity(model_quantities.probability, "entropy", f"{_NODE} label row", "label"),
+    "prediction": Quantity(model_quantities.prediction, None, f"{_NODE} row"),
+    "best_feature": Quantity(best_choices.best_feature, None, f"{_NODE} among"),
+    "best_threshold": Quantity(best_choices.best_threshold, None, f"{_NODE} feature"),
+    "candidate_threshold": Quantity(
+        best_choices.candidate_threshold, "entropy", f"{_NODE} feature", "feature"
+    ),
+    "accuracy": Quantity(model_quantities.on_test_rows, "entropy", "among round"),
+    "mean_squared_error": Quantity(model_quantities.on_test_rows, "variance", "among round"),
+    "leaves": Quantity(model_quantities.leaves, None, "among"),
+    "depth": Quantity(model_quantities.depth, None, "among"),
+    "tied_trees": Quantity(model_quantities.tied_trees, None, "among"),
+    "pessimistic_rate": Quantity(node_quantities.pessimistic_rate, "entropy", _SPLIT),
+    "pessimistic_errors": Quantity(node_quantities.pessimistic_errors, "entropy", _SPLIT),
+    "risk": Quantity(model_quantities.risk, None, "where"),
+    "link_alpha": Quantity(model_quantities.link_alpha, None, "where"),
+    "round_error": Quantity(model_quantities.round_error, None, "round", "round"),
+    "round_alpha": Quantity(model_quantities.round_alpha, None, "round", "round"),
+    "round_loss": Quantity(model_quantities.round_loss, None, "round", "round"),
+}
+CHOICES = ("best_feature", "best_threshold", "candidate_threshold")
+
+
+def require_sense(query: Query) -> None:
+    """Refuses a quantity that is unknown, lacks a key, or has one that it would not read."""
+    name = query.quantity
+    if not isinstance(name, str) or name not in QUANTITIES:
+        raise PurtreeError(f"There is no quantity {quoted(name)}. {suggestion(name, QUANTITIES)}")
+    quantity = QUANTITIES[name]
+    takes = [*quantity.takes.split(), *SETTINGS]
+    if (query.known_only and "among" not in takes) or _repeats_where(query):
+        takes.append("feature")  # to say which feature must be known, or whose branch this is
+    for key in KEYS:
+        value = getattr(query, key)
+        if key in quantity.needs.split() and value is None:
+            raise PurtreeError(f"{name} needs a {key}. Give {key} = ….")
+        if key not in takes and value is not None and value is not False:
+            raise PurtreeError(f"{name} takes no {key}. {_cure(name, key)}")
+    if query.row is not None and query.where is not None:
+        raise PurtreeError("where picks a node, and row asks the whole model. Give only one.")
+
+
+def _repeats_where(query: Query) -> bool:
+    """Whether a node's `feature` is only the one that `where` has split by already."""
+    of_node = QUANTITIES[query.quantity].takes == _NODE
+    return of_node and not query.known_only and query.feature in (query.where or {})
+
+
+def _cure(name: str, key: str) -> str:
+    for node, weighted, gain in FAMILIES.values():
+        if name == node and key in ("feature", "threshold", "subset"):
+            return f"For a split, ask for {weighted} or {gain}; for one branch, use where."
+    return "Leave it out."
+
+
+def scene_of(query: Query, table: Table) -> Scene:
+    criterion = "entropy" if query.label is not None else QUANTITIES[query.quantity].criterion
+    query = evolve(query, feature=None) if _repeats_where(query) else query
+    return Scene(query, require_table(table), criterion)
+
+
+def answer_in(scene: Scene) -> Answer:
+    return QUANTITIES[scene.query.quantity].work(scene)
+
+
+def handed_out(answer: Answer) -> Any:
+    """The answer as a caller gets it: sympy, or a name or a label. Of tied ones, the first."""
+    if not isinstance(answer, Choice):
+        return to_sympy(answer.value)
+    first = answer.winners[0]
+    return to_sympy(first) if answer.gaps and isinstance(first, Fraction) else first
+
+
+def measure(
+    quantity: str,
+    table: Table,
+    *,
+    feature: str | None = None,
+    where: Mapping[str, object] | None = None,
+    threshold: object = None,
+    subset: Iterable[object] | None = None,
+    base: int | str = 2,
+    ddof: int = 0,
+    known_only: bool = False,
+    recipe: object = None,
+    **keys: object,
+) -> Any:
+    """The exact value of one quantity, as sympy. docs/claims.md lists the quantities and keys.
+
+    `where` picks the rows of a node. `feature` splits them: one branch a value, or in two by a
+    `threshold` or a `subset`.
+
+    >>> import purtree as pt
+    >>> pt.measure("weighted_gini", pt.datasets.golf(), feature="outlook")
+    12/35
+    >>> pt.measure("best_feature", pt.datasets.golf(), where={"outlook": "rainy"})
+    'humidity'
+    """
+    refuse_unknown("measure", keys, KEYS)
+    given: dict[str, Any] = {"feature": feature, "where": where, "threshold": threshold}
+    given |= {"subset": subset, "base": base, "ddof": ddof, "known_only": known_only}
+    query = Query(quantity, **given, recipe=recipe, **keys)  # type: ignore[arg-type]
+    require_sense(query)
+    return handed_out(answer_in(scene_of(query, table)))

@@ -1,0 +1,173 @@
+"""The usual mistakes, each with the value that it would give."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice, pairwise
+from typing import Any
+
+from attrs import evolve, frozen
+
+from purtree._arithmetic.printed_figures import fit, read_figure
+from purtree._claims.claim import subject
+from purtree._claims.context import Scene
+from purtree._claims.quantities import FAMILIES, QUANTITIES, answer_in
+from purtree._claims.queries import Cell, Worked
+from purtree._criteria import working
+from purtree._criteria.measures import IMPURITY_OF, REGRESSION_IMPURITIES, Impurity
+from purtree._errors import PurtreeError
+from purtree._exact.reals import Number
+from purtree._exact.terms import Negative, Quotient, Sum, Term, evaluate, fraction
+
+_MOST_RIVALS = 60  # other branches or features to try
+_OPPOSITES = {"<=": ">", "≤": ">", ">=": "<", "≥": "<", "<": ">=", ">": "<="}
+
+
+@frozen
+class Slip:
+    """A mistake: its `name` in docs/claims.md, a sentence about it, and the working it gives."""
+
+    name: str
+    sentence: str
+    term: Term | None = None
+
+
+LOST_SIGN = Slip("lost_sign", "a lost sign")
+NATURAL_LOG = Slip("natural_log", "the natural log was taken, where the log to base 2 was due")
+
+
+def first_slip(scene: Scene, worked: Worked, fits: Callable[[Number], object]) -> Slip | None:
+    """The first of the usual mistakes whose result `fits`."""
+    for slip in _slips(scene, worked):
+        with suppress(PurtreeError):
+            if slip.term and (value := evaluate(slip.term)) != worked.value and fits(value):
+                return slip
+    return None
+
+
+def transposition(printed: str, value: Number) -> Slip | None:
+    """Two neighbouring digits that, swapped back, print `value`."""
+    places = [place for place, character in enumerate(printed[:60]) if character.isdigit()]
+    for a, b in pairwise(places):
+        swapped = printed[:a] + printed[b] + printed[a + 1 : b] + printed[a] + printed[b + 1 :]
+        with suppress(PurtreeError):
+            if fit(read_figure(swapped, value), value) in ("exact", "rounded"):
+                return Slip("transposed_digits", f"transposed digits: {printed} for {swapped}")
+    return None
+
+
+def _slips(scene: Scene, worked: Worked) -> Iterator[Slip]:
+    """A mistake of method comes before a figure from elsewhere, which more often fits by chance."""
+    query = scene.query
+    yield evolve(LOST_SIGN, term=Negative(worked.term))
+    if worked.tally is None:  # a quantity of the whole model
+        return
+    if query.base == 2:
+        yield from _instead(scene, NATURAL_LOG.name, NATURAL_LOG.sentence, base="e")
+    yield from _in_the_formula(scene)
+    if query.where:
+        kind = "figure" if query.feature else query.quantity
+        yield from _instead(scene, "root_reused", f"the root's {kind} was reused", where=None)
+    yield from _other_quantities(scene)
+    yield from _other_branches(scene)
+    if query.feature:
+        for name in scene.data.feature_names[:_MOST_RIVALS]:
+            changes = {"feature": name, "threshold": None, "subset": None}
+            sentence = "this is another feature's figure: {}"
+            yield from _instead(scene, "other_feature", sentence, **changes)
+    for base in (10, 2):
+        yield from _instead(scene, "other_base", f"the log was taken to base {base}", base=base)
+    divisor = "n, not by n − 1" if query.ddof else "n − 1, not by n"
+    sentence = f"the variance was divided by {divisor}"
+    yield from _instead(scene, "other_divisor", sentence, ddof=int(not query.ddof))
+
+
+def _instead(scene: Scene, name: str, sentence: str, **changes: Any) -> Iterator[Slip]:
+    """The slip of answering another query, if that one has an answer. {} stands for it."""
+    try:
+        other = scene.varied(**changes)
+        answer = answer_in(other)
+    except PurtreeError:
+        return
+    if isinstance(answer, Worked):
+        yield Slip(name, sentence.replace("{}", subject(other.query)), answer.term)
+
+
+def _in_the_formula(scene: Scene) -> Iterator[Slip]:
+    """Mistakes in a weighted impurity, or in the gain that is made from it."""
+    query, criterion = scene.query, QUANTITIES[scene.query.quantity].criterion
+    if criterion not in FAMILIES or query.quantity not in FAMILIES[criterion][1:]:
+        return
+    kind, (impurity_name, _, gain_name) = IMPURITY_OF[criterion], FAMILIES[criterion]
+    branches = [tally.sums for tally in scene.split.tallies if tally.total]
+
+    def impurity(sums: tuple[Any, ...], kind: Impurity = kind) -> Term:
+        return working.impurity(kind, sums, base=query.base, ddof=query.ddof)
+
+    def result(after: Term, before: Term | None = None) -> Term:
+        before = before or impurity(scene.tally.sums)
+        return Sum((before, Negative(after))) if query.quantity == gain_name else after
+
+    added = Sum(tuple(map(impurity, branches)))
+    average = Quotient(added, fraction(len(branches)))
+    sentence = "an unweighted average: the branches were not weighted by their sizes"
+    yield Slip("unweighted", sentence, result(average))
+
+    root, reused = impurity(scene.data.root.sums), f"the root's {impurity_name} was reused"
+    weighted = working.weighted(kind, branches, base=query.base, ddof=query.ddof)
+    yield Slip("root_reused", f"{reused} for this node's", result(weighted, root))
+    if kind not in REGRESSION_IMPURITIES:
+        own = impurity(tuple(map(sum, branches)))
+        sentence = f"the {impurity_name} of the feature's own values was taken, not the labels'"
+        yield Slip("own_values", sentence, result(own))
+        yield Slip("own_values", f"{sentence}; and {reused}", result(own, root))
+    yield Slip("unweighted", "the branches were added up unweighted", result(added))
+
+
+def _other_quantities(scene: Scene) -> Iterator[Slip]:
+    quantity = scene.query.quantity
+    for _, weighted, gain in FAMILIES.values():
+        if quantity == gain:
+            sentence = f"the impurity was given for the gain: this is {weighted}"
+            yield from _instead(scene, "impurity_for_gain", sentence, quantity=weighted)
+        if quantity == weighted:
+            sentence = f"the gain was given for the impurity: this is {gain}"
+            yield from _instead(scene, "gain_for_impurity", sentence, quantity=gain)
+    for other in _CONFUSED.get(quantity, "").split():
+        yield from _instead(scene, "other_quantity", "this is another quantity: {}", quantity=other)
+
+
+_CONFUSED = {
+    "gini": "entropy",
+    "entropy": "gini",
+    "weighted_gini": "weighted_entropy",
+    "weighted_entropy": "weighted_gini",
+    "gini_gain": "information_gain",
+    "information_gain": "gain_ratio gini_gain",
+    "gain_ratio": "information_gain split_information",
+    "std": "variance",
+    "variance": "std sse",
+    "sse": "variance weighted_variance",
+    "weighted_std": "weighted_variance",
+    "weighted_variance": "weighted_std sse",
+    "sd_reduction": "variance_reduction",
+    "variance_reduction": "sd_reduction",
+}
+
+
+def _other_branches(scene: Scene) -> Iterator[Slip]:
+    where = dict(scene.query.where or {})
+    for name in reversed(where):
+        for values in islice(_siblings(scene, name, where[name]), _MOST_RIVALS):
+            sentence = "this is another branch's figure, as if the labels were swapped: {}"
+            yield from _instead(scene, "other_branch", sentence, where=where | {name: values})
+
+
+def _siblings(scene: Scene, name: str, wanted: tuple[Cell, ...]) -> Iterator[object]:
+    column, text = scene.data.table.column(name), str(wanted[0]).strip()
+    for sign, opposite in _OPPOSITES.items():
+        if column.numeric and text.startswith(sign):
+            yield opposite + text.removeprefix(sign)
+            return
+    labels = column.labels()
+    yield from labels
+    yield [label for label in labels if label not in wanted]

@@ -1,0 +1,147 @@
+"""The rows that `where` picks out."""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from purtree._claims.queries import Cell, Where
+from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._exact.rationals import Rational, ratio, rational
+from purtree._table.arrays import Array, Mask
+from purtree._table.cells import finder, number_in
+from purtree._table.columns import MISSING, Column
+from purtree._table.exact_array import Label, Numbers
+from purtree._tree.sample import Rows, Sample, share_out
+
+_RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "!=": operator.ne,
+    "==": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+}
+_SIGNS = str.maketrans({"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "−": "-"})
+_CONDITION = re.compile(f"({'|'.join(_RELATIONS)}) *(.+)")
+_AND = re.compile(r"(?:,|&|\band\b) *(?=[<>!])")
+
+
+def place_of(value: Cell, labels: Sequence[Label]) -> int | None:
+    """Where `value` is among `labels`. Case and outer spaces count only if they have to."""
+    if value is None:
+        return None
+    if (place := finder(labels)(value)) is not None:
+        return place
+    word = str(value).strip().casefold()
+    alike = [i for i, label in enumerate(labels) if str(label).strip().casefold() == word]
+    return alike[0] if len(alike) == 1 else None
+
+
+def code_of(value: Cell, column: Column) -> int:
+    labels = column.labels()
+    if (place := place_of(value, labels)) is None:
+        raise PurtreeError(
+            f"Column {quoted(column.name)} has no value {quoted(value)}. "
+            f"{suggestion(value, labels)}"
+        )
+    return place
+
+
+def matches(column: Column, wanted: Sequence[Cell]) -> Mask:
+    """The rows that have one of the values named, or that meet all of the comparisons."""
+    labels = () if column.numeric else column.labels()
+    named = np.zeros(len(column.values) + 1, dtype=bool)  # MISSING lands in the spare last place
+    bounds = []
+    for value in wanted:
+        text = value.translate(_SIGNS).strip() if isinstance(value, str) else ""
+        if (place := place_of(value, labels)) is not None:  # first, since ">60" may be a category
+            named[place] = True
+        elif value is None or value in ("", "?"):
+            named[MISSING] = True
+        elif _CONDITION.fullmatch(text):
+            bounds += [_compared(column, part.strip()) for part in _AND.split(text)]
+        elif column.numeric:
+            named[:-1] |= _compared(column, f"= {text or value}")
+        else:
+            code_of(value, column)
+    if bounds:
+        named[:-1] |= np.logical_and.reduce(bounds)
+        if not named.any() and len(bounds) > 1:
+            raise PurtreeError(f"No value of {quoted(column.name)} meets all of {list(wanted)}.")
+    rows: Mask = named[column.codes]
+    return rows
+
+
+def _compared(column: Column, condition: str) -> Mask:
+    """For each of the column's values, whether it meets a condition such as "<= 75"."""
+    match = _CONDITION.fullmatch(condition)
+    sign, operand = match.groups() if match else ("=", condition)
+    relation = _RELATIONS[sign]
+    if not column.numeric and "=" in sign and sign[0] in "=!":
+        code = code_of(operand, column)
+        return np.array([relation(other, code) for other in range(len(column.values))], dtype=bool)
+    if not isinstance(column.values, Numbers):
+        numbers = [number for value in column.values if (number := number_in(value)) is not None]
+        if len(numbers) < len(column.values):
+            raise PurtreeError(
+                f"Column {quoted(column.name)} holds categories, so {quoted(condition)} cannot be "
+                f"asked of it. {suggestion(condition, column.values)}"
+            )
+        return np.array([relation(n, _limit(column, operand)) for n in numbers], dtype=bool)
+    meets: Mask = relation(sides_of(column.values, _limit(column, operand)), 0)
+    return meets
+
+
+def sides_of(values: Numbers, limit: Rational) -> Array:
+    """The sign of each value − `limit`. The values are in order, so their places tell it."""
+    count = values.count_at_most(limit)
+    sides = np.where(np.arange(len(values)) < count, -1, 1)
+    if count and values[count - 1] == limit:
+        sides[count - 1] = 0
+    return sides
+
+
+def _limit(column: Column, operand: str) -> Fraction:
+    try:
+        return rational(operand)
+    except PurtreeError:
+        raise PurtreeError(
+            f"Column {quoted(column.name)} is numeric, but {quoted(operand)} is not a number. "
+            'Write a number, or a comparison such as "<= 75".'
+        ) from None
+
+
+def select(data: Sample, where: Where | None, *, sharing: bool) -> Rows:
+    """The rows that meet each condition in turn.
+
+    With `sharing`, a row that lacks a feature comes along in part, as it does in C4.5.
+    """
+    rows = data.everything()
+    for name, wanted in (where or {}).items():
+        column = data.table.column(name)
+        chosen = matches(column, wanted)[rows.index]
+        lacking = column.codes[rows.index] == MISSING
+        if sharing and name in data.feature_names and lacking.any() and not chosen[lacking].any():
+            part, known = (data.tally(rows.where(mask)).total for mask in (chosen, ~lacking))
+            share = ratio(part, known or 1)
+            rows = share_out(rows, chosen, lacking, share, data.recipe.weight_digits)
+        else:
+            rows = rows.where(chosen)
+    return rows
+
+
+def where_text(where: Where) -> str:
+    """The conditions in words: "outlook = sunny and humidity > 75"."""
+    return " and ".join(_condition_text(name, wanted) for name, wanted in where.items())
+
+
+def _condition_text(name: str, wanted: Sequence[Cell]) -> str:
+    texts = ["?" if value is None else str(value) for value in wanted]
+    if all(_CONDITION.fullmatch(text.translate(_SIGNS).strip()) for text in texts):
+        return f"{name} {' and '.join(texts)}".replace("<=", "≤").replace(">=", "≥")
+    return f"{name} = {texts[0]}" if len(texts) == 1 else f"{name} in {{{', '.join(texts)}}}"

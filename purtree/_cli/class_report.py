@@ -1,0 +1,84 @@
+"""What `purtree grade` writes: the feedback on each answer, and the summary of a class."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TypeAlias
+
+from purtree._cli.console import say
+from purtree._cli.output import print_text
+from purtree._document.blocks import Document
+from purtree._document.words import counted
+from purtree._document.words import say as paragraph
+from purtree._errors import PurtreeError
+from purtree._render.formats import render, save, write_whole
+from purtree._render.spreadsheet import csv_text
+from purtree._teaching.answer_files import Key
+from purtree._teaching.marks import Grade
+
+_COLUMNS = (
+    *("file", "name", "exercise", "result", "figures_right", "figures_asked", "tree"),
+    *("first_fault", "notes"),
+)
+
+Outcome: TypeAlias = Grade | PurtreeError
+
+
+def result_of(outcome: Outcome) -> str:
+    if isinstance(outcome, PurtreeError):
+        return "unreadable"
+    statuses = {mark.status for mark in (*outcome.figures, outcome.tree)}
+    if statuses & {"wrong", "unreadable"}:
+        return "wrong" if "wrong" in statuses else "unreadable"
+    return "incomplete" if len(statuses) > 1 else statuses.pop()
+
+
+def show(outcome: Outcome, output: Path | None) -> None:
+    if isinstance(outcome, PurtreeError):
+        raise outcome
+    if output:
+        save(output, outcome.feedback)
+    else:
+        print_text(render("text", outcome.feedback))
+
+
+def summarise(outcomes: dict[Path, Outcome], output: Path | None) -> None:
+    summary = csv_text([_COLUMNS, *(_row(file, outcome) for file, outcome in outcomes.items())])
+    if output:
+        write_whole(output, "\ufeff" + summary)  # without the mark, Excel misreads UTF-8
+    else:
+        print_text(summary)
+    results = Counter(map(result_of, outcomes.values())).most_common()
+    tally = ", ".join(f"{count} {result}" for result, count in results)
+    say("note", f"{counted(len(outcomes), 'answer')}: {tally}.")
+
+
+def note_shared(keys: dict[str, Key], outcomes: dict[Path, Outcome]) -> None:
+    """If there were exercises enough for all, two answers to one are worth a look."""
+    names = Counter(found.exercise for found in outcomes.values() if isinstance(found, Grade))
+    for name, times in names.items():
+        if times > 1 and names.total() <= len(keys):
+            say("note", f"{times} answers are to exercise {name}.")
+
+
+def _row(file: Path, outcome: Outcome) -> tuple[object, ...]:
+    if isinstance(outcome, PurtreeError):
+        return file, None, None, "unreadable", None, None, None, outcome, None
+    right = sum(mark.status == "right" for mark in outcome.figures)
+    who = file, outcome.name, outcome.exercise
+    marks = result_of(outcome), right, len(outcome.figures), outcome.tree.status
+    return *who, *marks, outcome.fault, " ".join(outcome.notes)
+
+
+def write_feedback(folder: Path, extension: str, outcomes: dict[Path, Outcome]) -> None:
+    """Each is named after its answer file, with that file's folder where names repeat."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stems, taken = Counter(file.stem.casefold() for file in outcomes), Counter[str]()
+    for file, outcome in outcomes.items():
+        name = file.stem if stems[file.stem.casefold()] == 1 else f"{file.parent.name}-{file.stem}"
+        taken[name.casefold()] += 1
+        again = f"-{taken[name.casefold()]}" * (taken[name.casefold()] > 1)
+        if isinstance(outcome, Grade):
+            feedback = outcome.feedback
+        else:
+            feedback = Document("Feedback", (paragraph(str(outcome)),))
+        save(folder / f"{name}-feedback{again}.{extension}", feedback)

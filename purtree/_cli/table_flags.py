@@ -1,0 +1,112 @@
+"""What a command reads: a table, by the flags that say how, or a saved model."""
+
+import csv
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, evolve, fields
+
+from purtree._cli.console import show_notes
+from purtree._errors import PurtreeError
+from purtree._readers.files import FileOptions, read
+from purtree._readers.like_model import Schema, read_following
+from purtree._readers.memory import table
+from purtree._readers.notes import notes_for_task
+from purtree._saving import loads_from
+from purtree._table.table import Table
+from purtree._tree.ensemble import Model
+from purtree.datasets import golf
+
+DATA_HELP = "a CSV, TSV, Markdown, ARFF or Excel file, or - for standard input"
+_ROLES = ("target", "ignore", "categorical", "weight")
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True)) or [""]]
+
+
+def _mark(text: str) -> str:
+    if text.isdigit():
+        raise ArgumentTypeError("it is a file's decimal mark. Places to show are --decimals")
+    return text
+
+
+def add_table_arguments(parser: ArgumentParser) -> None:
+    columns = parser.add_argument_group(
+        "columns", 'NAMES may be repeated or joined by commas. Write a comma in a name as "a,b".'
+    )
+    columns.add_argument("--target", metavar="NAME", help="what to predict (default: the last)")
+    many: dict[str, Any] = {"metavar": "NAMES", "type": names, "action": "extend", "default": []}
+    columns.add_argument("--ignore", **many, help="columns that are not features, such as ids")
+    columns.add_argument("--categorical", **many, help="columns whose numbers are only names")
+    columns.add_argument("--weight", metavar="NAME", help="how many times each row counts")
+    add_file_arguments(parser)
+
+
+def add_file_arguments(parser: ArgumentParser) -> None:
+    file = parser.add_argument_group("reading", "Needed only where a file is ambiguous.")
+    file.add_argument(
+        "--missing-values",
+        metavar="TEXTS",
+        type=names,
+        action="extend",
+        help="the cells that mean missing, in place of the usual ones",
+    )
+    file.add_argument("--delimiter", metavar="CHAR", help="between cells, such as ';' or tab")
+    file.add_argument("--encoding", metavar="NAME", help="such as cp1252")
+    file.add_argument("--decimal", metavar="MARK", type=_mark, help="the decimal mark: . or ,")
+    file.add_argument("--keep-case", action="store_true", help="keep AA and Aa apart")
+    file.add_argument("--header-line", metavar="N", type=int, help="from 1; 0 for no header")
+    file.add_argument("--sheet", metavar="NAME", help="of a workbook")
+
+
+def file_options(arguments: Namespace) -> FileOptions:
+    return FileOptions(**{f.name: getattr(arguments, f.name) for f in fields(FileOptions)})
+
+
+def read_table(arguments: Namespace, *, regression: bool) -> Table:
+    """The table that `arguments.data` names, or the golf table. Its notes are shown."""
+    roles = {name: getattr(arguments, name) for name in _ROLES}
+    if arguments.data is None:
+        found = table(golf(), **roles)
+    elif arguments.data.lower().endswith(".json"):
+        raise PurtreeError(
+            f"DATA is a table, such as a CSV file, and {arguments.data} is JSON. To show a saved "
+            "tree, give the table and flags that grew it, or use purtree.loads in Python."
+        )
+    else:
+        found = read(arguments.data, **roles, **asdict(file_options(arguments)))
+    found = evolve(found, notes=notes_for_task(found, regression=regression))
+    show_notes(found.notes)
+    return found
+
+
+def options_like(model: Model, arguments: Namespace) -> FileOptions:
+    """Without --missing-values, the cells that meant missing in training do so again."""
+    markers = arguments.missing_values or model.missing_values or None
+    return evolve(file_options(arguments), missing_values=markers)
+
+
+def schema_of(model: Model) -> Schema:
+    return {feature.name: feature.values for feature in model.features}
+
+
+def read_like(model: Model, path: str, arguments: Namespace) -> Table:
+    """A table with the columns of `model`, read as those were."""
+    schema = {**schema_of(model), model.target.name: model.target.values}
+    weight = arguments.weight or model.weight
+    options = options_like(model, arguments)
+    found = read_following(schema, options, path, target=model.target.name, weight=weight)
+    show_notes(f"{found.source}: {note}" for note in found.notes)
+    return found
+
+
+def add_saved_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s TREE.json DATA [options]"
+    parser.add_argument("tree", metavar="TREE.json", help="from `purtree grow DATA -o TREE.json`")
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+
+
+def saved_model(arguments: Namespace) -> Model:
+    return loads_from(arguments.tree, Path(arguments.tree).read_bytes())

@@ -1,0 +1,1 @@
+"""Tallies, and the criteria that score a split by them."""

@@ -1,0 +1,1 @@
+"""Pages as data, with no markup: blocks, notations and wording."""

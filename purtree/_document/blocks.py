@@ -1,0 +1,146 @@
+"""A worked derivation as data. It holds no markup: every string in it is plain text."""
+
+from collections.abc import Iterable
+from math import isfinite
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from purtree._display import Displayed, as_text
+from purtree._errors import quoted
+from purtree._exact.rationals import nearest_float
+from purtree._exact.reals import Number, bounds
+from purtree._exact.terms import Term
+from purtree._tree.nodes import Path
+from purtree._tree.tree import Tree
+
+Relation: TypeAlias = Literal["=", "≈", "<", "≤", ">", "≥"]
+
+
+@frozen
+class Math:
+    """A term, or a chain of them such as a = b ≈ c. "=" is only ever exact."""
+
+    first: Term
+    steps: tuple[tuple[Relation, Term], ...] = ()
+
+
+@frozen
+class Strong:
+    text: str
+
+
+@frozen
+class Code:
+    """Something to type."""
+
+    text: str
+
+
+@frozen
+class Link:
+    """Text that leads to the section with this anchor, in formats that can."""
+
+    text: str
+    anchor: str
+
+
+Inline: TypeAlias = str | Math | Strong | Code | Link
+Line: TypeAlias = tuple[Inline, ...]
+
+
+@frozen
+class Paragraph:
+    parts: Line
+
+
+@frozen
+class Equation:
+    """A chain set on lines of its own, and broken where it is too long."""
+
+    math: Math
+
+
+@frozen
+class Bullets:
+    items: tuple[Line, ...]
+
+
+@frozen
+class Grid:
+    """A table. `align` has "l" or "r" for each column, and `marked` rows are the winners."""
+
+    header: tuple[Line, ...]
+    rows: tuple[tuple[Line, ...], ...]
+    align: str
+    marked: tuple[int, ...] = ()
+
+
+@frozen
+class TreeFigure:
+    """A picture of a tree, or its outline in formats without pictures.
+
+    Nodes are numbered from 1 in preorder. `links` gives the anchors of those that are worked.
+    """
+
+    tree: Tree
+    decimals: int = 3
+    base: Literal[2, "e"] = 2
+    links: tuple[tuple[Path, str], ...] = ()
+
+
+@frozen
+class Plot:
+    """A curve, which formats without pictures leave out. Its floats only place ink."""
+
+    x_label: str
+    y_label: str
+    points: tuple[tuple[float, float], ...]
+    marked: tuple[int, ...] = ()
+    steps: bool = False  # hold each y until the next x, as along a pruning path
+
+
+@frozen
+class Section:
+    """`anchor` is made of ASCII letters, digits and hyphens, and is unique in its document."""
+
+    title: Line
+    blocks: tuple["Block", ...]
+    anchor: str = ""
+
+
+Block: TypeAlias = Paragraph | Equation | Bullets | Grid | TreeFigure | Plot | Section
+
+
+@frozen(repr=False)
+class Document(Displayed):
+    """Steps of working, ready for `print`, `purtree.render` or `purtree.save`."""
+
+    title: str
+    blocks: tuple[Block, ...]
+
+    def __repr__(self) -> str:
+        return f"<Document {quoted(self.title)}>"
+
+    def __str__(self) -> str:
+        return as_text(self)
+
+
+def plotted(
+    x_label: str,
+    y_label: str,
+    points: Iterable[tuple[Number, Number]],
+    marked: Iterable[int] = (),
+    *,
+    steps: bool = False,
+) -> list[Block]:
+    """The plot, unless it has too few points to be a curve or one that no float can place."""
+    ink = tuple((_place(x), _place(y)) for x, y in points)
+    if len(ink) < (2 if steps else 3) or not all(isfinite(x) and isfinite(y) for x, y in ink):
+        return []
+    return [Plot(x_label, y_label, ink, tuple(marked), steps)]
+
+
+def _place(value: Number) -> float:
+    low, high = bounds(value, 20)
+    return nearest_float((low + high) / 2)

@@ -1,0 +1,148 @@
+"""Small pieces of English, kept short however large the data is."""
+
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve
+
+from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, is_pure
+from purtree._document.blocks import Inline, Line, Paragraph
+from purtree._document.number_text import amount, measurement
+from purtree._exact.rationals import Rational, fraction_text, ratio, rational
+from purtree._table.exact_array import Label
+from purtree._tree.decision import Candidate
+from purtree._tree.phrases import answer_texts
+from purtree._tree.questions import OneOf, Question, Which
+
+MOST_NAMED = 8
+_LONGEST_TEXT = 120
+
+
+def say(*parts: Inline) -> Paragraph:
+    return Paragraph(tuple(part for part in parts if part != ""))
+
+
+def cells(*parts: Inline) -> tuple[Line, ...]:
+    """A row of a grid, with one part in each cell."""
+    return tuple((part,) for part in parts)
+
+
+def clipped(value: object) -> str:
+    text = str(value)
+    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
+
+
+def counted(count: Rational, noun: str, plural: str = "", decimals: int = 3) -> str:
+    """Such as "1 row", "10,000 leaves" and "42/13 ≈ 3.231 rows"."""
+    number = amount(count, decimals)
+    if number.isdigit():
+        number = f"{count.numerator:,}"
+    elif "/" in number:
+        number += f" {measurement(count, decimals)}"
+    return f"{number} {noun if count == 1 else plural or noun + 's'}"
+
+
+def series(items: Iterable[object], most: int = MOST_NAMED, last: str = "and") -> str:
+    """Such as "a, b and c".
+
+    >>> series("abcde", 3)
+    'a, b, c and 2 more'
+    """
+    every = list(items)
+    shown = [clipped(item) for item in every[: most if len(every) > most + 1 else None]]
+    if len(shown) < len(every):
+        shown.append(f"{len(every) - len(shown):,} more")
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def contents(tally: AnyTally, decimals: int = 3) -> str:
+    """What a node holds: "5 no, 9 yes", or "mean 46.25"."""
+    if not tally.total:
+        return "none"
+    if isinstance(tally, Moments):
+        return f"mean {measurement(ratio(tally.sum, tally.total), decimals)}"
+    present = [pair for pair in zip(tally.counts, tally.labels, strict=True) if pair[0]]
+    rest = ""
+    if len(present) > MOST_NAMED:
+        rest = f" and {len(present) - 3:,} more classes"
+        present = sorted(present, key=lambda pair: -pair[0])[:3]
+    of = " of class " if any(_is_figure(label) for _, label in present) else " "
+    pairs = zip(alike([n for n, _ in present], decimals), present, strict=True)
+    return ", ".join(f"{count}{of}{clipped(label)}" for count, (_, label) in pairs) + rest
+
+
+def alike(counts: Sequence[Rational], decimals: int) -> list[str]:
+    """Beside 1/14, a half is written 1/2 and not 0.5."""
+    texts = [amount(count, decimals) for count in counts]
+    if any("/" in text for text in texts) and all(n.denominator < 1000 for n in counts):
+        return [fraction_text(count) for count in counts]
+    return texts
+
+
+def _is_figure(label: Label) -> bool:
+    """Whether a count before this label would run into it, as in "3 1"."""
+    return str(label)[:1] in "0123456789+-"
+
+
+def census(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
+    """Such as "14 rows (5 no, 9 yes)", or "weight 2.5 (all yes)" where rows are weighed."""
+    total = tally.total
+    if not total:
+        return "no rows"
+    size = f"weight {amount(total, decimals)}" if weighed else counted(total, "row", "", decimals)
+    if not (isinstance(tally, Tally) and is_pure(tally)):
+        return f"{size} ({contents(tally, decimals)})"
+    label = best_guess(tally)
+    return f"{size} ({'all ' * (total != 1)}{'class ' * _is_figure(label)}{clipped(label)})"
+
+
+def outcome(value: Label, regression: bool, decimals: int = 3) -> str:
+    """A prediction: a label, or a mean."""
+    return measurement(rational(value), decimals) if regression else clipped(value)
+
+
+def _few(values: Sequence[Label]) -> tuple[str, ...]:
+    if len(values) <= MOST_NAMED + 1:
+        return tuple(map(clipped, values))
+    return *map(clipped, values[:MOST_NAMED]), f"… {len(values) - MOST_NAMED:,} more"
+
+
+def answer(split: Candidate, branch: int) -> str:
+    """What one branch says of the feature, with a long set of values cut short."""
+    question = split.question
+    if isinstance(question, Which):
+        if branch == len(question.values):
+            return "is missing"
+        alone = Which(question.feature, [clipped(question.values[branch])])
+        return answer_texts(Candidate(alone, (), missing=0 if split.missing == branch else None))[0]
+    if isinstance(question, OneOf):
+        brief = OneOf(question.feature, _few(question.values), _few(question.others))
+        split = evolve(split, question=brief)
+    return answer_texts(split)[branch]
+
+
+def condition(split: Candidate, branch: int) -> str:
+    return f"{clipped(split.question.feature)} {answer(split, branch)}"
+
+
+def split_name(split: Candidate) -> str:
+    """Such as "outlook", or "humidity ≤ 75 or missing"."""
+    question = split.question
+    return clipped(question.feature) if isinstance(question, Which) else condition(split, 0)
+
+
+def question_name(question: Question) -> str:
+    return split_name(Candidate(question, ()))
+
+
+def spread(size: int, most: int) -> list[int]:
+    """At most `most` of the places below `size`, evenly spaced, with the first and the last."""
+    return (
+        list(range(size)) if size <= most else [i * (size - 1) // (most - 1) for i in range(most)]
+    )
+
+
+def tied_majority(tally: Tally) -> str:
+    """A sentence on the tie for the heaviest label, or nothing if there is none."""
+    most = max(tally.counts)
+    heaviest = [label for label, n in zip(tally.labels, tally.counts, strict=True) if n == most]
+    return f"The labels {series(heaviest)} tie, and the first is taken." * (len(heaviest) > 1)

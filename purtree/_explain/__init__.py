@@ -1,0 +1,1 @@
+"""From a trail to a `Document`."""

@@ -1,0 +1,139 @@
+"""The derivation of a random forest: each tree's draw, and the out-of-bag score."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from purtree._criteria.tallies import Tally
+from purtree._document.blocks import Block, Equation, Grid
+from purtree._document.number_text import equation
+from purtree._document.words import cells, contents, counted, outcome, say, series
+from purtree._ensembles.forest import bag_table
+from purtree._exact.terms import Name
+from purtree._explain.ensembles.members import (
+    Story,
+    growth_rules,
+    member_tree,
+    root_split,
+    summarised,
+)
+from purtree._explain.listings import MOST_ROWS, grid_of
+from purtree._table.exact_array import Label
+from purtree._table.table import Table
+from purtree._tree.ensemble import Bag
+from purtree._tree.predict_many import values_for
+from purtree._tree.tree import leaves
+from purtree._tree.voting import forest_value
+
+_MOST_VOTERS = 200  # trees whose out-of-bag votes are counted again
+
+
+def _bags(story: Story) -> list[Bag]:
+    return [member for member in story.ensemble.members if isinstance(member, Bag)]
+
+
+def method(story: Story) -> list[Block]:
+    bags = _bags(story)
+    rows = counted(len(bags[0].draw), "row")
+    joined = (
+        "takes their mean"
+        if story.ensemble.target.values is None
+        else "takes the label with most votes"
+    )
+    return [
+        say(
+            f"The forest grows {counted(len(bags), 'tree')}, and {joined}. Each tree has its own "
+            f"sample of {rows}, drawn from the table with replacement. A row that is drawn twice "
+            "counts twice, and one that is not drawn is out of bag."
+        ),
+        *growth_rules(story),
+    ]
+
+
+def members(story: Story, places: list[int]) -> Iterator[list[Block]]:
+    bags = _bags(story)
+    for bag in (bags[place] for place in places):
+        table = story.listed and bag_table(story.listed, bag.draw)
+        tree = evolve(bag.tree, weight=story.ensemble.weight)  # a row drawn twice is two rows
+        yield [*_draw(story, bag.draw), *member_tree(story.style, tree, table)]
+
+
+def _draw(story: Story, draw: tuple[int, ...]) -> list[Block]:
+    if len(draw) > MOST_ROWS:
+        times = Counter(min(n, 3) for n in draw)
+        return [
+            say(
+                f"Of the {len(draw):,} rows, its draw has {times[1]:,} once, {times[2]:,} twice "
+                f"and {times[3]:,} more often. That leaves {times[0]:,} out of bag."
+            )
+        ]
+    numbers = story.data.table.row_numbers.tolist() if story.data else range(1, len(draw) + 1)
+    drawn = [number for number, times in zip(numbers, draw, strict=True) for _ in range(times)]
+    out = [number for number, times in zip(numbers, draw, strict=True) if not times]
+    return [
+        say(
+            f"Rows drawn: {series(drawn, MOST_ROWS)}. ",
+            f"Out of bag: {series(out, MOST_ROWS) or 'none'}.",
+        )
+    ]
+
+
+def result(story: Story) -> list[Block]:
+    bags, (places, remark) = _bags(story), summarised(story)
+    rows = tuple(
+        cells(
+            str(i + 1),
+            root_split(bags[i].tree),
+            f"{len(leaves(bags[i].tree)):,}",
+            f"{bags[i].draw.count(0):,}",
+        )
+        for i in places
+    )
+    return [
+        Grid(cells("tree", "first split", "leaves", "rows out of bag"), rows, "rlrr"),
+        *remark,
+        *_out_of_bag(story),
+    ]
+
+
+def _out_of_bag(story: Story) -> list[Block]:
+    ensemble, bags = story.ensemble, _bags(story)
+    if ensemble.held_out is None:
+        return [say("Every tree drew every row, so there is no out-of-bag score.")]
+    unjudged = sum(map(all, zip(*(bag.draw for bag in bags), strict=True)))
+    score = "mean squared error" if ensemble.target.values is None else "accuracy"
+    return [
+        say(
+            "To test the forest, each row is predicted by the trees that did not draw it.",
+            f" That leaves out {counted(unjudged, 'row')} that every tree drew."
+            if unjudged
+            else "",
+        ),
+        *([_votes(story, story.listed)] if story.listed and len(bags) <= _MOST_VOTERS else []),
+        Equation(equation(Name(f"out-of-bag {score}"), ensemble.held_out, story.style.decimals)),
+    ]
+
+
+def _votes(story: Story, table: Table) -> Grid:
+    labels, decimals = story.ensemble.target.values, story.style.decimals
+    by_tree = [(bag.draw, values_for(bag.tree, table)) for bag in _bags(story)]
+    votes = [
+        [values[row] for draw, values in by_tree if not draw[row]] for row in range(len(table))
+    ]
+
+    def cast(values: list[Label]) -> str:
+        if labels is None:
+            return series(outcome(value, True, decimals) for value in values) or "none"
+        return contents(Tally(labels, tuple(map(values.count, labels))))
+
+    guesses = [
+        outcome(forest_value(labels, v), labels is None, decimals) if v else "" for v in votes
+    ]
+    return grid_of(
+        [
+            *story.row_columns(),
+            ("out-of-bag trees say", "l", list(map(cast, votes))),
+            ("prediction", "l", guesses),
+        ]
+    )

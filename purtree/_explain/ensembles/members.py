@@ -1,0 +1,109 @@
+"""What the derivations of all ensembles share: the rows, and one member's tree in brief."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from attrs import evolve, frozen
+
+from purtree._document.blocks import Block, Code
+from purtree._document.style import Style
+from purtree._document.words import say, split_name, spread
+from purtree._ensembles.boosting import round_tables
+from purtree._explain.decision_working import Setting, decision_working
+from purtree._explain.listings import MOST_ROWS, Listed, listed_rows
+from purtree._explain.numbering import outline_of, size_of, tree_figure
+from purtree._explain.preamble import criterion_working, rules
+from purtree._explain.split_working import ranks_by_gain
+from purtree._explain.tried_splits import scan
+from purtree._search.fast.batches import Search
+from purtree._table.table import Table
+from purtree._tree.decision import Decision
+from purtree._tree.ensemble import Ensemble
+from purtree._tree.nodes import Branch
+from purtree._tree.sample import Sample, sample
+from purtree._tree.tree import Tree
+
+_MOST_SUMMARISED = 30
+_MOST_FEATURES_LISTED = 3
+_MOST_DRAWN = 31  # nodes
+
+
+@frozen
+class Story:
+    """An ensemble to explain. `data` is its training table, if the caller gave it."""
+
+    style: Style
+    ensemble: Ensemble
+    data: Sample | None
+
+    @property
+    def listed(self) -> Table | None:
+        """The table, if its rows are to be followed one by one."""
+        small = self.data is not None and len(self.data.table) <= MOST_ROWS
+        return self.data.table if self.data and small and self.style.full else None
+
+    def row_columns(self) -> list[Listed]:
+        """The columns that say which row is which."""
+        table = self.listed
+        assert table is not None
+        named = table.features if len(table.features) <= _MOST_FEATURES_LISTED else ()
+        return listed_rows(table, range(len(table)), named)
+
+    def round_tables(self, places: Sequence[int]) -> Iterator[tuple[Table | None, Table | None]]:
+        """For each of these rounds of boosting, the table that it starts from and the next one."""
+        tables: list[Table | None] = []
+        if self.listed and places:
+            tables += islice(round_tables(self.ensemble, self.listed), places[-1] + 2)
+        pairs = dict(enumerate(pairwise([*tables, None])))
+        return (pairs.get(place, (None, None)) for place in places)
+
+
+def growth_rules(story: Story) -> list[Block]:
+    """How each tree is grown, and where to find the rest of its working."""
+    tree = story.ensemble.trees[0]
+    return [
+        *criterion_working(evolve(story.style, full=False), tree.recipe.criterion),
+        *rules(evolve(tree, weight=None)),
+        say(
+            "For one tree's working at every node, call ",
+            Code("explain(model.trees[0])"),
+            " in Python.",
+        ),
+    ]
+
+
+def member_tree(style: Style, tree: Tree, table: Table | None) -> list[Block]:
+    """The choice at the root, and the tree. `table` is the one that this tree was grown from."""
+    outline, root = outline_of(tree), tree.root
+    blocks = (
+        _root_choice(style, tree, root.decision, table)
+        if style.full and isinstance(root, Branch)
+        else []
+    )
+    if len(outline.nodes) > _MOST_DRAWN:
+        return [*blocks, say(f"The tree grows on to {size_of(outline)}.")]
+    return [*blocks, *tree_figure(style, outline)]
+
+
+def _root_choice(style: Style, tree: Tree, decision: Decision, table: Table | None) -> list[Block]:
+    """The features side by side or, if there is only one, its splits."""
+    if table is not None and len(tree.features) == 1:
+        search = Search(sample(tree.recipe, table))
+        rows, by_gain = search.data.everything(), ranks_by_gain(decision)
+        if len(found := scan(style, search, rows, decision.chosen, by_gain=by_gain)) > 1:
+            return found
+    brief = Setting(evolve(style, full=False), tree)
+    return [say("First, choose the split at the root."), *decision_working(brief, decision)]
+
+
+def root_split(tree: Tree) -> str:
+    return split_name(tree.root.decision.chosen) if isinstance(tree.root, Branch) else "none"
+
+
+def summarised(story: Story) -> tuple[list[int], list[Block]]:
+    """The members that a summary lists, and a remark if those are not all."""
+    count = len(story.ensemble.members)
+    if count <= _MOST_SUMMARISED:
+        return list(range(count)), []
+    places = spread(count, _MOST_SUMMARISED // 2)
+    return places, [say(f"The table has {len(places)} of the {count:,}, evenly spaced.")]

@@ -1,0 +1,110 @@
+"""A tree's nodes by number, with the way to each, and the finished tree on the page."""
+
+from collections.abc import Iterable
+
+from attrs import frozen
+
+from purtree._document.blocks import Block, Grid, Line, TreeFigure
+from purtree._document.style import Style
+from purtree._document.words import cells, census, condition, counted, outcome, say
+from purtree._tree.nodes import Branch, Leaf, Node, Path, walk
+from purtree._tree.questions import OneOf
+from purtree._tree.recipe import is_regression
+from purtree._tree.sample import Rows, Sample
+from purtree._tree.tree import Tree, leaves
+
+_MOST_CONDITIONS = 3
+
+
+@frozen
+class Outline:
+    """Every node by its path, and its number: from 1, in preorder."""
+
+    tree: Tree
+    nodes: dict[Path, Node]
+    numbers: dict[Path, int]
+
+    def title(self, path: Path) -> str:
+        """Such as "Node 4: outlook = rainy and humidity = high". A long path loses its start."""
+        depths = range(max(0, len(path) - _MOST_CONDITIONS), len(path))
+        conditions = [self.condition(path[: depth + 1]) for depth in depths]
+        if len(conditions) > 1:  # "a or missing and b" could be read in two ways
+            conditions = [f"({c})" if c.endswith(" or missing") else c for c in conditions]
+        way = " and ".join(["…"] * (len(path) > _MOST_CONDITIONS) + conditions)
+        return f"Node {self.numbers[path]}: {way or 'the root'}"
+
+    def condition(self, path: Path) -> str:
+        """The answer that leads from its parent to the node at `path`."""
+        return condition(self.branch(path[:-1]).decision.chosen, path[-1])
+
+    def branch(self, path: Path) -> Branch:
+        node = self.nodes[path]
+        assert isinstance(node, Branch)
+        return node
+
+
+def outline_of(tree: Tree) -> Outline:
+    nodes = dict(walk(tree.root))
+    return Outline(tree, nodes, {path: number for number, path in enumerate(nodes, 1)})
+
+
+def rows_of(outline: Outline, data: Sample, paths: Iterable[Path]) -> dict[Path, Rows]:
+    """The training rows at these nodes, and at some others. No node is divided twice."""
+    known: dict[Path, Rows] = {(): data.everything()}
+    for path in paths:
+        start = next(depth for depth in range(len(path), -1, -1) if path[:depth] in known)
+        for parent in (path[:depth] for depth in range(start, len(path))):
+            parts = data.divide(outline.branch(parent).decision.chosen, known[parent])
+            known |= {(*parent, i): rows for i, rows in enumerate(parts)}
+    return known
+
+
+_MOST_DRAWN = 150  # nodes
+_MOST_VALUES = 500  # named by its subsets
+_MOST_LISTED = 31
+
+
+def anchor(outline: Outline, path: Path) -> str:
+    return f"node-{outline.numbers[path]}"
+
+
+def size_of(outline: Outline) -> str:
+    """Such as "4 leaves and depth 2"."""
+    count = sum(isinstance(node, Leaf) for node in outline.nodes.values())
+    return f"{counted(count, 'leaf', 'leaves')} and depth {max(map(len, outline.nodes)):,}"
+
+
+def tree_figure(
+    style: Style, outline: Outline, linked: Iterable[Path] = (), *, whole: bool = False
+) -> list[Block]:
+    """`linked` are the nodes that the document works. `whole` draws a tree of any size."""
+    size = len(outline.nodes)
+    if whole or (size <= _MOST_DRAWN and _values_named(outline) <= _MOST_VALUES):
+        links = tuple((path, anchor(outline, path)) for path in linked)
+        return [TreeFigure(outline.tree, style.decimals, style.base, links)]
+    top = sorted(sorted(outline.nodes, key=len)[:_MOST_LISTED])
+    rows = tuple(_row(style, outline, path) for path in top)
+    return [
+        say(f"It is too large to draw here. This lists {len(top)} of its {size:,} nodes."),
+        Grid(cells("node", "parent", "condition", "holds", "ends in"), rows, "rrlll"),
+    ]
+
+
+def _values_named(outline: Outline) -> int:
+    asked = (n.decision.chosen.question for n in outline.nodes.values() if isinstance(n, Branch))
+    return sum(len(q.values) + len(q.others) for q in asked if isinstance(q, OneOf))
+
+
+def _row(style: Style, outline: Outline, path: Path) -> tuple[Line, ...]:
+    node, tree = outline.nodes[path], outline.tree
+    if isinstance(node, Leaf):
+        then = f"a leaf: {outcome(node.value, is_regression(tree.recipe), style.decimals)}"
+    else:
+        then = counted(len(leaves(node)), "leaf", "leaves")
+    return cells(
+        str(outline.numbers[path]),
+        str(outline.numbers[path[:-1]]) if path else "",
+        outline.condition(path) if path else "the root",
+        census(node.tally, style.decimals, weighed=tree.weight is not None),
+        then,
+    )

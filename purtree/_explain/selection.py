@@ -1,0 +1,116 @@
+"""Which nodes a derivation works: those that `nodes` asks for, or as many as can be read."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from typing import Literal, TypeAlias
+
+from purtree._document.blocks import Code, Paragraph
+from purtree._document.words import say
+from purtree._errors import PurtreeError, quoted
+from purtree._explain.decision_working import features_worked
+from purtree._explain.numbering import Outline
+from purtree._tree.decision import Decision
+from purtree._tree.nodes import Branch, Path
+
+Wanted: TypeAlias = Iterable[int | Path] | int | Literal["all"] | None
+
+_MOST_DECISIONS = 14
+_MOST_SPLITS = 60  # that are worked, over all the decisions
+_MOST_SCORES = 20_000  # candidates × classes that are ranked, over all the decisions
+_MOST_CHILDREN = 16
+
+
+def requested(wanted: object, example: str) -> list[object]:
+    """The items of a `nodes` option that is neither None nor "all"."""
+    if isinstance(wanted, Integral):
+        return [wanted]
+    if isinstance(wanted, str | bytes) or not isinstance(wanted, Iterable):
+        raise PurtreeError(f"nodes= (--nodes) takes {example}, or 'all', not {quoted(wanted)}.")
+    if isinstance(wanted, tuple) and (not wanted or 0 in wanted):
+        raise PurtreeError(
+            f"nodes= takes a list. If {quoted(wanted)} is one path, write nodes=[{quoted(wanted)}]."
+        )
+    return list(wanted)
+
+
+def place_of(number: object, count: int, noun: str) -> int:
+    """The index of what has this number, counting from 1."""
+    if isinstance(number, Integral) and not isinstance(number, bool) and 1 <= int(number) <= count:
+        return int(number) - 1
+    raise PurtreeError(
+        f"There is no {noun} {quoted(number)}. Give nodes= (--nodes) numbers from 1 to {count}."
+    )
+
+
+def select(outline: Outline, wanted: object) -> list[Path]:
+    """The paths of the nodes to work, in preorder."""
+    paths = list(outline.nodes)
+    if wanted is None:
+        return sorted(_top(outline))
+    if isinstance(wanted, str) and wanted == "all":
+        return paths
+    items = requested(wanted, "node numbers such as [1, 5], paths such as [(0, 1)]")
+    return sorted({_path(outline, paths, item) for item in items})
+
+
+def _path(outline: Outline, paths: list[Path], item: object) -> Path:
+    if not isinstance(item, tuple | list):
+        return paths[place_of(item, len(paths), "node")]
+    if all(isinstance(index, Integral) for index in item) and tuple(item) in outline.nodes:
+        return tuple(map(int, item))
+    raise PurtreeError(
+        f"There is no node at the path {quoted(item)}. A path is a tuple of child indexes: "
+        "() is the root, and (0,) its first child."
+    )
+
+
+def _top(outline: Outline) -> list[Path]:
+    """Every node of a small tree. Of a larger one, just the top few."""
+    paths = list(_levels(outline, _MOST_DECISIONS, _MOST_SPLITS))
+    if len(paths) == len(outline.nodes):
+        return paths
+    return list(_levels(outline, _MOST_DECISIONS // 2, _MOST_SPLITS // 3))
+
+
+def _levels(outline: Outline, most_decisions: int, most_splits: int) -> Iterator[Path]:
+    """Level by level while the page and the time allow, with the leaves of what is worked."""
+    pending: deque[Path] = deque([()])
+    decisions = splits = scores = 0
+    while pending:
+        path = pending.popleft()
+        node = outline.nodes[path]
+        if node.decision is not None:
+            if decisions >= most_decisions or splits >= most_splits or scores >= _MOST_SCORES:
+                continue
+            decisions += 1
+            splits += features_worked(len(node.decision.candidates))
+            scores += _scores(node.decision)
+        yield path
+        if isinstance(node, Branch):
+            pending.extend((*path, i) for i in range(min(len(node.children), _MOST_CHILDREN)))
+
+
+def _scores(decision: Decision) -> int:
+    branches = sum(len(candidate.tallies) for candidate in decision.candidates)
+    return branches * max(2, len(decision.tally.sums))
+
+
+def omission(worked: int, whole: str, example: int) -> Paragraph:
+    """How much of `whole`, such as "the 100 trees", is worked, and how to ask for the rest."""
+    opening = (
+        f"This works {worked:,} of {whole}. For another, give its number, as in "
+        if worked
+        else f"This is a summary. For the working of one of {whole}, give explain its number: "
+    )
+    return say(
+        opening,
+        Code(f"nodes=[{example}]"),
+        " or ",
+        Code(f"--nodes {example}"),
+        ". For every one, use ",
+        Code('nodes="all"'),
+        " or ",
+        Code("--nodes all"),
+        ".",
+    )

@@ -1,0 +1,66 @@
+"""How a model does on a test table."""
+
+from purtree._criteria import working
+from purtree._document.blocks import Block, Equation, Grid, Math, Section
+from purtree._document.number_text import amount, equation, figure, tail
+from purtree._document.words import cells, clipped, counted, say
+from purtree._exact.rationals import Rational, ratio
+from purtree._exact.terms import Name, Stage
+from purtree._table.exact_array import Label
+from purtree._table.table import Table
+from purtree._tree.ensemble import Model
+from purtree._tree.evaluation import confusion, fit_of, importances, predictions_to_test
+
+_MOST_CLASSES = 12
+_MOST_FEATURES = 30
+
+
+def scores_section(model: Model, table: Table, *, decimals: int = 3) -> Section:
+    """The accuracy and confusion matrix, or the mean squared error, and the importances."""
+    if model.target.values is None:
+        error = fit_of(None, predictions_to_test(model, table, regression=True), table)
+        fit: list[Block] = [Equation(equation(Name("mean squared error"), error, decimals))]
+    else:
+        fit = _classified(model, table, decimals)
+    return Section((scores_title(table),), (*fit, *_importances(model, decimals)), "test")
+
+
+def scores_title(table: Table) -> str:
+    return f"Test on {counted(len(table), 'row')}"
+
+
+def _classified(model: Model, table: Table, decimals: int) -> list[Block]:
+    matrix, labels = confusion(model, table), model.target.values or ()
+    right = sum(row.get(truth, 0) for truth, row in matrix.items())
+    total = sum(sum(row.values()) for row in matrix.values())
+    share = working.share(right, total)
+    steps = [
+        step for step in tail(ratio(right, total), decimals) if Stage("share", step[1]) != share
+    ]
+    accuracy = Equation(Math(Name("accuracy"), (("=", share), *steps)))
+    counts: dict[Label, tuple[Rational, ...]]
+    if len(labels) > _MOST_CLASSES:
+        header = cells("true class", "right", "wrong")
+        counts = {t: (r.get(t, 0), sum(r.values()) - r.get(t, 0)) for t, r in matrix.items()}
+    else:
+        header = cells("true class", *(f"called {clipped(label)}" for label in labels))
+        counts = {truth: tuple(row.values()) for truth, row in matrix.items()}
+    rows = (cells(clipped(t), *(amount(n, decimals) for n in row)) for t, row in counts.items())
+    return [
+        accuracy,
+        say("The confusion matrix:"),
+        Grid(header, tuple(rows), "l".ljust(len(header), "r")),
+    ]
+
+
+def _importances(model: Model, decimals: int) -> list[Block]:
+    used = [(name, share) for name, share in importances(model).items() if share]
+    if not used:
+        return []
+    ranked = sorted(used, key=lambda pair: pair[1], reverse=True)
+    rows = tuple(cells(clipped(name), figure(s, decimals)) for name, s in ranked[:_MOST_FEATURES])
+    which = f", for the first {len(rows)} of {len(used)}" if len(rows) < len(used) else ""
+    return [
+        say(f"A feature's importance is its share of the fall in impurity in training{which}:"),
+        Grid(cells("feature", "importance"), rows, "lr"),
+    ]

@@ -1,0 +1,195 @@
+"""Every threshold or subset of one feature, found again from the table."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache, partial
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree._criteria.measures import pooled
+from purtree._criteria.tallies import AnyTally, Moments, with_sums
+from purtree._document.blocks import Block, Grid, plotted
+from purtree._document.number_text import figure, measurement, telling_decimals
+from purtree._document.style import Style
+from purtree._document.words import (
+    MOST_NAMED,
+    alike,
+    answer,
+    cells,
+    census,
+    clipped,
+    contents,
+    counted,
+    say,
+    series,
+    spread,
+)
+from purtree._exact.reals import Number
+from purtree._explain import choice
+from purtree._explain.choice import Yardstick
+from purtree._explain.split_working import places_of, sums_at
+from purtree._explain.stops import large_enough
+from purtree._search.fast.batches import Search
+from purtree._tree.decision import Candidate
+from purtree._tree.questions import AtMost, Which
+from purtree._tree.recipe import MAX_EXHAUSTIVE, Recipe
+from purtree._tree.sample import Rows
+
+_MOST_LISTED = 16
+_EXCERPT = 7  # splits shown of a longer scan
+_LONGEST_SIDE = 22  # characters, with the labels written out
+_MOST_SCORED = 130
+_MOST_COUNTS = 400_000  # values × classes in a scan
+_MOST_LOOKED_UP = 2_000  # thresholds that are each found among the training values
+_MOST_LOGARITHMS = 2_000  # points × classes in a plot
+
+
+@frozen
+class _Scan:
+    """A feature's legal splits in the order that settles ties. They are unpacked on demand."""
+
+    size: int
+    split: Callable[[int], Candidate]
+    score: Callable[[int], Number]
+    yardstick: Yardstick
+
+
+def scan(
+    style: Style, search: Search, rows: Rows, best: Candidate, *, by_gain: bool
+) -> list[Block]:
+    """How `best` came to be the best split of its feature. Nothing if it had no rival."""
+    if isinstance(best.question, Which):
+        return []
+    column = search.data.columns[best.question.feature]
+    codes = np.unique(column.codes[rows.index])
+    codes = codes[codes >= 0]
+    name = clipped(column.name)
+    size = f"There are {len(codes):,} values of {name} here."
+    looked_up = column.numeric and search.data.recipe.thresholds == "training"
+    counts = len(codes) * len(best.tallies[0].sums)
+    if counts > _MOST_COUNTS or (looked_up and len(codes) > _MOST_LOOKED_UP):
+        return [say(f"{size} Their splits are too many to list. The best is this:")]
+    if (
+        not column.numeric
+        and search.data.recipe.splits == "subsets"
+        and len(codes) > MAX_EXHAUSTIVE
+    ):
+        return [
+            say(
+                f"{size} They are put in order of their class share or mean, and each cut of that "
+                "order is tried, which is sure to find the best subset. It is this:"
+            )
+        ]
+    found = _scan_of(style, search, rows, best, by_gain)
+    if found.size < 2:
+        return []
+    note = _counting(search.data.recipe, best)
+    if not column.numeric:
+        return _subsets(style, found, note)
+    values = series(map(column.label, codes.tolist()), 20) if len(codes) <= 20 else ""
+    opening = f"The values of {name} here are {values}." if values else size
+    tried = f"{opening} They allow {counted(found.size, 'split')}{note}."
+    return _thresholds(style, found, best, tried)
+
+
+def _counting(recipe: Recipe, best: Candidate) -> str:
+    """Why the splits may not be as many as a reader would count from the values."""
+    sized = " with large enough branches" * bool(large_enough(recipe))
+    return sized + ", counting each place for the missing rows" * isinstance(best.missing, int)
+
+
+def _scan_of(style: Style, search: Search, rows: Rows, best: Candidate, by_gain: bool) -> _Scan:
+    data, name = search.data, best.question.feature
+    criterion = data.recipe.criterion
+    if criterion == "gain_ratio" and data.recipe.thresholds_by_gain and data.columns[name].numeric:
+        criterion = "entropy"
+    yardstick = choice.score(style, criterion, by_gain=by_gain)
+    packs = search.packs([rows], [data.tally(rows)], "all", [data.feature_names.index(name)])
+    pack = max(packs, key=lambda pack: len(pack.node))
+    # The penalty is charged after the best split is found, so it plays no part here.
+    split = cache(lambda place: evolve(pack.candidate(place), cuts=1))
+    return _Scan(len(pack.node), split, cache(lambda place: yardstick.of(split(place))), yardstick)
+
+
+def _subsets(style: Style, found: _Scan, note: str) -> list[Block]:
+    tried = f"There are {found.size:,} ways to part its values in two{note}."
+    if found.size > _MOST_SCORED:
+        return [say(f"{tried} All are tried, and the best is this:")]
+    ranked = sorted(range(found.size), key=found.score, reverse=not found.yardstick.lowest_wins)
+    if found.size > _MOST_LISTED:
+        return [
+            say(f"{tried} These are the best."),
+            *_listed(style, found, ranked[:_EXCERPT], ranked[0]),
+        ]
+    return [say(tried), *_listed(style, found, list(range(found.size)), ranked[0])]
+
+
+def _thresholds(style: Style, found: _Scan, best: Candidate, tried: str) -> list[Block]:
+    winner = bisect_left(
+        range(found.size), _position(best), key=lambda i: _position(found.split(i))
+    )
+    shown = list(range(found.size))
+    if found.size > _MOST_LISTED:
+        first = max(0, min(winner - _EXCERPT // 2, found.size - _EXCERPT))
+        shown = shown[first : first + _EXCERPT]
+        tried += " These are the best and its neighbours."
+    grid, verdict = _listed(style, found, shown, winner)
+    return [say(tried), grid, *_plot(found, shown, winner), verdict]
+
+
+def _position(split: Candidate) -> tuple[bool, Fraction, bool]:
+    """Thresholds rise, each with missing rows on the no side first. IsMissing comes last."""
+    if isinstance(split.question, AtMost):
+        return False, split.question.cut, split.missing == 0
+    return True, Fraction(0), False
+
+
+def _listed(style: Style, found: _Scan, shown: list[int], winner: int) -> list[Block]:
+    """The grid of these splits, and the words that lead on to the winner."""
+    best, yardstick = found.split(winner), found.yardstick
+    node = with_sums(best.tallies[0], pooled([tally.sums for tally in best.tallies]))
+    side, legend = _sides(style, node)
+    written = measurement if isinstance(node, Moments) else figure
+    decimals = telling_decimals(found.score(winner), map(found.score, shown), style.decimals)
+    rows = tuple(
+        cells(
+            answer(found.split(place), 0).removeprefix("= "),
+            *map(side, found.split(place).tallies),
+            written(found.score(place), decimals),
+        )
+        for place in shown
+    )
+    header = cells(clipped(best.question.feature), "these rows", "the rest", yardstick.name)
+    marked = tuple(i for i, place in enumerate(shown) if found.score(place) == found.score(winner))
+    extreme = "lowest" if yardstick.lowest_wins else "highest"
+    which = "first split with the" if best.multiplicity > 1 or len(marked) > 1 else "split with the"
+    ruling = say(legend, f"Take the {which} {extreme} {yardstick.name}:")
+    return [Grid(header, rows, "lllr", marked), ruling]
+
+
+def _sides(style: Style, node: AnyTally) -> tuple[Callable[[AnyTally], str], str]:
+    """How to write one side of a split, and a sentence on how to read that if it needs one."""
+    if isinstance(node, Moments):
+        return partial(census, decimals=style.decimals), ""
+    places = places_of(node)
+    named = partial(contents, decimals=style.decimals)
+    if len(places) > MOST_NAMED or len(named(node)) <= _LONGEST_SIDE:
+        return named, ""
+    legend = f"The counts are of the classes {series(node.labels[place] for place in places)}. "
+    return lambda side: ", ".join(alike(sums_at(places, side), style.decimals)), legend
+
+
+def _plot(found: _Scan, shown: list[int], winner: int) -> list[Block]:
+    best = found.split(winner)
+    most = max(8, min(_MOST_SCORED, _MOST_LOGARITHMS // len(best.tallies[0].sums)))
+    curve: dict[Fraction, Number] = {}  # of the two ways to route missing rows, the better
+    better = min if found.yardstick.lowest_wins else max
+    for place in sorted({*spread(found.size, most), *shown}):
+        if isinstance(question := found.split(place).question, AtMost):
+            score = found.score(place)
+            curve[question.cut] = better(curve.get(question.cut, score), score)
+    marked = (i for i, score in enumerate(curve.values()) if score == found.score(winner))
+    axis = f"threshold on {clipped(best.question.feature)}"
+    return plotted(axis, found.yardstick.name, curve.items(), marked)

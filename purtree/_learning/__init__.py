@@ -1,1 +1,0 @@
-"""Split search, growth, pruning and the training of ensembles."""

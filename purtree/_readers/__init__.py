@@ -1,0 +1,1 @@
+"""The ways to get a table: from memory, data frames and files."""

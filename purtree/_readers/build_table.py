@@ -1,0 +1,173 @@
+"""From a source to a table: which column is the target, the weight, a feature or ignored."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from attrs import evolve
+
+from purtree._errors import PurtreeError, listed, quoted, suggestion
+from purtree._readers.distinct_cells import distinct_cells
+from purtree._readers.inference import Kind, Noted, read_column, read_ignored
+from purtree._readers.notes import table_notes
+from purtree._readers.sources import Source, refuse_duplicates
+from purtree._table.cells import fault_at, is_number_array
+from purtree._table.columns import MISSING, Column
+from purtree._table.exact_array import Numbers
+from purtree._table.table import Table
+
+Names: TypeAlias = str | Iterable[str]
+Reader: TypeAlias = Callable[[Source, str], Noted]
+
+_MOST_CLASSES = 100  # a target with more values than this is a measurement
+
+
+def names_in(given: object) -> list[str]:
+    """One name, several or none. A data frame may number its columns."""
+    if given is None:
+        return []
+    many = isinstance(given, Iterable) and not isinstance(given, str)
+    return [str(name) for name in (given if isinstance(given, Iterable) and many else [given])]
+
+
+def require_columns(source: Source, option: str, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in source.columns:
+            raise PurtreeError(
+                f"{source.title} has no column {quoted(name)}, which {option}= (--{option}) names. "
+                f"{suggestion(name, source.names)}"
+            )
+
+
+def build(
+    source: Source, target: str | None, ignore: Names, categorical: Names, weight: str | None
+) -> Table:
+    """The table that the column keywords of `purtree.table` and `purtree.read` ask for."""
+    refuse_duplicates(source.title, source.names)
+    ignored, forced = names_in(ignore), set(names_in(categorical))
+    options = {"target": target, "ignore": ignored, "categorical": sorted(forced), "weight": weight}
+    for option, names in options.items():
+        require_columns(source, option, names_in(names))
+    unnamed = [name for name in source.unnamed if name not in (target, weight, *ignored, *forced)]
+    source = evolve(source, notes=(*source.notes, *map(_unnamed_note, unnamed)))
+    aside = {*ignored, *unnamed, weight}
+    usable = [name for name in source.names if name not in aside]
+    if target in aside - {None}:
+        role = "the weight" if target == weight else "ignored"
+        raise PurtreeError(f"Column {quoted(target)} cannot be both the target and {role}.")
+    if weight in forced:
+        raise PurtreeError(f"Column {quoted(weight)} cannot be both the weight and categorical.")
+    if not usable:
+        raise PurtreeError(f"{source.title} has no column left to be the target. Ignore fewer.")
+    target = usable[-1] if target is None else target
+
+    def kind(name: str) -> Kind | None:
+        return "categories" if name in forced else None
+
+    table = assemble(
+        source,
+        lambda rows, name: read_column(rows, name, kind(name)),
+        [name for name in usable if name != target],
+        target,
+        weight,
+        kind,
+    )
+    return evolve(table, notes=tuple(dict.fromkeys((*table.notes, *table_notes(table)))))
+
+
+def _unnamed_note(name: str) -> str:
+    return (
+        f"Column {quoted(name)} has no name in the header, as a row id or a remark often has not, "
+        "and is ignored. To use it, give it a name."
+    )
+
+
+def assemble(
+    source: Source,
+    read: Reader,
+    features: Sequence[str],
+    target: str,
+    weight: str | None,
+    kind_if_ignored: Callable[[str], Kind | None] = lambda name: None,
+) -> Table:
+    """The table of these columns, each as `read` gives it. All others are ignored."""
+    if not len(source.row_numbers):
+        raise PurtreeError(f"{source.title} has a header but no rows. Add the data below it.")
+    labels, notes = read(source, target)
+    notes = [*notes, *_respelled(source, labels)]
+    known = labels.codes != MISSING
+    if not known.all():
+        # These go first, so that nothing in a footer or a row of units counts against a column.
+        notes = [*notes, _left_out(source, target, source.row_numbers[~known].tolist())]
+        source, labels = source.take(known), labels.take(known)
+    columns = [read(source, name) for name in features]
+    weights, weight_notes = (None, []) if weight is None else _weights(source, weight)
+    used = {*features, target, weight}
+    unused = (name for name in source.columns if name not in used)
+    return Table(
+        features=tuple(column for column, _ in columns),
+        target=labels,
+        weight=weights,
+        ignored=tuple(read_ignored(source, name, kind_if_ignored(name)) for name in unused),
+        notes=(*source.notes, *notes, *(n for _, more in columns for n in more), *weight_notes),
+        source=source.name,
+        missing_values=tuple(sorted(source.markers.texts)) * source.markers.given,
+        row_numbers=source.row_numbers,
+    )
+
+
+def _respelled(source: Source, labels: Column) -> list[str]:
+    """A note if labels such as 1.1 and 1.10, which may be codes, have become one number."""
+    if not labels.numeric or len(labels.values) > _MOST_CLASSES:
+        return []
+    cells = source.columns[labels.name]
+    if isinstance(cells, Column) or is_number_array(cells):
+        return []
+    distinct = distinct_cells(source, labels.name)
+    code_of = np.full(len(distinct.values), MISSING)
+    code_of[distinct.codes] = labels.codes
+    spellings: dict[int, set[str]] = {}
+    for code, value in zip(code_of.tolist(), distinct.values, strict=True):
+        if isinstance(value, str) and code != MISSING:
+            spellings.setdefault(code, set()).add(value.strip())
+    merged = sorted(sorted(texts) for texts in spellings.values() if len(texts) > 1)
+    return [
+        f"In the target {quoted(labels.name)}, {listed(same, 3)} are one number. If they are "
+        "different labels, name the column in categorical= (--categorical)."
+        for same in merged[:1]
+    ]
+
+
+def _left_out(source: Source, target: str, rows: list[int]) -> str:
+    if len(rows) == len(source.row_numbers):
+        raise PurtreeError(
+            f"{source.title} has no value in the target column {quoted(target)}. "
+            "Fill it in, or name another with target= (--target)."
+        )
+    if len(rows) == 1:
+        return f"Row {rows[0]} has no target {quoted(target)}, and is left out."
+    return (
+        f"{len(rows):,} rows have no target {quoted(target)}, and are left out: {listed(rows, 5)}."
+    )
+
+
+def _weights(source: Source, name: str) -> tuple[Column, list[str]]:
+    try:
+        column, notes = read_column(source, name, "numbers")
+    except PurtreeError as error:
+        raise PurtreeError(f"{error} A weight must be a number, 0 or more.") from None
+    if (column.codes == MISSING).any():
+        row = int(np.argmax(column.codes == MISSING))
+        raise fault_at(source.locate(row), name, "the weight is missing. Give one: 0 drops the row")
+    assert isinstance(column.values, Numbers)
+    lowest, highest = column.values[0], column.values[-1]
+    if lowest < 0:
+        row = int(np.argmax(column.codes == 0))
+        fault = f"the weight {column.label(0)} is negative. A weight must be 0 or more"
+        raise fault_at(source.locate(row), name, fault)
+    if highest == 0:
+        raise PurtreeError(
+            f"{source.title} has no rows to learn from: every weight in column {quoted(name)} "
+            "is zero. Give some row a positive weight."
+        )
+    return column, notes

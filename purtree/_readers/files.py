@@ -1,0 +1,127 @@
+"""Tables from files: delimited text, Markdown, ARFF and spreadsheets."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree._errors import PurtreeError, quoted
+from purtree._readers.arff import is_arff, read_arff
+from purtree._readers.build_table import Names, build, names_in
+from purtree._readers.decoding import File, contents, decoded
+from purtree._readers.delimited import records, regular_columns, unwrapped
+from purtree._readers.excel import is_workbook, sheet_records
+from purtree._readers.header import HEAD, columns_of, find_header, source_of
+from purtree._readers.local_numbers import MARKS, tidy
+from purtree._readers.sources import Source, Style
+from purtree._table.cells import markers
+from purtree._table.table import Table
+
+
+@frozen(kw_only=True)
+class FileOptions:
+    """The keywords of `read` that say how a file is written."""
+
+    missing_values: Any = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    keep_case: bool = False
+    header_line: int | None = None
+    sheet: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.decimal not in (None, *MARKS):
+            raise PurtreeError(f"decimal= (--decimal) is '.' or ',', not {quoted(self.decimal)}.")
+        line = self.header_line
+        if line is not None and (type(line) is not int or line < 0):
+            raise PurtreeError(
+                "header_line= (--header-line) is a line's number from 1, or 0 for no header, "
+                f"not {quoted(line)}."
+            )
+
+
+def read(
+    path: File,
+    target: str | None = None,
+    *,
+    ignore: Names = (),
+    categorical: Names = (),
+    weight: str | None = None,
+    missing_values: object = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    keep_case: bool = False,
+    header_line: int | None = None,
+    sheet: str | None = None,
+) -> Table:
+    """The table in a CSV, Markdown, ARFF or Excel file. "-" is standard input.
+
+    `target` is by default the last column that is not the weight or ignored. The keywords from
+    `delimiter` on are needed only where an error or one of the table's `notes` names them.
+
+    >>> from io import StringIO
+    >>> table = read(StringIO("size;ripe\\n1,5;no\\n2,25;yes"))
+    >>> table.column("size").labels(), table.notes
+    ((Decimal('1.5'), Decimal('2.25')), ("Column 'size' is read with a decimal comma.",))
+    """
+    for option, name in (("target", target), ("weight", weight)):
+        if not isinstance(name, str | None):
+            raise PurtreeError(f"{option}= takes the name of one column, not {quoted(name)}.")
+    options = FileOptions(
+        missing_values=missing_values,
+        delimiter=delimiter,
+        encoding=encoding,
+        decimal=decimal,
+        keep_case=keep_case,
+        header_line=header_line,
+        sheet=sheet,
+    )
+    source = load(options, path)
+
+    def spelled(name: str) -> str:
+        return name if name in source.columns else tidy(name)
+
+    return build(
+        source,
+        target and spelled(target),
+        map(spelled, names_in(ignore)),
+        map(spelled, names_in(categorical)),
+        weight and spelled(weight),
+    )
+
+
+def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source:
+    """The cells of a file. With `every_row`, a row of empty cells and a total are data too."""
+    name, data = contents(path)
+    if isinstance(data, bytes) and is_workbook(data):
+        rows, notes = sheet_records(name, data, options.sheet)
+        header = find_header(name, rows[: HEAD + (options.header_line or 0)], options.header_line)
+        columns, lines = columns_of(name, header, rows[header.records :])
+        source = source_of(name, header, columns, lines, every_row=every_row)
+        source = evolve(source, style=Style(options.decimal, ".", options.keep_case))
+    elif options.sheet is not None:
+        raise PurtreeError(f"{name} is not a workbook, so leave out sheet= (--sheet).")
+    else:
+        text, notes = decoded(name, data, options.encoding)
+        arff = is_arff(name, text)
+        source = read_arff(name, text) if arff else _delimited(options, name, text, every_row)
+    return evolve(source, notes=notes + source.notes, markers=markers(options.missing_values))
+
+
+def _delimited(options: FileOptions, name: str, text: str, every_row: bool) -> Source:
+    text, delimiter = unwrapped(name, text, options.delimiter)
+    blank = text.count("\n", 0, len(text) - len(text.lstrip()))
+    head = list(islice(records(name, text, delimiter), HEAD + blank + (options.header_line or 0)))
+    header = find_header(name, head, options.header_line)
+    first = next((line for line, cells in head[header.records :] if cells), None)
+    if first and (columns := regular_columns(text, first, delimiter, len(header.names))):
+        lines = np.arange(first, first + len(columns[0]))
+    else:
+        rest = islice(records(name, text, delimiter), header.records, None)
+        columns, lines = columns_of(name, header, rest)
+    source = source_of(name, header, columns, lines, every_row=every_row)
+    usual_mark = "." if delimiter == "," else None
+    return evolve(source, style=Style(options.decimal, usual_mark, options.keep_case))

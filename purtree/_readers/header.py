@@ -1,0 +1,226 @@
+"""Where the table lies among a file's lines: its header, and what around it is not data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import pairwise, zip_longest
+from typing import TypeAlias
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree._errors import PurtreeError, listed, quoted
+from purtree._readers.local_numbers import MARKS, is_number, reading, tidy
+from purtree._readers.sources import Source, refuse_width, texts_of
+from purtree._table.arrays import Array, Mask, objects
+from purtree._table.cells import number_in
+
+Record: TypeAlias = tuple[int, list[str]]  # a line's number, and its cells
+
+HEAD = 100  # records are enough to find the delimiter and the header
+_OPTION = "header_line= (--header-line)"
+_TOTAL = r"(?i)(?:grand )?totals?:?|sum(?:me)?:?|gesamt:?|合计|合計|итого:?"
+
+
+@frozen
+class Header:
+    """The column names, and how many records come before the data."""
+
+    names: list[str]
+    records: int
+    notes: tuple[str, ...] = ()
+
+
+def find_header(name: str, head: Sequence[Record], header_line: int | None) -> Header:
+    """The header among the first records. Line 0 means that there is none."""
+    filled = [(index, line, cells) for index, (line, cells) in enumerate(head) if any(cells)]
+    if not filled:
+        raise PurtreeError(f"{name} is empty. It needs a line of column names, then the rows.")
+    rows = [cells for _, _, cells in filled]
+    refuse_width(name, max(map(len, rows)))
+    if header_line == 0:
+        return Header([f"x{i}" for i in range(max(map(_extent, rows)))], 0)
+    if header_line is not None:
+        for index, line, cells in filled:
+            if line == header_line:
+                return Header(list(map(tidy, cells)), index + 1)
+        raise PurtreeError(f"{name} has nothing on line {header_line}, which {_OPTION} names.")
+    gaps = {place for place, (a, b) in enumerate(pairwise(filled), 1) if b[0] - a[0] > 1}
+    place = _header_place(rows, gaps)
+    index, line, cells = filled[place]
+    doubts = _doubts(f"{name}, line {line}", cells, rows[place + 1 :])
+    skipped = (
+        f"The header is taken from line {line}, and what is above it is skipped, starting with "
+        f"{quoted(next(filter(None, rows[0])))}. To choose another line, use {_OPTION}."
+    )
+    return Header(list(map(tidy, cells)), index + 1, (*[skipped] * (place > 0), *doubts))
+
+
+def _extent(cells: Sequence[str]) -> int:
+    return max((place for place, cell in enumerate(cells, 1) if cell), default=0)
+
+
+def _header_place(rows: Sequence[list[str]], gaps: set[int]) -> int:
+    """The first row that is no title or remark. `gaps` are those that follow a blank line."""
+    lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not lengths:
+        return 0
+    usual = max(lengths, key=lambda length: (lengths[length], length))
+    alike = [cells for cells in rows if len(cells) == usual]
+    used = [place for place in range(usual) if any(cells[place] for cells in alike)]
+
+    def complete(cells: list[str]) -> bool:  # an index column has no name
+        return _extent(cells) == used[-1] + 1 and all(cells[place] for place in used[1:])
+
+    def title(cells: list[str]) -> bool:
+        remark = cells[0].startswith("#") and not complete(cells)
+        lone = sum(map(bool, cells)) == 1 and len(used) > 1 and not complete(cells)
+        return remark or lone
+
+    start = next((place for place, cells in enumerate(rows) if not title(cells)), 0)
+    if start > 2 * lengths[usual]:
+        return 0
+    for place in range(start + 1, min(start + 20, len(rows))):
+        if complete(rows[place - 1]):
+            break
+        if complete(rows[place]) and _heads(rows[place], rows[place + 1 :], place in gaps):
+            return place
+    return start
+
+
+def _beneath(cells: list[str], below: Sequence[list[str]]) -> list[tuple[str, list[str]]]:
+    """Each filled cell, with the filled cells of its column."""
+    return [
+        (cell, [row[place] for row in below[:30] if place < len(row) and row[place]])
+        for place, cell in enumerate(cells[:HEAD])
+        if cell
+    ]
+
+
+def _heads(cells: list[str], below: Sequence[list[str]], set_apart: bool) -> bool:
+    """Whether `cells` are plainly names: words, unlike all that is beneath them."""
+    columns = _beneath(cells, below)
+    if any(is_number(cell) or cell in column for cell, column in columns):
+        return False
+    return set_apart or any(
+        column and (all(map(is_number, column)) or 2 * len(set(column)) <= len(column))
+        for _, column in columns
+    )
+
+
+def _doubts(place: str, cells: list[str], below: Sequence[list[str]]) -> list[str]:
+    """Refuse a header that is surely a row of data, and note one that may be."""
+    columns = _beneath(cells, below)
+    numeric = [cell for cell, column in columns if column and all(map(is_number, column))]
+    if not all(map(is_number, numeric)):
+        return []
+    recurring = sum(cell in column for cell, column in columns)
+    if not numeric and 2 * recurring <= len(columns):
+        return []
+    cure = f"Add a line of names, or use {_OPTION}: 0 if there is none"
+    whole = [int(cell) for cell in numeric if cell.isdecimal() and len(cell) < 5]
+    counted = len(whole) == len(numeric) > 1 and whole == sorted(set(whole))  # 0, 1, 2 or years
+    if numeric and not counted and (recurring or len(numeric) > 1):
+        raise PurtreeError(
+            f"{place}: {listed(cells, 4)} looks like data, not a header. "
+            f"{cure}, or this line's number if these are the names."
+        )
+    return [f"The header {listed(cells, 4)} looks like a row of data. {cure}."]
+
+
+def columns_of(name: str, header: Header, body: Iterable[Record]) -> tuple[list[Array], Array]:
+    """The columns of the records, and their lines. Only empty cells may be extra."""
+    width, named = len(header.names), _extent(header.names)
+    records = list(body)
+    while records and not records[-1][1]:
+        records.pop()
+    rows: list[list[str]] = []
+    lines = []
+    for line, cells in records:
+        if len(cells) != width:
+            if not any(cells) and width > 1:
+                continue
+            if cells and (len(cells) < named or any(cells[width:])):
+                raise _ragged(f"{name}, row {len(rows) + 1} (line {line})", len(cells), named)
+        rows.append(cells)
+        lines.append(line)
+    columns = list(zip_longest([""] * width, *rows, fillvalue=""))[:width]
+    return [objects(column[1:]) for column in columns], np.array(lines, dtype=int)
+
+
+def _ragged(place: str, found: int, wanted: int) -> PurtreeError:
+    cure = (
+        "Quote any cell that holds the delimiter, or name every column"
+        if found > wanted
+        else "Add the missing cells, which may be empty, or remove the line"
+    )
+    return PurtreeError(
+        f"{place} has {found} cell{'s' * (found != 1)}, but the header has {wanted}. {cure}. "
+        "If the file is split wrongly, use delimiter= (--delimiter)."
+    )
+
+
+def source_of(
+    name: str, header: Header, columns: list[Array], lines: Array, *, every_row: bool
+) -> Source:
+    """The data under `header`. With `every_row`, a row of empty cells and a total are data too."""
+    kept = [i for i, title in enumerate(header.names) if title or not _is(columns[i], "").all()]
+    titles, columns = [header.names[i] for i in kept], [columns[i] for i in kept]
+    names = [title or f"unnamed {i + 1}" for i, title in zip(kept, titles, strict=True)]
+    unnamed = tuple(given for given, title in zip(names, titles, strict=True) if not title)
+    source = Source(names, columns, np.arange(len(lines)), name, lines, unnamed=unnamed)
+    notes = []
+    if len(lines) and not every_row:
+        repeats = _repeated_headers(columns, titles)
+        skipped = _rows_like(columns, [""] * len(columns)) | repeats
+        if repeats.any():
+            notes.append(f"Line {lines[repeats][0]} repeats the header, and is skipped.")
+        rows = np.flatnonzero(~skipped)
+        if len(rows) > 2 and _is_total(columns, rows):
+            skipped[rows[-1]] = True
+            notes.append(f"Line {lines[rows[-1]]} holds totals, and is skipped.")
+        source = source.take(~skipped) if skipped.any() else source
+    numbers = np.arange(1, len(source.row_numbers) + 1)
+    return evolve(source, row_numbers=numbers, notes=(*header.notes, *notes))
+
+
+def _is(cells: Array, text: str) -> Mask:
+    equal: Mask = cells == (text.encode(errors="replace") if cells.dtype.kind == "S" else text)
+    return equal
+
+
+def _rows_like(columns: list[Array], texts: list[str]) -> Mask:
+    alike = np.ones(len(columns[0]), dtype=bool)
+    for cells, text in zip(columns, texts, strict=True):
+        alike &= _is(cells, text)
+        if not alike.any():
+            break
+    return alike
+
+
+def _repeated_headers(columns: list[Array], titles: list[str]) -> Mask:
+    """The rows that repeat the header, unless its words are values in other rows too."""
+    rows = _rows_like(columns, titles) & (len(titles) > 1)
+    named = ((cells, title) for cells, title in zip(columns, titles, strict=True) if title)
+    if rows.any() and any(_is(cells, title)[~rows].any() for cells, title in named):
+        return np.zeros_like(rows)
+    return rows
+
+
+def _is_total(columns: list[Array], rows: Array) -> bool:
+    """Whether the last of `rows` is called a total, and some cell of it adds up."""
+    last = texts_of([cells[rows[-1]] for cells in columns])
+    words = [text for text in last if text and not is_number(text)]
+    if len(words) != 1 or not re.fullmatch(_TOTAL, words[0]):
+        return False
+    if _is(columns[last.index(words[0])], words[0]).sum() > 1:
+        return False
+    summed = (texts_of(c[rows]) for c, text in zip(columns, last, strict=True) if is_number(text))
+    return any(_adds_up(texts, mark) for texts in summed for mark in MARKS)
+
+
+def _adds_up(texts: list[str], mark: str) -> bool:
+    found = [reading(text, mark) for text in texts]
+    *parts, total = [(one and number_in(one.numeral)) or Fraction(0) for one in found]
+    return total != 0 and sum(parts) == total

@@ -1,0 +1,1 @@
+"""Documents and trees as text, pages, pictures and code."""

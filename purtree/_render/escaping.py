@@ -1,0 +1,75 @@
+"""Any text as HTML, SVG or LaTeX that prints it. pdflatex needs T1 fonts and no other package."""
+
+import html
+import re
+import unicodedata
+from itertools import groupby
+
+from purtree._tree.phrases import visible
+
+
+def escape_text(text: str) -> str:
+    return html.escape(visible(text), quote=False)
+
+
+_SPECIAL = {
+    **{sign: "\\" + sign for sign in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    # After \\ or \item, LaTeX would read these as arguments.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\u00a0": "~",
+    **{raised: rf"\textsuperscript{{{n}}}" for n, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{lowered: rf"\textsubscript{{{n}}}" for n, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+}
+_SYMBOLS = "≤≥≈≠−×·±∞→←∈∉√∑∅′✓◀αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_COMMANDS = r"""
+    \le \ge \approx \ne - \times \cdot \pm \infty \to \leftarrow \in \notin \surd \sum \emptyset '
+    \surd \triangleleft \alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa
+    \lambda \mu \nu \xi \pi \rho \sigma \tau \upsilon \varphi \chi \psi \omega
+    \Gamma \Delta \Theta \Lambda \Xi \Pi \Sigma \Phi \Psi \Omega
+"""
+_WRITTEN = _SPECIAL | {
+    symbol: rf"\ensuremath{{{command}}}"
+    for symbol, command in zip(_SYMBOLS, _COMMANDS.split(), strict=True)
+}
+# What LaTeX's own UTF-8 tables can set in T1 and TS1.
+_NATIVE = re.compile("(?![ĦħĸĿŀŉŦŧſ])[ -ſȘ-ț–—‘’‚“”„†‡•…‰‹›€™]")
+_LIGATURE = re.compile(r"([-,])(?=\1)|([–‘’!?])(?=[-‘’])")
+_QUOTE = re.compile(r"(?<![^\W_])'|'(?![^\W_])")
+
+
+def escape(text: str) -> str:
+    r"""`text` for LaTeX's text mode.
+
+    pdflatex has no letters for most scripts. It prints their code points, and the engines that
+    know Unicode print the letters.
+
+    >>> print(escape("5% of 色"))
+    5\% of \ifdefined\Umathchar 色\else{[U+8272]}\fi{}
+    """
+    runs = groupby(unicodedata.normalize("NFC", visible(text)), is_settable)
+    return "".join((_settable if known else _foreign)("".join(run)) for known, run in runs)
+
+
+def is_settable(c: str) -> bool:
+    """Whether pdflatex has the character."""
+    return c in _WRITTEN or _NATIVE.match(c) is not None
+
+
+def _settable(text: str) -> str:
+    written = "".join(_WRITTEN.get(c, c) for c in _QUOTE.sub("\0", text))
+    return _LIGATURE.sub(r"\g<0>\\/", written).replace("\0", r"\textquotesingle{}")
+
+
+def _foreign(text: str) -> str:
+    codes = r"\allowbreak".join(f"{{[U+{ord(c):04X}]}}" for c in text)
+    return rf"\ifdefined\Umathchar {text}\else{codes}\fi{{}}"

@@ -1,0 +1,156 @@
+"""A tree as a stand-alone Python module."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from fractions import Fraction
+
+from purtree._exact.rationals import Rational, exact_text, rational
+from purtree._explain.numbering import outline_of
+from purtree._render.exports import python_runtime as runtime
+from purtree._render.exports.steps import Ask, Clause, steps
+from purtree._table.exact_array import Label
+from purtree._tree.conditions import Condition, conditions
+from purtree._tree.nodes import Branch, Node, preorder
+from purtree._tree.predict_row import branch_shares, branch_taken
+from purtree._tree.questions import AtMost, IsMissing, branches_by_value
+from purtree._tree.tree import Tree
+
+_NESTING = 20  # Python allows 100 levels
+_LONGEST_DECIMAL_BITS = 2000  # Python can be set to refuse decimal integers of 640 digits
+
+
+def _literal(value: Label) -> str:
+    """Source for the value. A subclass's own `repr` is not trusted to be that."""
+    if isinstance(value, str):
+        return str.__repr__(value)
+    if isinstance(value, bool):
+        return repr(value)
+    if isinstance(value, int):
+        return hex(value) if value.bit_length() > _LONGEST_DECIMAL_BITS else repr(int(value))
+    if isinstance(value, Fraction):
+        parts = value.as_integer_ratio()[: 1 if value.denominator == 1 else 2]
+        return f"Fraction({', '.join(map(_literal, parts))})"
+    text = str(Decimal(value)) if isinstance(value, Decimal) else repr(float(value))
+    if isinstance(value, Decimal):
+        return f"Decimal({text!r})"
+    return text if text[-1].isdigit() else f"float({text!r})"
+
+
+def _tuple(values: Iterable[Label]) -> str:
+    items = [_literal(value) for value in values]
+    return f"({', '.join(items)}{',' * (len(items) == 1)})"
+
+
+def _threshold(cut: Rational) -> str:
+    text = exact_text(cut)
+    if "/" in text:
+        return _literal(cut)
+    return text if text.lstrip("-").isdigit() else f"Decimal({text!r})"
+
+
+def _prediction(tree: Tree, node: Node) -> str:
+    return _literal(rational(node.value) if tree.target.values is None else node.value)
+
+
+def _test(condition: Condition, may_be_none: bool) -> str:
+    if condition.values == ():
+        return "value is None" if condition.missing else "False"
+    if condition.values is not None:
+        first, *rest = condition.values
+        known = f"value in {_tuple(condition.values)}" if rest else f"value == {_literal(first)}"
+    elif condition.at_most is not None:
+        known = f"value <= {_threshold(condition.at_most)}"
+    elif condition.above is not None:
+        known = f"value > {_threshold(condition.above)}"
+    else:
+        return "value is not None"
+    if condition.missing:
+        return f"value is None or {known}"
+    return f"value is not None and {known}" if may_be_none and not condition.values else known
+
+
+def _nested(tree: Tree, root: Branch, readers: dict[str, str]) -> Iterator[str]:
+    """Every block returns. That spares `elif`, a long chain of which Python cannot compile."""
+    routed = {}
+    for step in steps(root, _NESTING):
+        indent = "    " * (step.level + 1)
+        if isinstance(step, Ask):
+            chosen = step.node.decision.chosen
+            name = chosen.question.feature
+            yield f"{indent}value = {readers[name]}(row, {_literal(name)})"
+            routed[step.level] = branch_taken(chosen, None) is not None
+        elif isinstance(step, Clause):
+            test = _test(step.condition, routed[step.level])
+            test = f"not ({test})" if step.kind == "unless" else test
+            if step.kind != "else" or step.answer is None:
+                yield indent + ("else:" if step.kind == "else" else f"if {test}:")
+                indent += "    "
+            if step.answer is not None:
+                remark = "  # missing or unseen" * isinstance(step.answer, Branch)
+                yield f"{indent}return {_prediction(tree, step.answer)}{remark}"
+
+
+def _question(node: Branch, children: list[int], readers: dict[str, str]) -> str:
+    chosen = node.decision.chosen
+    question = chosen.question
+    if isinstance(question, AtMost):
+        child_for = f"lambda x: {children[0]} if x <= {_threshold(question.cut)} else {children[1]}"
+    elif isinstance(question, IsMissing):
+        child_for = f"lambda x: {children[1]}"
+    else:
+        pairs = (f"{_literal(v)}: {children[i]}" for v, i in branches_by_value(question).items())
+        child_for = f"{{{', '.join(pairs)}}}.get"
+    routed = [int(condition.missing) for condition in conditions(chosen)]
+    shares = zip(children, routed if any(routed) else branch_shares(chosen), strict=True)
+    if_missing = ", ".join(f"{child}: {_literal(share)}" for child, share in shares if share)
+    name = question.feature
+    return f"({readers[name]}, {_literal(name)}, {child_for}, {{{if_missing}}})"
+
+
+def _table(name: str, entries: Iterable[tuple[Label, str]]) -> str:
+    lines = "".join(f"    {_literal(key)}: {value},\n" for key, value in entries)
+    return f"{name} = {{\n{lines}}}\n"
+
+
+def _blending(tree: Tree, readers: dict[str, str]) -> list[str]:
+    """A row may end in many leaves, which nested tests cannot say. So the tree is a table."""
+    outline = outline_of(tree)
+    nodes, numbers = outline.nodes, outline.numbers
+    questions = (
+        (
+            numbers[path],
+            _question(node, [numbers[*path, i] for i in range(len(node.children))], readers),
+        )
+        for path, node in nodes.items()
+        if isinstance(node, Branch)
+    )
+    parts = [
+        "# By node: the feature, the child for a known value, and the shares of a missing one.\n"
+        + _table("_QUESTIONS", questions),
+        _table("_PREDICTIONS", ((numbers[p], _prediction(tree, n)) for p, n in nodes.items())),
+    ]
+    if tree.target.values is None:
+        return [*parts, runtime.LANDINGS, runtime.BLEND_MEANS]
+    counts = (
+        (numbers[path], _tuple((node if node.tally.total else nodes[path[:-1]]).tally.sums))
+        for path, node in nodes.items()
+    )
+    labels = f"_LABELS = {_tuple(tree.target.values)}\n"
+    return [*parts, labels + _table("_COUNTS", counts), runtime.LANDINGS, runtime.BLEND_CLASSES]
+
+
+def tree_python(tree: Tree) -> str:
+    """The source of a module whose `predict(row)` gives a label, or a mean as a Fraction."""
+    root = tree.root
+    if not isinstance(root, Branch):
+        return f"{runtime.HEADER}\n\ndef predict(row):\n    return {_prediction(tree, root)}\n"
+    asked = {n.decision.chosen.question.feature for n in preorder(root) if isinstance(n, Branch)}
+    used = [feature for feature in tree.features if feature.name in asked]
+    readers = {f.name: "_number" if f.values is None else "_category" for f in used}
+    helpers = [runtime.EXACT, *[runtime.NUMBER] * ("_number" in readers.values())]
+    if categories := [(f.name, _tuple(f.values)) for f in used if f.values is not None]:
+        helpers += [_table("_CATEGORIES", categories), runtime.CATEGORY]
+    if tree.recipe.missing == "fractional":
+        return "\n\n".join([runtime.HEADER, *helpers, *_blending(tree, readers)])
+    predict = "\n".join(["def predict(row):", *_nested(tree, root, readers), ""])
+    return "\n\n".join([runtime.HEADER, predict, *helpers])

@@ -1,0 +1,82 @@
+"""A tree as if-then rules, one for each leaf."""
+
+import re
+from collections.abc import Iterator
+
+from purtree._document.number_text import measurement
+from purtree._document.words import census
+from purtree._exact.rationals import exact_text, rational
+from purtree._table.exact_array import Label
+from purtree._tree.conditions import Condition, conditions
+from purtree._tree.nodes import Branch, Leaf, Node
+from purtree._tree.phrases import visible
+from purtree._tree.tree import Tree
+
+_AMBIGUOUS = re.compile(
+    r"^$|^\s|\s$|^['\"]|[,{}]| [=<>≤] |\b(IF|AND|OR|THEN)\b| is (missing|known)"
+)
+_BLENDED = (
+    "A row with a missing value follows every branch there, and the answers are blended\n"
+    "by the branches' weights."
+)
+
+
+def _word(value: Label) -> str:
+    """A name or a value, in quotes if it could be taken for part of the rule."""
+    text = str(value)
+    return repr(text) if _AMBIGUOUS.search(text) or not text.isprintable() else text
+
+
+def _test(condition: Condition) -> str:
+    name, values = _word(condition.feature), condition.values
+    limits = ((">", condition.above), ("≤", condition.at_most))
+    tests = [f"{name} {sign} {exact_text(limit)}" for sign, limit in limits if limit is not None]
+    if values == () and condition.missing:
+        return f"{name} is missing"
+    if values is not None:
+        words = ", ".join(map(_word, values))
+        tests.append(f"{name} = {words}" if len(values) == 1 else f"{name} in {{{words}}}")
+    known = " AND ".join(tests) or f"{name} is known"
+    if not condition.missing:
+        return known
+    return f"({f'({known})' if tests[1:] else known} OR {name} is missing)"
+
+
+def _outcome(tree: Tree, node: Node) -> str:
+    name = _word(tree.target.name)
+    if tree.target.values is not None:
+        return f"{name} = {_word(node.value)}"
+    exact = exact_text(mean := rational(node.value))
+    return f"{name} = {exact} {measurement(mean)}" if "/" in exact else f"{name} = {exact}"
+
+
+def _premises(root: Node) -> Iterator[tuple[Node, Node, str]]:
+    """Each node in preorder, its parent, and what holds there, with each feature named once."""
+    pending: list[tuple[Node, Node, dict[str, Condition]]] = [(root, root, {})]
+    while pending:
+        node, parent, held = pending.pop()
+        yield node, parent, " AND ".join(map(_test, held.values()))
+        if isinstance(node, Branch):
+            ways = zip(conditions(node.decision.chosen), node.children, strict=True)
+            for condition, child in reversed(list(ways)):
+                name = condition.feature
+                pending.append((child, node, held | {name: held.get(name, condition) & condition}))
+
+
+def tree_rules(tree: Tree) -> str:
+    """The rules, and after them the defaults for a row that meets none."""
+    rules, defaults = [], []
+    for node, parent, premise in _premises(tree.root):
+        outcome = _outcome(tree, node)
+        if isinstance(node, Leaf):
+            support = visible(census(node.tally, weighed=tree.weight is not None))
+            opening = f"IF {premise} THEN" if premise else "ALWAYS"
+            rules.append(f"{opening} {outcome}  # {support}")
+        elif not premise or node.value != parent.value:
+            defaults.append(f"  {f'where {premise}' if premise else 'otherwise'}: {outcome}")
+    if not defaults:
+        return rules[0] + "\n"
+    blends = tree.recipe.missing == "fractional"
+    cause = "a new value" if blends else "a new or missing value"
+    heading = f"A row that meets no rule, because of {cause}, takes the first default that fits:"
+    return "\n".join([*rules, "", heading, *reversed(defaults), *["", _BLENDED] * blends]) + "\n"

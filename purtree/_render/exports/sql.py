@@ -1,0 +1,125 @@
+"""A tree as one SQL expression. NULL is the missing value."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import rational
+from purtree._render.exports.sql_numbers import (
+    comparison,
+    is_integer,
+    is_storable,
+    real_literal,
+    shown,
+)
+from purtree._render.exports.steps import Ask, Clause, steps
+from purtree._table.exact_array import Label
+from purtree._tree.conditions import Condition
+from purtree._tree.nodes import Branch, Node
+from purtree._tree.tree import Tree
+
+_NESTING = 8  # kept to where the tree's shape allows; SQL Server takes 10
+_MOST_NESTING = 13  # SQLite's parser, before release 3.46, takes no more
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def _enclosed(text: str, quote: str) -> str:
+    if found := _UNWRITABLE.search(text):
+        raise PurtreeError(f"SQL text cannot hold the {found[0]!a} in {quoted(text)}. Remove it")
+    return quote + text.replace(quote, quote * 2) + quote
+
+
+def _literal(value: Label) -> str:
+    if isinstance(value, str):
+        return _enclosed(value, "'")
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    number = rational(value)
+    if not is_storable(number):
+        raise PurtreeError(f"no number in SQL is exactly {shown(number)}. Make the column text")
+    whole = is_integer(number) and not isinstance(value, float)
+    return str(number) if whole else real_literal(number)
+
+
+def _test(tree: Tree, condition: Condition) -> str:
+    """It is true where the condition holds, and false or NULL elsewhere."""
+    column, values = _enclosed(condition.feature, '"'), condition.values
+    cut = condition.above if condition.at_most is None else condition.at_most
+    if values == ():
+        return f"{column} IS NULL" if condition.missing else "1 = 0"
+    if values is not None:
+        listing = ", ".join(map(_literal, values))
+        known = f"{column} IN ({listing})" if values[1:] else f"{column} = {listing}"
+    elif cut is not None:
+        known = comparison(column, cut, at_most=condition.at_most is not None)
+        if tree.recipe.thresholds != "midpoint" and not is_storable(cut):
+            raise PurtreeError(f"no number in SQL is exactly {shown(cut)}. Round the column")
+    else:
+        return f"{column} IS NOT NULL"
+    return f"{known} OR {column} IS NULL" if condition.missing else known
+
+
+def _refusal(column: str, reason: object) -> PurtreeError:
+    return PurtreeError(
+        f"SQL cannot say this tree. Column {quoted(column)}: {reason}, or export it as Python."
+    )
+
+
+def _prediction(tree: Tree, node: Node) -> str:
+    try:
+        if tree.target.values is None:
+            return real_literal(rational(node.value))
+        return _literal(node.value)
+    except PurtreeError as error:
+        raise _refusal(tree.target.name, error) from None
+
+
+def _opening(tree: Tree, clause: Clause) -> str:
+    if clause.kind == "else":
+        return "ELSE"
+    try:
+        test = _test(tree, clause.condition)
+    except PurtreeError as error:
+        raise _refusal(clause.condition.feature, error) from None
+    if clause.kind == "unless":
+        column = _enclosed(clause.condition.feature, '"')
+        test = f"NOT ({test})" + f" OR {column} IS NULL" * (not clause.condition.missing)
+    return f"WHEN {test} THEN"
+
+
+def _folded(name: str) -> bytes:
+    return name.encode(errors="surrogatepass").lower()
+
+
+def _lines(tree: Tree, root: Branch) -> Iterator[str]:
+    spellings = Counter(_folded(feature.name) for feature in tree.features)
+    for step in steps(root, _NESTING):
+        indent = "    " * step.level
+        if isinstance(step, Clause):
+            answer = "" if step.answer is None else f" {_prediction(tree, step.answer)}"
+            yield f"{indent}  {_opening(tree, step)}{answer}"
+        elif not isinstance(step, Ask):
+            yield f"{indent}END"
+        elif spellings[_folded(name := step.node.decision.chosen.question.feature)] > 1:
+            raise _refusal(name, "another column's name differs from it only in case. Rename one")
+        elif step.level >= _MOST_NESTING:
+            raise PurtreeError(
+                f"SQL cannot say this tree: it needs more than {_MOST_NESTING} levels of CASE, "
+                "which SQLite refuses. Prune it, or export it as Python."
+            )
+        elif not step.flat:
+            yield f"{indent}CASE"
+
+
+def tree_sql(tree: Tree) -> str:
+    """A CASE expression for the prediction, or just a constant if the tree is one leaf."""
+    if not isinstance(tree.root, Branch):
+        return _prediction(tree, tree.root) + "\n"
+    if tree.recipe.missing == "fractional":
+        raise PurtreeError(
+            "SQL cannot say this tree: with missing='fractional', a row with a missing value "
+            "follows several branches, and CASE follows one. Grow it with missing='route' "
+            "(--missing route), or export it as Python."
+        )
+    return "\n".join(_lines(tree, tree.root)) + "\n"

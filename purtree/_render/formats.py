@@ -1,0 +1,224 @@
+"""From a value to the text of a format, or to a file. Writers load when they are needed."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, TypeAlias
+
+from purtree._document.blocks import Document, TreeFigure
+from purtree._errors import PurtreeError, listed, quoted, suggestion
+from purtree._tree.decision import Decision
+from purtree._tree.ensemble import Ensemble
+from purtree._tree.tree import Tree
+
+if TYPE_CHECKING:
+    from purtree._claims.verdicts import Verdict
+    from purtree._teaching.marks import Grade
+
+Subject: TypeAlias = "Document | Tree | Ensemble | Decision | Verdict | Grade"
+
+PAGE_FORMATS = ("text", "markdown", "html", "latex", "typst")
+TREE_FORMATS = ("svg", "dot", "mermaid", "rules", "python", "sql")
+FORMATS = (*PAGE_FORMATS, *TREE_FORMATS, "json")
+
+EXTENSIONS: Mapping[str, str] = MappingProxyType(
+    {
+        ".txt": "text",
+        ".md": "markdown",
+        ".html": "html",
+        ".htm": "html",
+        ".tex": "latex",
+        ".typ": "typst",
+        ".pdf": "pdf",
+        ".svg": "svg",
+        ".dot": "dot",
+        ".gv": "dot",
+        ".mmd": "mermaid",
+        ".rules": "rules",
+        ".py": "python",
+        ".sql": "sql",
+        ".json": "json",
+    }
+)
+
+
+def render(format: str, subject: Subject, *, fragment: bool = False) -> str:
+    """`subject` written in a format.
+
+    "text", "markdown", "html", "latex" and "typst" take a document, a tree, an ensemble, a
+    decision, a verdict or a grade. "svg", "dot", "mermaid", "rules", "python" and "sql" take a
+    tree, and "json" a tree or an ensemble. With `fragment`, HTML and LaTeX come ready to go inside
+    a page of your own.
+    """
+    _require_format(format, fragment)
+    if format == "json" and isinstance(subject, Tree | Ensemble):
+        from purtree._saving import dumps
+
+        return dumps(subject)
+    if format in ("text", *TREE_FORMATS) and isinstance(subject, Tree):
+        return _tree(format, subject)
+    if format in PAGE_FORMATS:
+        return _page(format, as_document(subject), fragment)
+    raise PurtreeError(_mismatch(format, subject))
+
+
+def save(path: str | os.PathLike[str], subject: Subject, *, fragment: bool = False) -> None:
+    """Writes `subject` to a file, in the format that its extension names. ".pdf" is one of them.
+
+    The file is written whole or not at all: after a failure, an earlier file is as it was.
+    """
+    format = format_of(path)
+    if format == "pdf" and not fragment:
+        from purtree._render.pages.pdf import document_pdf
+
+        write_whole(path, document_pdf(as_document(subject)))
+    else:
+        write_whole(path, render(format, subject, fragment=fragment))
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    """The format that a file's extension names."""
+    file = require_path(path)
+    if file.suffix.lower() not in EXTENSIONS:
+        raise PurtreeError(
+            f"Cannot tell a format from the name {quoted(file.name)}. "
+            f"End it with one of {', '.join(EXTENSIONS)}."
+        )
+    return EXTENSIONS[file.suffix.lower()]
+
+
+def as_document(subject: object) -> Document:
+    """The page that stands for a value. A tree's is just its picture."""
+    if isinstance(subject, Document):
+        return subject
+    if isinstance(subject, Tree):
+        return Document(f"Decision tree for {subject.target.name}", (TreeFigure(subject),))
+    from purtree._claims.verdicts import Verdict, verdict_document
+    from purtree._explain.derivation import decision_document, explain
+    from purtree._teaching.marks import Grade
+
+    match subject:
+        case Ensemble():
+            return explain(subject, nodes=[])
+        case Decision():
+            return decision_document(subject)
+        case Verdict():
+            return verdict_document(subject)
+        case Grade():
+            return subject.feedback
+    raise PurtreeError(
+        "Expected a document, a tree, an ensemble, a decision, a verdict or a grade, "
+        f"not {quoted(subject)}. Make one with purtree.grow, purtree.explain or purtree.check."
+    )
+
+
+def _page(format: str, document: Document, fragment: bool) -> str:
+    if format == "text":
+        from purtree._render.text import document_text
+
+        return document_text(document)
+    from purtree._render.pages import html, latex, markdown, typst_source
+
+    if format == "html":
+        return html.document_html(document, fragment=fragment)
+    if format == "latex":
+        return latex.document_latex(document, fragment=fragment)
+    if format == "markdown":
+        return markdown.document_markdown(document)
+    return typst_source.document_typst(document)
+
+
+def _tree(format: str, tree: Tree) -> str:
+    if format == "text":
+        from purtree._render.text.tree_text import tree_text
+
+        return tree_text(tree)
+    from purtree._render import exports, pictures
+
+    writers: dict[str, Callable[[Tree], str]] = {
+        "svg": lambda tree: pictures.tree_svg(TreeFigure(tree)),
+        "dot": pictures.tree_dot,
+        "mermaid": pictures.tree_mermaid,
+        "rules": exports.tree_rules,
+        "python": exports.tree_python,
+        "sql": exports.tree_sql,
+    }
+    return writers[format](tree)
+
+
+def _require_format(format: object, fragment: bool) -> None:
+    if not isinstance(format, str):
+        raise PurtreeError(
+            f"The format comes first, as in render('markdown', subject), not {quoted(format)}."
+        )
+    if fragment and format not in ("html", "latex"):
+        raise PurtreeError(f"Only 'html' and 'latex' have fragments, not {quoted(format)}.")
+    if format == "pdf":
+        raise PurtreeError("A PDF is not text. Write it with purtree.save('name.pdf', subject).")
+    if format not in FORMATS:
+        meant = EXTENSIONS.get("." + format.lower().lstrip("."))
+        hint = f"Did you mean {meant!r}?" if meant in FORMATS else suggestion(format, FORMATS)
+        raise PurtreeError(f"There is no format {quoted(format)}. {hint}")
+
+
+def _mismatch(format: str, subject: object) -> str:
+    takes = "a tree or an ensemble" if format == "json" else "one tree"
+    if isinstance(subject, Ensemble):
+        cure = "Take one of its .trees, or keep it whole as 'json'"
+    elif isinstance(subject, Document):
+        cure = f"Give it the tree itself, or write the document as {listed(PAGE_FORMATS)} or a PDF"
+    else:
+        cure = "Grow one with purtree.grow"
+    return f"The format {format!r} takes {takes}, not {quoted(subject)}. {cure}."
+
+
+def require_path(path: object) -> Path:
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise PurtreeError(f"Expected the path of a file to write, not {quoted(path)}.")
+    return Path(os.path.expanduser(text))
+
+
+def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Puts `content` at `path`, text as UTF-8. If that fails, an earlier file there stays whole."""
+    target = require_path(path)
+    try:
+        data = content.encode() if isinstance(content, str) else content
+        if target.exists() and not target.is_file():
+            target.write_bytes(data)  # A pipe or a terminal must not be replaced by a file.
+        else:
+            _replace(Path(os.path.realpath(target)), data)
+    except (OSError, UnicodeError) as error:
+        raise PurtreeError(f"Cannot write {quoted(str(target), 200)}: {_why(error)}.") from error
+
+
+def _replace(target: Path, data: bytes) -> None:
+    earlier = target.exists()
+    if earlier and not os.access(target, os.W_OK):
+        raise PermissionError
+    draft = target.with_name(f".purtree-{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if earlier:
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _why(error: OSError | UnicodeError) -> str:
+    match error:
+        case FileNotFoundError() | NotADirectoryError():
+            return "its folder does not exist. Make the folder first"
+        case IsADirectoryError():
+            return "it is a folder. Give the name of a file"
+        case PermissionError():
+            return "permission is denied. Choose another place"
+        case OSError(strerror=str(reason)):
+            return reason.lower()
+    return str(error)

@@ -1,0 +1,219 @@
+"""A document as LaTeX for a plain TeX Live: whole, or as a fragment for an author's own file."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Literal, TypeAlias, assert_never
+
+from attrs import evolve, frozen
+
+from purtree._document.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Equation,
+    Grid,
+    Inline,
+    Line,
+    Link,
+    Math,
+    Paragraph,
+    Plot,
+    Section,
+    Strong,
+    TreeFigure,
+)
+from purtree._render.escaping import escape, is_settable
+from purtree._render.pages.breaking import Measure, breakable, display, pieces, text_width
+from purtree._render.pages.fitting import PIECE, Fitted, fit, has_tall_maths
+from purtree._render.pages.latex_math import aligned_lines, tex
+from purtree._render.pages.math_boxes import sides, starts_with
+from purtree._render.pictures import plot_tikz, tree_tikz
+
+_Place: TypeAlias = Literal["sentence", "cell", "narrow cell"]
+
+_PACKAGES = r"\usepackage{amsmath,array,booktabs,longtable,tikz}"
+_SETTINGS = r"""\setlength{\jot}{0.6em}
+\setlength{\tabcolsep}{0.5em}
+\setlength{\emergencystretch}{5em}
+\providecommand{\purtreecell}{\arraybackslash\lineskip=0.3em \lineskiplimit=0.3em
+  \binoppenalty=10000 \relpenalty=10000 }"""
+_WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
+\ifdefined\Umathchar
+  \usepackage{fontspec} %% For Chinese, Cyrillic and other scripts, add \setmainfont here.
+\else
+  \usepackage[T1]{fontenc} %% pdflatex prints their letters as code points, such as [U+8272].
+  \usepackage{lmodern}
+\fi
+\usepackage[margin=25mm]{geometry}
+%s
+\usepackage{parskip}
+\usepackage[hidelinks]{hyperref}
+\allowdisplaybreaks
+\setlength{\mathindent}{1.5em}
+\setlength{\LTleft}{0pt}
+%s
+\raggedbottom
+\makeatletter\@beginparpenalty=9999\makeatother %% keeps a table with the line before it
+
+\begin{document}
+
+%s
+
+\end{document}
+"""
+_FRAGMENT = r"""%% The preamble needs \usepackage[T1]{fontenc} and
+%% %s
+
+\begingroup
+%s
+
+%s
+
+\endgroup
+"""
+# The width of a line in ems: of our own page, and of the standard classes at any size.
+_OWN_ROOM, _GUEST_ROOM = 41.5, 32.5
+_CODE_WIDTH = 4.6  # of a character that is printed as its code point
+_MARGIN = 2.5  # beside an equation
+_HEADINGS = (r"\subsection*", r"\subsubsection*")
+
+
+def document_latex(document: Document, *, fragment: bool = False) -> str:
+    page = _Page(Measure(_GUEST_ROOM if fragment else _OWN_ROOM, _latex_width), whole=not fragment)
+    body = (
+        f"\\section*{{\\raggedright {_text(document.title)}}}\n\n{page.blocks(document.blocks, 0)}"
+    )
+    return (_FRAGMENT if fragment else _WHOLE) % (_PACKAGES, _SETTINGS, body)
+
+
+def _latex_width(text: str) -> float:
+    """About how wide pdflatex sets `text`, in ems."""
+    return sum(text_width(c) if is_settable(c) else _CODE_WIDTH for c in text)
+
+
+def _text(text: str) -> str:
+    return r"\allowbreak{}".join(map(escape, breakable(text)))
+
+
+@frozen
+class _Page:
+    measure: Measure
+    whole: bool  # A fragment has no links, and centres its tables as most books do.
+
+    @property
+    def _small(self) -> Measure:
+        """Tables are set a size smaller than the text."""
+        return evolve(self.measure, room=self.measure.room * 1.09)
+
+    def blocks(self, blocks: Iterable[Block], level: int) -> str:
+        text, in_paragraph = "", False
+        for is_maths, group in groupby(blocks, lambda block: isinstance(block, Equation)):
+            run = list(group)
+            if is_maths:
+                # A display that does not go on from a paragraph has an empty line above it.
+                text += "\n" if in_paragraph else "\n\\vspace{-0.6\\baselineskip}\n"
+                text += self._equations([e.math for e in run if isinstance(e, Equation)])
+            else:
+                text += "".join("\n\n" + self._block(block, level) for block in run)
+                in_paragraph = isinstance(run[-1], Paragraph)
+        return text.lstrip("\n")
+
+    def _block(self, block: Block, level: int) -> str:
+        match block:
+            case Paragraph(parts):
+                return self._line(parts)
+            case Equation(math):
+                return self._equations([math])
+            case Bullets(items):
+                lines = [rf"\item {self._line(item)}" for item in items]
+                return _environment("itemize", lines) if items else ""
+            case Grid():
+                return "\n\n".join(map(self._table, fit(self._small, block)))
+            case TreeFigure():
+                return _environment("center", [tree_tikz(block).rstrip()])
+            case Plot():
+                return _environment("center", [plot_tikz(block).rstrip()])
+            case Section(title, blocks, anchor):
+                target = rf"\hypertarget{{{anchor}}}{{}}" if anchor and self.whole else ""
+                heading = rf"{_HEADINGS[min(level, 1)]}{{\raggedright {target}{self._line(title)}}}"
+                return f"{heading}\n\n{self.blocks(blocks, level + 1)}"
+        assert_never(block)
+
+    def _equations(self, chains: list[Math]) -> str:
+        measure = evolve(self.measure, room=self.measure.room - _MARGIN)
+        displays = [display(measure, math) for math in chains]
+        if len(displays) == 1 and len(displays[0].lines) == 1:
+            return rf"\[ {tex(escape, displays[0].left + displays[0].lines[0])} \]"
+        # Chains share one alignment if the widest left side leaves room for every line.
+        left = max(measure.width(chain.left) for chain in displays)
+        shared = all(chain.left for chain in displays) and all(
+            left + chain.width(measure) <= measure.room for chain in displays
+        )
+        groups = [displays] if shared else [[chain] for chain in displays]
+        bodies = ([line for c in group for line in aligned_lines(escape, c)] for group in groups)
+        return "\n".join(_environment("align*", [" \\\\\n".join(lines)]) for lines in bodies)
+
+    def _table(self, fitted: Fitted) -> str:
+        grid = fitted.grid
+        columns = "".join(map(self._column, grid.align, fitted.widths))
+        tall = any(has_tall_maths(cell) for row in grid.rows for cell in row)
+        head = [self._row(grid.header, fitted, bold=True), r"\midrule"] if grid.header else []
+        space = r" \addlinespace[0.45em]" if tall or any(fitted.widths) else ""
+        rows = [
+            self._row(row, fitted, bold=number in grid.marked)
+            + (space if number + 1 < len(grid.rows) else "")
+            for number, row in enumerate(grid.rows)
+        ]
+        if fitted.long:
+            lines = [r"\toprule", *head, r"\endhead", r"\bottomrule", r"\endfoot", *rows]
+            return _environment("small", [_environment("longtable", lines, f"{{{columns}}}")])
+        lines = [r"\toprule", *head, *rows, r"\bottomrule"]
+        place = "flushleft" if self.whole else "center"
+        return _environment(place, [r"\small", _environment("tabular", lines, f"{{{columns}}}")])
+
+    def _column(self, side: str, width: float | None) -> str:
+        if width is None:
+            return side
+        ragged = r"\raggedleft" if side == "r" else r"\raggedright"
+        return rf">{{{ragged}\purtreecell}}p{{{width / self._small.room:.3f}\linewidth}}"
+
+    def _row(self, row: tuple[Line, ...], fitted: Fitted, bold: bool) -> str:
+        cells = (
+            self._line(cell, "cell" if width is None else "narrow cell")
+            for cell, width in zip(row, fitted.widths, strict=True)
+        )
+        return " & ".join(rf"\textbf{{\boldmath {c}}}" if bold and c else c for c in cells) + r" \\"
+
+    def _line(self, line: Line, place: _Place = "sentence") -> str:
+        return "".join(self._inline(part, place) for part in line)
+
+    def _inline(self, part: Inline, place: _Place) -> str:
+        match part:
+            case str():
+                return _text(part)
+            case Math():
+                return _maths(part, place)
+            case Strong(text):
+                return rf"\textbf{{{_text(text)}}}"
+            case Code(text):
+                return rf"\texttt{{{_text(text)}}}"
+            case Link(text, anchor):
+                return rf"\hyperlink{{{anchor}}}{{{_text(text)}}}" if self.whole else _text(text)
+        assert_never(part)
+
+
+def _maths(math: Math, place: _Place) -> str:
+    """In a sentence TeX breaks a formula after its signs. A narrow cell breaks it before them."""
+    body = ""
+    for piece in (
+        piece for side in sides(math) for piece in pieces(Measure(PIECE, _latex_width), side)
+    ):
+        by_itself = place != "narrow cell" and starts_with(piece, "relation", "sum")
+        body += ("" if not body else " " if by_itself else r" \allowbreak ") + tex(escape, piece)
+    large = place != "sentence" and has_tall_maths((math,))
+    return rf"$\displaystyle {body}$" if large else f"${body}$"
+
+
+def _environment(name: str, lines: list[str], arguments: str = "") -> str:
+    return "\n".join([rf"\begin{{{name}}}{arguments}", *lines, rf"\end{{{name}}}"])

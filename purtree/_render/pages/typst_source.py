@@ -1,0 +1,209 @@
+"""A document as Typst source, from which the PDF is set."""
+
+import re
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+from itertools import zip_longest
+from typing import assert_never
+
+from attrs import evolve, frozen
+
+from purtree._document.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Equation,
+    Grid,
+    Inline,
+    Line,
+    Link,
+    Math,
+    Paragraph,
+    Plot,
+    Section,
+    Strong,
+    TreeFigure,
+)
+from purtree._render.pages.breaking import Measure, breakable, display, pieces
+from purtree._render.pages.fitting import GAP, PIECE, Fitted, fit, has_tall_maths
+from purtree._render.pages.math_boxes import (
+    Box,
+    Bracket,
+    Digits,
+    Fenced,
+    Radical,
+    Row,
+    Scripted,
+    Sign,
+    Stacked,
+    Word,
+    is_tall,
+    sides,
+    starts_with,
+)
+from purtree._render.pictures import plot_svg, tree_svg_pages
+from purtree._tree.phrases import visible
+
+# In ems. Tables are set a size smaller than the text.
+_TABLE = Measure(48.5)
+_EQUATION = Measure(42)
+
+
+def document_typst(document: Document) -> str:
+    style = files(__package__).joinpath("style.typ").read_text(encoding="utf-8")
+    parts = [
+        style,
+        f"#set document(title: {literal(visible(document.title))}, date: none)",
+        f"#headline[{_text(document.title)}]",
+        *_Page(frozenset(_anchors(document.blocks))).blocks(document.blocks, 1),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _anchors(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Section):
+            yield block.anchor
+            yield from _anchors(block.blocks)
+
+
+def _text(text: str) -> str:
+    return "#box()".join(f"#{literal(part)};" for part in breakable(text))
+
+
+def _array(items: Iterable[str]) -> str:
+    return "(" + "".join(f"{item}, " for item in items).rstrip() + ")"
+
+
+@frozen
+class _Page:
+    anchors: frozenset[str]
+
+    def blocks(self, blocks: tuple[Block, ...], level: int) -> Iterator[str]:
+        for block, following in zip_longest(blocks, blocks[1:]):
+            match block:
+                case Paragraph(parts) if isinstance(following, Grid | Equation | TreeFigure):
+                    yield f"#block(sticky: true, par[{self._line(parts)}])"
+                case Paragraph(parts):
+                    yield self._line(parts)
+                case Equation(math):
+                    yield _equation(math)
+                case Bullets(items):
+                    yield "#list" + _array(f"[{self._line(item)}]" for item in items)
+                case Grid():
+                    yield from map(self._table, fit(_TABLE, block))
+                case TreeFigure():
+                    pages = tree_svg_pages(evolve(block, links=()))
+                    yield from (f"#picture({literal(page)})" for page in pages)
+                case Plot():
+                    yield f"#picture({literal(plot_svg(block))})"
+                case Section(title, inner, anchor):
+                    label = f"#label({literal(anchor)})" if anchor else ""
+                    yield f"#heading(level: {level})[{self._line(title)}]{label}"
+                    yield from self.blocks(inner, level + 1)
+                case _:
+                    assert_never(block)
+
+    def _table(self, fitted: Fitted) -> str:
+        grid = fitted.grid
+        settings = [
+            _array(f"{width + GAP:.1f}em" if width else "auto" for width in fitted.widths),
+            _array("right" if side == "r" else "left" for side in grid.align),
+            _array(str(number + bool(grid.header)) for number in grid.marked),
+            _array(f"[{self._line(cell)}]" for cell in grid.header),
+            *(["breakable: true"] if fitted.long else []),
+        ]
+        rows = (
+            ", ".join(
+                "strong" * (number in grid.marked and not column) + f"[{self._line(cell, True)}]"
+                for column, cell in enumerate(row)
+            )
+            for number, row in enumerate(grid.rows)
+        )
+        return "#ruled(\n  " + ",\n  ".join([", ".join(settings), *rows]) + ",\n)"
+
+    def _line(self, line: Line, large: bool = False) -> str:
+        return "".join(self._inline(part, large) for part in line)
+
+    def _inline(self, part: Inline, large: bool) -> str:
+        match part:
+            case str():
+                return _text(part)
+            case Math():
+                return _inline_maths(part, large)
+            case Strong(text):
+                return f"#strong[{_text(text)}];"
+            case Code(text):
+                return "#box()".join(f"#raw({literal(bit)});" for bit in breakable(text))
+            case Link(text, anchor) if anchor and anchor in self.anchors:
+                return f"#link(label({literal(anchor)}))[{_text(text)}];"
+            case Link(text):
+                return _text(text)
+        assert_never(part)
+
+
+def _inline_maths(math: Math, large: bool) -> str:
+    """A formula for each piece, so that a line can break before any of them."""
+    parts = (continued(piece) for side in sides(math) for piece in pieces(Measure(PIECE), side))
+    if large and has_tall_maths((math,)):
+        return "#roomy[" + "".join(f"#box($display({part})$)" for part in parts) + "];"
+    return "".join(f"#box(${part}$);" for part in parts)
+
+
+def _equation(math: Math) -> str:
+    chain = display(_EQUATION, math)
+    lines = (
+        f"& wide {continued(line)}" if indent else f"& {formula(line)}"
+        for line, indent in zip(chain.lines, chain.indents(), strict=True)
+    )
+    return f"$ {formula(chain.left)} " + " \\\n  ".join(lines) + " $"
+
+
+_SIGNS = {"·": "dot.op", "∑": "sum", "/": "slash", ",": r"\,", "−": "-"}
+
+
+def literal(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def formula(boxes: Row) -> str:
+    text = ""
+    for before, box in zip((None, *boxes), boxes, strict=False):
+        # Typst would print a space that stands beside a word.
+        worded = any(isinstance(b, Word) and not b.italic for b in (before, box))
+        tight = worded and not isinstance(box, Sign) and text.endswith((")", "(", "["))
+        text += ("" if tight or not text else " ") + _box(box)
+    return text
+
+
+def continued(boxes: Row) -> str:
+    """As `formula`, for boxes that go on from others: a leading minus keeps the space of one."""
+    return ('"" ' if starts_with(boxes, "relation", "sum", "product") else "") + formula(boxes)
+
+
+def _box(box: Box) -> str:
+    match box:
+        case Digits(text) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
+            return text
+        case Word(text) if box.italic:
+            return text
+        case Digits(text) | Word(text):
+            return f"upright({literal(text)})"
+        case Sign("−", "prefix"):
+            return 'class("unary", -)'
+        case Sign(text):
+            return _SIGNS.get(text, text)
+        case Bracket(text, tall):
+            return f"stretch(\\{text}, size: #2.2em)" if tall else f"\\{text}"
+        case Fenced(inside):
+            body = formula(inside)
+            return rf"lr(\( {body} \))" if is_tall(inside) else rf"lr(\( {body} \), size: #1em)"
+        case Stacked(top, bottom):
+            return f"frac({formula(top)}, {formula(bottom)})"
+        case Radical(inside):
+            return f"sqrt({formula(inside)})"
+        case Scripted(base, below, above):
+            scripts = (f", {at}: {formula(s)}" for at, s in (("b", below), ("t", above)) if s)
+            return f"attach({_box(base)}{''.join(scripts)})"
+    assert_never(box)

@@ -1,0 +1,81 @@
+"""A tree for other programs to lay out: Graphviz's DOT, and Mermaid."""
+
+import re
+
+from purtree._document.blocks import TreeFigure
+from purtree._render.pictures.captions import Caption, captions, summary
+from purtree._render.pictures.legend import key_of
+from purtree._render.pictures.scene import INK_COLOUR, Paint
+from purtree._render.pictures.text_width import wrap
+from purtree._tree.nodes import Leaf
+from purtree._tree.tree import Tree
+
+_ROOM = 26  # ems in a line
+
+
+def _lines(figure: TreeFigure, caption: Caption) -> list[str]:
+    asks = "" if isinstance(caption.node, Leaf) else "?"
+    return [f"{caption.number}: {caption.title}{asks}", *summary(figure, caption)]
+
+
+def _wrapped(texts: list[str]) -> list[str]:
+    return [line for text in texts for line in wrap(text, _ROOM, 1)]
+
+
+def _on_white(paint: Paint) -> str:
+    mixed = (round(255 - (255 - part) * paint.opacity) for part in bytes.fromhex(paint.colour))
+    return f"#{bytes(mixed).hex()}"
+
+
+def _dot_label(texts: list[str]) -> str:
+    """Graphviz reads entities and backslashes even in a quoted string, and limits its length."""
+    table = str.maketrans({"\\": "\\\\", '"': '\\"'})
+    lines = [re.sub(r"&(?=#?\w+;)", "&amp;", line).translate(table) for line in _wrapped(texts)]
+    parts = ["\\n".join(lines[i : i + 20]) for i in range(0, len(lines), 20)]
+    return '"' + '\\n" + "'.join(parts) + '"'
+
+
+def tree_dot(tree: Tree) -> str:
+    """The tree in Graphviz's language."""
+    figure = TreeFigure(tree)
+    key = key_of(figure)
+    lines = [
+        "digraph tree {",
+        "  graph [ordering=out];",
+        '  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica];',
+        "  edge [fontname=Helvetica];",
+    ]
+    for caption in captions(figure):
+        style = ', style="rounded,filled,dashed"' * caption.cut
+        if isinstance(caption.node, Leaf):
+            style += f', fillcolor="{_on_white(key.tint(caption.node))}"'
+        lines.append(f"  n{caption.number} [label={_dot_label(_lines(figure, caption))}{style}];")
+        if caption.parent is not None:
+            label = _dot_label([caption.edge])
+            lines.append(f"  n{caption.parent + 1} -> n{caption.number} [label={label}];")
+    return "\n".join([*lines, "}\n"])
+
+
+def _mermaid_label(texts: list[str]) -> str:
+    """Mermaid reads HTML, Markdown, maths and icons in a label, but not what its entities spell."""
+
+    def entity(match: re.Match[str]) -> str:
+        return f"#{ord(match[0])};"
+
+    markup = r"""[!"#$%&*:;<>@\[\\\]_`|~]|^[-+=]|(?<=\d)[.)](?= |$)"""
+    return '"' + ("<br>".join(re.sub(markup, entity, s) for s in _wrapped(texts)) or " ") + '"'
+
+
+def tree_mermaid(tree: Tree) -> str:
+    """The tree as a Mermaid flowchart."""
+    figure = TreeFigure(tree)
+    key, lines = key_of(figure), ["flowchart TD"]
+    for caption in captions(figure):
+        name = f"n{caption.number}"
+        lines.append(f"  {name}({_mermaid_label(_lines(figure, caption))})")
+        if caption.parent is not None:
+            lines.append(f"  n{caption.parent + 1} -->|{_mermaid_label([caption.edge])}| {name}")
+        if isinstance(caption.node, Leaf):
+            fill, dashes = _on_white(key.tint(caption.node)), ",stroke-dasharray:4 3" * caption.cut
+            lines.append(f"  style {name} fill:{fill},color:#{INK_COLOUR}{dashes}")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,221 @@
+"""From a model to records of plain JSON values."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from attrs import fields
+
+from purtree._criteria.tallies import AnyTally, Moments, Tally
+from purtree._errors import PurtreeError
+from purtree._exact.rationals import rational
+from purtree._saving.records import Record
+from purtree._saving.scalars import write_label, write_number, write_real
+from purtree._table.exact_array import Label
+from purtree._tree.decision import Candidate, Decision
+from purtree._tree.ensemble import (
+    AdaBoost,
+    Bag,
+    Ensemble,
+    Forest,
+    GradientBoosting,
+    Member,
+    Model,
+    Round,
+)
+from purtree._tree.nodes import Branch, Leaf, Node
+from purtree._tree.pruning import CostComplexity, Method, Pessimistic, Pruning, ReducedError
+from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
+from purtree._tree.recipe import Recipe
+from purtree._tree.tree import Feature, Tree
+
+# What the file calls each kind of thing.
+ENSEMBLES = {Forest: "forest", AdaBoost: "adaboost", GradientBoosting: "gradient_boosting"}
+METHODS = {
+    CostComplexity: "cost_complexity",
+    Pessimistic: "pessimistic",
+    ReducedError: "reduced_error",
+}
+QUESTIONS = {AtMost: "at_most", OneOf: "one_of", IsMissing: "is_missing", Which: "which"}
+
+
+def model_record(model: Model) -> Record:
+    if isinstance(model, Tree):
+        return {"model": "tree", **_tree(model)}
+    return {"model": ENSEMBLES[type(model.recipe)], **_ensemble(model)}
+
+
+def _tree(tree: Tree) -> Record:
+    record = {"recipe": _settings(tree.recipe), **_columns(tree), "nodes": _nodes(tree.root)}
+    steps = []
+    while tree.pruning:
+        steps.append(_pruning(tree.pruning))
+        tree = tree.pruning.before
+    return record | _unless_empty(pruning=steps[::-1])
+
+
+def _ensemble(ensemble: Ensemble) -> Record:
+    record = {"recipe": _settings(ensemble.recipe), **_columns(ensemble)}
+    if isinstance(ensemble.recipe, Forest):
+        record["out_of_bag"] = _setting(ensemble.held_out)
+    if isinstance(ensemble.recipe, GradientBoosting):
+        record["start"] = write_number(ensemble.start)
+    return record | {"members": [_member(member) for member in ensemble.members]}
+
+
+def _member(member: Member) -> Record:
+    record: Record
+    if isinstance(member, Bag):
+        record = {"draw": member.draw}
+    elif isinstance(member, Round):
+        record = {"error": write_number(member.missed), **_unless_empty(rounded=member.rounded)}
+    else:
+        record = {"loss": write_number(member.sse)}
+    return record | {"tree": _tree(member.tree)}
+
+
+def _unless_empty(**values: object) -> Record:
+    return {key: value for key, value in values.items() if value}
+
+
+def _settings(settings: Any) -> Record:
+    return {f.name: _setting(getattr(settings, f.name)) for f in fields(type(settings))}
+
+
+def _setting(value: object) -> object:
+    if isinstance(value, Recipe):
+        return _settings(value)
+    is_number = isinstance(value, int | Fraction) and not isinstance(value, bool)
+    return write_number(rational(value)) if is_number else value
+
+
+def _columns(model: Model) -> Record:
+    return {
+        "target": _feature(model.target),
+        "weight": model.weight,
+        **({"missing_values": list(model.missing_values)} if model.missing_values else {}),
+        "features": [_feature(feature) for feature in model.features],
+    }
+
+
+def _feature(feature: Feature) -> Record:
+    values = None if feature.values is None else [write_label(v) for v in feature.values]
+    return {"name": feature.name, "values": values}
+
+
+def _nodes(root: Node) -> list[Record]:
+    """The nodes in preorder, numbered from 1. A branch lists its children's numbers."""
+    records: list[Record] = []
+    pending: list[tuple[Node, list[int]]] = [(root, [])]
+    while pending:
+        node, siblings = pending.pop()
+        record: Record = {"node": len(records) + 1}
+        siblings.append(record["node"])
+        if isinstance(node, Branch):
+            record |= {"tally": _tally(node.tally), "children": []}
+            pending.extend((child, record["children"]) for child in reversed(node.children))
+        else:
+            record |= _leaf(node)
+        record |= _unless_empty(rounded=node.rounded and isinstance(node, Branch))
+        if node.decision is not None:
+            if node.decision.tally != node.tally:
+                raise PurtreeError(
+                    f"Node {record['node']} and its decision have different tallies, so the tree "
+                    "cannot be saved. Give them the same one."
+                )
+            record["decision"] = _decision(node.decision)
+        records.append(record)
+    return records
+
+
+def _leaf(leaf: Leaf) -> Record:
+    is_mean = isinstance(leaf.tally, Moments)
+    return {
+        "tally": _tally(leaf.tally),
+        "prediction": write_number(rational(leaf.value)) if is_mean else write_label(leaf.value),
+        "reason": leaf.reason,
+        **_unless_empty(rounded=leaf.rounded),
+    }
+
+
+def _tally(tally: AnyTally) -> list[int | str]:
+    return [write_number(number) for number in tally.sums]
+
+
+def _decision(decision: Decision) -> Record:
+    return {
+        "criterion": decision.criterion,
+        "chosen": _candidate(decision.chosen),
+        "tied": decision.tied,
+        **_unless_empty(barred=decision.barred, forced=decision.forced, raised=decision.raised),
+        "candidates": [_candidate(candidate) for candidate in decision.candidates],
+    }
+
+
+def _candidate(candidate: Candidate) -> Record:
+    record = _question(candidate.question)
+    record["tallies"] = [_tally(tally) for tally in candidate.tallies]
+    if candidate.missing is not None:
+        record["missing"] = candidate.missing
+    if candidate.unknown is not None:
+        record["unknown"] = _tally(candidate.unknown)
+    record["multiplicity"] = write_number(candidate.multiplicity)
+    if candidate.cuts != 1:
+        record["cuts"] = write_number(candidate.cuts)
+    return record
+
+
+def _question(question: Question) -> Record:
+    record: Record = {"feature": question.feature, "asks": QUESTIONS[type(question)]}
+    if isinstance(question, AtMost):
+        record["threshold"] = write_number(question.cut)
+    if isinstance(question, OneOf | Which):
+        record["values"] = [write_label(value) for value in question.values]
+    if isinstance(question, OneOf):
+        record["others"] = [write_label(value) for value in question.others]
+    return record
+
+
+def _pruning(pruning: Pruning) -> Record:
+    """A leaf is weighed at each branch above it, so it is written once and named by number."""
+    numbers: dict[Leaf, int] = {}
+    by_identity: dict[int, int] = {}  # much quicker than hashing a leaf each time it is met
+
+    def numbered(leaves: Iterable[Leaf]) -> list[int]:
+        return [by_identity.get(id(leaf)) or number(leaf) for leaf in leaves]
+
+    def number(leaf: Leaf) -> int:
+        return by_identity.setdefault(id(leaf), numbers.setdefault(leaf, len(numbers) + 1))
+
+    reviews = [
+        {
+            "path": review.path,
+            "question": _question(review.question),
+            "action": review.action,
+            "leaf": number(review.leaf),
+            "subtree": numbered(review.subtree),
+            **_unless_empty(raised=numbered(review.raised)),
+        }
+        for review in pruning.reviews
+    ]
+    return {
+        "method": METHODS[type(pruning.method)],
+        "settings": _method(pruning.method),
+        "nodes": _nodes(pruning.before.root),
+        **_unless_empty(more_labels=[write_label(label) for label in _more_labels(pruning)]),
+        "leaves": [_leaf(leaf) for leaf in numbers],
+        "reviews": reviews,
+    }
+
+
+def _more_labels(pruning: Pruning) -> tuple[Label, ...]:
+    """The labels that only the validation table of reduced-error pruning had."""
+    tally = pruning.reviews[0].leaf.tally if pruning.reviews else None
+    known = pruning.before.target.values or ()
+    return tally.labels[len(known) :] if isinstance(tally, Tally) else ()
+
+
+def _method(method: Method) -> Record:
+    if isinstance(method, CostComplexity):
+        return {"alpha": write_real(method.price), "risk": method.risk}
+    return _settings(method) if isinstance(method, Pessimistic) else {"cut_ties": method.cut_ties}

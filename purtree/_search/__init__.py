@@ -1,0 +1,1 @@
+"""The search for each feature's best split."""

@@ -1,0 +1,151 @@
+"""Splits of a categorical feature: a branch a value, one against the rest, or every subset."""
+
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cache, partial
+from itertools import combinations
+
+import numpy as np
+
+from purtree._search.fast.float_bounds import no_bounds
+from purtree._search.fast.histograms import Histogram, ranks_within, starts_of
+from purtree._search.fast.packed_counts import Asked, Counts, Pack
+from purtree._search.fast.two_way import Batch, Binary, binary
+from purtree._table.arrays import Array, Mask
+from purtree._table.exact_array import Label
+from purtree._tree.questions import OneOf, Question, Which
+from purtree._tree.sample import Sample
+
+_CELLS_AT_ONCE = 1 << 19
+
+
+def one_vs_rest(batch: Batch, histogram: Histogram) -> Iterator[Binary]:
+    values = histogram.sizes
+    sizes = np.where(values > 2, values + 1, values)  # of two values, either is the other's rest
+    rank = ranks_within(sizes)
+    entry = histogram.starts.repeat(sizes) + rank
+    yes = histogram.sums.take(entry, axis=1, mode="clip").astype(histogram.known.dtype)
+    yes[:, sizes.cumsum() - 1] = histogram.known
+    questions = partial(_questions, batch.data, histogram, lambda _, rank: (rank,))
+    yield binary(batch, histogram, sizes, yes, questions)
+
+
+@cache
+def subsets_of(values: int) -> list[tuple[int, ...]]:
+    """The subsets that hold the first value, by size and then by their values.
+
+    >>> subsets_of(3)
+    [(0,), (0, 1), (0, 2), (0, 1, 2)]
+    """
+    return [(0, *rest) for size in range(values) for rest in combinations(range(1, values), size)]
+
+
+@cache
+def _membership(values: int) -> Array:
+    return np.array([[v in subset for subset in subsets_of(values)] for v in range(values)], float)
+
+
+def every_subset(batch: Batch, histogram: Histogram) -> Iterator[Binary]:
+    for values in np.unique(histogram.sizes).tolist():
+        alike = histogram.select(histogram.sizes == values)
+        step = max(1, _CELLS_AT_ONCE // (len(alike.sums) << (values - 1)))
+        piece = np.arange(len(alike.sizes)) // step
+        for number in range(piece[-1] + 1):
+            part = alike.select(piece == number)
+            # Whole numbers below 2^53: in doubles this product is exact, and much quicker.
+            sums = part.sums.reshape(-1, values).astype(float) @ _membership(values)
+            yes = sums.reshape(len(part.sums), -1).astype(part.known.dtype)
+            sizes = np.full(len(part.sizes), 1 << (values - 1))
+            questions = partial(_questions, batch.data, part, lambda n, rank: subsets_of(n)[rank])
+            yield binary(batch, part, sizes, yes, questions)
+
+
+def one_of(name: str, values: Sequence[Label], yes: Container[int]) -> OneOf:
+    """The question that puts the values at the places in `yes` on the yes side."""
+    return OneOf(
+        name,
+        [value for place, value in enumerate(values) if place in yes],
+        [value for place, value in enumerate(values) if place not in yes],
+    )
+
+
+def values_present(
+    data: Sample, histogram: Histogram
+) -> Callable[[int], tuple[str, Sequence[Label], list[int]]]:
+    """From a group to its feature's name and categories, and the codes present in it.
+
+    The function keeps no more of the table or the histogram than it needs.
+    """
+    names, categories = data.feature_names, data.categories
+    feature, starts, sizes = histogram.feature, histogram.starts, histogram.sizes
+    code = histogram.code.astype(np.int32)
+
+    def present(group: int) -> tuple[str, Sequence[Label], list[int]]:
+        codes = code[starts[group] : starts[group] + sizes[group]].tolist()
+        return names[feature[group]], categories[feature[group]], codes
+
+    return present
+
+
+def _questions(
+    data: Sample,
+    histogram: Histogram,
+    subset: Callable[[int, int], tuple[int, ...]],
+    group: Array,
+    rank: Array,
+) -> Callable[[int], Question]:
+    present = values_present(data, histogram)
+
+    def question(split: int) -> Question:
+        name, values, codes = present(group[split])
+        return one_of(name, [values[c] for c in codes], subset(len(codes), int(rank[split])))
+
+    return question
+
+
+def multiway(batch: Batch, histogram: Histogram) -> Pack:
+    """The one split of each group in which it is legal."""
+    histogram = histogram.select(_legal(batch, histogram))
+    routed = histogram.has_missing & batch.routes
+    branches, sizes = _branches(batch, histogram)
+    unknown = histogram.missing * (not batch.routes)
+    if batch.screen is None or not len(sizes):
+        low, high = no_bounds(len(sizes))
+    else:
+        whole = histogram.known + histogram.missing - unknown
+        by_ratio = batch.recipe.criterion == "gain_ratio"
+        low, high = batch.screen.multiway(by_ratio, branches, whole, unknown, sizes)
+
+    present, keep_empty = values_present(batch.data, histogram), batch.recipe.empty_branches
+
+    def ask(group: int) -> Asked:
+        name, values, codes = present(group)
+        question = Which(name, values if keep_empty else [values[code] for code in codes])
+        empty = sorted(set(range(len(values))).difference(codes)) if keep_empty else []
+        return question, len(question.values) if routed[group] else None, empty
+
+    offsets = np.append(0, sizes.cumsum())
+    counts = Counts(batch.ledger.layout, offsets, branches.T, unknown.T if unknown.any() else None)
+    ones = np.ones_like(sizes)
+    return Pack(histogram.feature, histogram.node, counts, ask, ones, ones, low, high)
+
+
+def _branches(batch: Batch, histogram: Histogram) -> tuple[Array, Array]:
+    """The sums of every branch, and how many each group has. Routed missing rows come last."""
+    routed = histogram.has_missing & batch.routes
+    sums = histogram.sums.astype(histogram.known.dtype, copy=False)
+    if routed.any():
+        sums = np.insert(sums, histogram.sizes.cumsum()[routed], histogram.missing[:, routed], 1)
+    return sums, histogram.sizes + routed
+
+
+def _legal(batch: Batch, histogram: Histogram) -> Mask:
+    recipe, ledger = batch.recipe, batch.ledger
+    if not (recipe.min_samples_leaf or recipe.min_samples_branch):
+        return np.ones(len(histogram.sizes), dtype=bool)
+    branches, sizes = _branches(batch, histogram)
+    weights, node = ledger.weights(branches), histogram.node.repeat(sizes)
+    leafy, heavy = (
+        np.add.reduceat(weights >= ledger.units(least)[node], starts_of(sizes), dtype=int)
+        for least in (recipe.min_samples_leaf, recipe.min_samples_branch)
+    )
+    return (leafy == sizes) & (heavy >= 2)  # type: ignore[no-any-return]

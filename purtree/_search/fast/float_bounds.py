@@ -1,0 +1,175 @@
+"""Floats that rule splits out, and never rule one in.
+
+Each split gets an interval that is certain to hold its score. A split whose interval lies wholly
+below another's cannot win; the rest go on to exact arithmetic.
+
+The bound. Sums are added up in integers, so the only errors are those made here. With u = 2⁻⁵³
+and P planes, a statistic becomes a float by adding non-negative limbs, with relative error at
+most P·u. A mass is then P + 4 or fewer operations on those, and no intermediate result exceeds
+
+    gini, error   n              entropy   2·n·log₂ n + 2·n              variance   Σw·y²
+
+so its absolute error is at most 4·(P + 4)·u times that size. The sizes of the branches add up to
+no more than their node's, and adding b masses costs b·u more. A gain, which is the node's mass
+less its branches', is thus within 8·(P + 4 + b)·u of the size. `_slack` allows 64·(P + 16 + b)·u,
+which leaves room for the rounding of the bounds themselves and for a logarithm that is 64 units
+out in its last place. For the standard deviation that bound holds under the root, with size
+n·Σw·y²; since |√a − √b| ≤ √|a − b|, and by Cauchy–Schwarz over the branches, twice its root
+bounds the gain. Targets are scaled to 40 bits, and limbs that then underflow lose far less than
+`_UNDERFLOW`. Weights too large for floats are not screened at all.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import ldexp
+
+import numpy as np
+from attrs import frozen
+
+from purtree._criteria.measures import IMPURITY_OF, Criterion, Impurity
+from purtree._search.fast.integer_sums import Ledger
+from purtree._table.arrays import Array, Floats
+
+_UNIT = 2.0**-47
+_UNDERFLOW = 2.0**-250
+_TARGET_BITS = 40
+_MAX_WEIGHT_BITS = 416
+_CACHED_CELLS = 1 << 15
+
+
+@frozen(eq=False, slots=False)
+class Screen:
+    ledger: Ledger
+    kind: Impurity
+
+    @cached_property
+    def _scales(self) -> list[Floats]:
+        """What a limb is worth, for each statistic."""
+        amounts = self.ledger.amounts
+        shift = max(0, amounts.target_bits - _TARGET_BITS)
+        return [
+            np.array([ldexp(1, amounts.bits * k - power * shift) for k in range(width)])
+            for power, width in enumerate(amounts.widths)
+        ] * self.ledger.slots
+
+    @cached_property
+    def _x_log_x(self) -> Floats | None:
+        """A table of x·log₂ x, where the counts are small enough to make one worth while."""
+        ledger = self.ledger
+        most = int(ledger.totals.sum(axis=0).max())
+        if ledger.amounts.widths != (1,) or most > 4 * len(ledger.index):
+            return None
+        return _x_log_x(np.arange(most + 1.0))
+
+    def floats(self, sums: Array) -> Floats:
+        """The statistics whose planes are in `sums`."""
+        planes: Floats = sums.astype(float)
+        if self.ledger.planes == len(self._scales):
+            return planes
+        spans = zip(self._scales, self.ledger.layout.spans, strict=True)
+        return np.stack([scale @ planes[span] for scale, span in spans if span.start < len(sums)])
+
+    def weight(self, sums: Array) -> Floats:
+        statistics = self.floats(sums)
+        return statistics.sum(axis=0) if self.ledger.layout.labels else statistics[0]  # type: ignore[no-any-return]
+
+    def mass(self, sums: Array) -> Floats:
+        """Weight × impurity, less any part that adds across branches and so cancels in a gain."""
+        if self.kind == "entropy" and (table := self._x_log_x) is not None:
+            return table.take(sums.sum(axis=0)) - table.take(sums).sum(axis=0)  # type: ignore[no-any-return]
+        x = self.floats(sums)
+        if self.kind == "gini":
+            mass: Floats = np.einsum("ij,ij->j", x, x) / (-_UNDERFLOW - x.sum(axis=0))
+        elif self.kind == "entropy":
+            mass = _x_log_x(x.sum(axis=0)) - _x_log_x(x).sum(axis=0)
+        elif self.kind == "error":
+            mass = -x.max(axis=0)
+        elif self.kind == "variance":
+            mass = -x[1] * x[1] / np.maximum(x[0], 1)
+        else:
+            mass = np.sqrt(np.maximum(x[0] * x[2] - x[1] * x[1], 0))
+        return mass
+
+    def _slack(self, whole: Array, branches: Array | int) -> Floats:
+        x = self.floats(whole)
+        unit = _UNIT * (len(whole) + 16 + branches)
+        if self.kind == "variance":
+            slack = unit * x[2]
+        elif self.kind == "std":
+            slack = 2 * np.sqrt(unit * x[0] * x[2])
+        else:
+            n = x.sum(axis=0)
+            slack = unit * (2 * (_x_log_x(n) + n) if self.kind == "entropy" else n)
+        return np.asarray(slack + _UNDERFLOW)
+
+    def _over_split_information(
+        self, low: Floats, high: Floats, sizes_x_log_x: Floats, n: Floats, unknown: Floats, b: Array
+    ) -> tuple[Floats, Floats]:
+        information = _x_log_x(n + unknown) - _x_log_x(unknown) - sizes_x_log_x
+        slack = _UNIT * (self.ledger.planes + 17 + b) * 2 * (_x_log_x(n + unknown) + n + unknown)
+        most = high / np.maximum(information - slack, _UNDERFLOW)
+        return np.maximum(low, 0) / (information + slack), most
+
+    def binary(
+        self, by_ratio: bool, yes: Array, whole: Array, unknown: Array, sizes: Array
+    ) -> tuple[Floats, Floats]:
+        """Bounds on two-way splits. Each column of `whole` is divided in `sizes` ways."""
+        planes = self.ledger.layout.spans[1].stop if self.kind == "variance" else len(whole)
+        yes = yes[:planes]
+        no = whole[:planes].repeat(sizes, axis=1)
+        no -= yes
+        gain = self.mass(whole).repeat(sizes)
+        for piece in _pieces(yes):
+            gain[piece] -= self.mass(yes[:, piece]) + self.mass(no[:, piece])
+        slack = self._slack(whole, 2).repeat(sizes)
+        low, high = np.subtract(gain, slack), np.add(gain, slack, out=gain)
+        if not by_ratio:
+            return low, high
+        sides = [_in_pieces(self.weight, side) for side in (yes, no)]
+        return self._over_split_information(
+            low,
+            high,
+            _x_log_x(sides[0]) + _x_log_x(sides[1]),
+            sides[0] + sides[1],
+            self.weight(unknown).repeat(sizes),
+            np.array(2),
+        )
+
+    def multiway(
+        self, by_ratio: bool, branches: Array, whole: Array, unknown: Array, sizes: Array
+    ) -> tuple[Floats, Floats]:
+        """Bounds on splits with `sizes` branches each."""
+        starts = sizes.cumsum() - sizes
+        gain = self.mass(whole) - np.add.reduceat(_in_pieces(self.mass, branches), starts)
+        slack = self._slack(whole, sizes)
+        if not by_ratio:
+            return gain - slack, gain + slack
+        spread = np.add.reduceat(_x_log_x(_in_pieces(self.weight, branches)), starts)
+        return self._over_split_information(
+            gain - slack, gain + slack, spread, self.weight(whole), self.weight(unknown), sizes
+        )
+
+
+def screen_for(ledger: Ledger, criterion: Criterion) -> Screen | None:
+    """None where floats could overflow."""
+    fits = ledger.amounts.widths[0] * ledger.amounts.bits <= _MAX_WEIGHT_BITS
+    return Screen(ledger, IMPURITY_OF[criterion]) if fits else None
+
+
+def no_bounds(count: int) -> tuple[Floats, Floats]:
+    """Intervals that rule nothing out."""
+    return np.zeros(count), np.full(count, np.inf)
+
+
+def _x_log_x(x: Floats) -> Floats:
+    return x * np.log2(np.maximum(x, 1))
+
+
+def _pieces(sums: Array) -> list[slice]:
+    """Few enough columns at a time to stay in the processor's cache."""
+    step = max(512, _CACHED_CELLS // len(sums))
+    return [slice(start, start + step) for start in range(0, sums.shape[1], step)]
+
+
+def _in_pieces(function: Callable[[Array], Floats], sums: Array) -> Floats:
+    return np.concatenate([function(sums[:, piece]) for piece in _pieces(sums)])

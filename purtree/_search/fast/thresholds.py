@@ -1,0 +1,76 @@
+"""Splits of a numeric feature."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from purtree._search.fast.histograms import Histogram
+from purtree._search.fast.two_way import Batch, Binary, binary, least_side, prefix_sums
+from purtree._table.arrays import Array, integers, runs_of
+from purtree._table.exact_array import Numbers, exact, midpoint
+from purtree._tree.questions import AtMost, Question
+from purtree._tree.recipe import MAX_THRESHOLD_SIDE
+from purtree._tree.sample import Sample
+
+
+def thresholds(batch: Batch, histogram: Histogram) -> Binary:
+    """A cut after each value."""
+    questions = partial(_questions, batch.data, histogram)
+    return binary(batch, histogram, histogram.sizes, prefix_sums(histogram), questions, True)
+
+
+def cuts_lie_between_classes(batch: Batch) -> bool:
+    """Whether a cut inside a run of one class can be passed over unscored.
+
+    Along such a run, Gini and entropy gain are strictly convex, so one of its ends is better
+    (Fayyad and Irani, 1992). That fails if a rule forbids the end, or needs every cut counted.
+    """
+    recipe = batch.recipe
+    return (
+        recipe.criterion in ("gini", "entropy")
+        and batch.routes
+        and not (least_side(recipe) or recipe.min_threshold_share or recipe.threshold_penalty)
+    )
+
+
+def least_threshold_side(batch: Batch, histogram: Histogram) -> Array | None:
+    """The least weight on either side of a cut, for each group. C4.5 asks more of big nodes."""
+    recipe, ledger = batch.recipe, batch.ledger
+    if not recipe.min_threshold_share:
+        return ledger.units(least_side(recipe))[histogram.node] if least_side(recipe) else None
+    share = Fraction(recipe.min_threshold_share, len(batch.data.labels or ()))
+    scaled = -(
+        -ledger.weights(histogram.known).astype(object) * share.numerator // share.denominator
+    )
+    capped = np.minimum(scaled, ledger.units(MAX_THRESHOLD_SIDE)[histogram.node])
+    least = np.maximum(capped, ledger.units(least_side(recipe))[histogram.node]).tolist()
+    return integers(least)
+
+
+def _questions(
+    data: Sample, histogram: Histogram, group: Array, rank: Array
+) -> Callable[[int], Question]:
+    entry = histogram.starts[group] + rank
+    codes = np.stack([histogram.code[entry], histogram.least.take(entry + 1, mode="clip")], axis=1)
+    feature = histogram.feature[group]
+    rule, names = data.recipe.thresholds, data.feature_names
+    # Only the two values beside each cut are kept, so that a tree does not hold its table.
+    sides: dict[int, tuple[int, Array]] = {}
+    for start, stop in runs_of(feature):
+        number = int(feature[start])
+        values, pairs = data.table.features[number].values, codes[start:stop]
+        assert isinstance(values, Numbers)
+        if rule == "training":
+            middles = (midpoint(*pair) for pair in values.cells.take(pairs, mode="clip"))
+            pairs[:, 0] = [values.count_at_most(middle) - 1 for middle in middles]
+        sides[number] = start, values.cells.take(pairs, mode="clip")
+
+    def question(split: int) -> Question:
+        number = int(feature[split])
+        start, cells = sides[number]
+        below, above = cells[split - start]
+        return AtMost(names[number], midpoint(below, above) if rule == "midpoint" else exact(below))
+
+    return question

@@ -1,0 +1,73 @@
+"""From an estimator's parameters, with scikit-learn's meanings, to a recipe."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import ratio, rational
+from purtree._table.table import Table, whole_weights
+from purtree._tree.ensemble import EnsembleRecipe, Forest
+from purtree._tree.recipe import Recipe, is_regression
+
+# scikit-learn's names for the same ranking of splits.
+CRITERIA = {"log_loss": "entropy", "squared_error": "variance", "friedman_mse": "variance"}
+
+_FIELDS = (
+    "criterion",
+    "splits",
+    "max_depth",
+    "min_samples_split",
+    "min_samples_leaf",
+    "min_impurity_decrease",
+    "max_features",
+)
+
+
+def recipe_of(
+    parameters: Mapping[str, Any], default: Recipe, table: Table
+) -> Recipe | EnsembleRecipe:
+    """`parameters["recipe"]`, or the default, changed by each parameter that is not None."""
+    given = default if parameters["recipe"] is None else parameters["recipe"]
+    if not isinstance(given, Recipe | EnsembleRecipe):
+        raise PurtreeError(
+            f"recipe must be such as purtree.C45 or purtree.Forest(), not {quoted(given)}."
+        )
+    changes = {
+        name: _setting(name, parameters[name], table)
+        for name in _FIELDS
+        if parameters[name] is not None
+    }
+    seed = _seed(parameters["random_state"])
+    each = evolve(given if isinstance(given, Recipe) else given.recipe, **changes, **seed)
+    if is_regression(each) != is_regression(default):
+        other = "PurtreeRegressor" if is_regression(each) else "PurtreeClassifier"
+        raise PurtreeError(
+            f"The criterion {each.criterion!r} is for {other}. Use that, or another recipe."
+        )
+    if isinstance(given, Forest):
+        return evolve(given, recipe=each, **seed)
+    return each if isinstance(given, Recipe) else evolve(given, recipe=each)
+
+
+def _setting(name: str, value: Any, table: Table) -> Any:
+    """As in scikit-learn, a float up to 1 is a share: of the rows' weight, or of the features."""
+    is_share = isinstance(value, float | np.floating) and 0 < value <= 1
+    if name == "criterion" and isinstance(value, str):
+        return CRITERIA.get(value, value)
+    if name.startswith("min_samples") and is_share:
+        weights, denominator = whole_weights(table)
+        return rational(value) * ratio(weights.sum(), denominator)
+    if name == "max_features" and is_share:
+        return max(1, int(rational(value) * len(table.features)))
+    if name == "max_features" and value == "log2":
+        return max(1, len(table.features).bit_length() - 1)
+    return value
+
+
+def _seed(random_state: Any) -> dict[str, Any]:
+    if isinstance(random_state, np.random.RandomState):
+        return {"seed": random_state.randint(2**31 - 1)}
+    return {} if random_state is None else {"seed": random_state}

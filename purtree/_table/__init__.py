@@ -1,0 +1,1 @@
+"""The immutable table, its columns and its cells."""

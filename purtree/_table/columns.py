@@ -1,0 +1,80 @@
+"""A column: its distinct values in order, and each row's place among them."""
+
+from fractions import Fraction
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from purtree._table.arrays import Array, objects, read_only, unique_inverse
+from purtree._table.exact_array import Label, Numbers
+
+MISSING = -1
+
+
+def _codes(codes: Array) -> Array:
+    return read_only(codes.astype(np.int32, copy=False))
+
+
+@frozen(repr=False, getstate_setstate=False)
+class Column:
+    """`values[codes[row]]` is a row's cell, unless its code is MISSING.
+
+    Codes are ranks, so comparing them compares the exact values. `declared` means that the
+    source listed the values: their order is the source's, and some may have no rows.
+    """
+
+    name: str
+    values: tuple[Label, ...] | Numbers
+    codes: Array = field(converter=_codes, eq=np.ndarray.tobytes)
+    declared: bool = False
+
+    @property
+    def numeric(self) -> bool:
+        return isinstance(self.values, Numbers)
+
+    def label(self, code: int) -> Label:
+        """The value with this code, as it was given."""
+        return self.values.label(code) if isinstance(self.values, Numbers) else self.values[code]
+
+    def labels(self) -> tuple[Label, ...]:
+        return tuple(map(self.label, range(len(self.values))))
+
+    def cell(self, row: int) -> Label | None:
+        code = int(self.codes[row])
+        return None if code == MISSING else self.label(code)
+
+    def take(self, rows: Array) -> "Column":
+        """Those rows, without the values that they do not use."""
+        codes = self.codes[rows]
+        if self.declared:
+            return evolve(self, codes=codes)
+        used = np.zeros(len(self.values) + 1, dtype=bool)  # MISSING lands in the spare last place
+        used[codes] = True
+        kept = np.flatnonzero(used[:-1])
+        renumbered = np.append(np.cumsum(used[:-1]) - 1, MISSING)
+        if isinstance(self.values, Numbers):
+            return Column(self.name, self.values.take(kept), renumbered[codes])
+        return Column(self.name, tuple(self.values[code] for code in kept), renumbered[codes])
+
+    def __reduce__(self) -> tuple[type["Column"], tuple[object, ...]]:
+        return Column, (self.name, self.values, self.codes, self.declared)
+
+    def __repr__(self) -> str:
+        kind = "numbers" if self.numeric else "categories"
+        return f"<Column {self.name!r}: {len(self.values)} distinct {kind}>"
+
+
+def from_array(name: str, cells: Array) -> Column:
+    """The column of an array of integers or finite floats. NaN is missing."""
+    values, codes = unique_inverse(cells)
+    if len(values) and np.isnan(values[-1]):
+        values, codes = values[:-1], np.where(codes == len(values) - 1, MISSING, codes)
+    return Column(name, Numbers(values + 0), codes)  # adding 0 turns -0.0 into 0.0
+
+
+def from_integers(name: str, parts: Array, denominator: int) -> Column:
+    """The column of the numbers `parts / denominator`."""
+    values, codes = unique_inverse(parts)
+    if denominator != 1:
+        values = objects([Fraction(part, denominator) for part in values.tolist()])
+    return Column(name, Numbers(values), codes)

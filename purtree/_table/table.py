@@ -1,0 +1,116 @@
+"""The immutable table."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from purtree._display import Displayed
+from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._mapping import FrozenMapping
+from purtree._table.arrays import Array, read_only
+from purtree._table.columns import Column, from_integers
+from purtree._table.exact_array import Label, Numbers
+
+
+@frozen(repr=False, kw_only=True)
+class Table(Displayed):
+    """Rows to learn from. Make one with `purtree.table` or `purtree.read`.
+
+    Iterating gives each row as a mapping. `notes` says what the reader assumed.
+    """
+
+    features: tuple[Column, ...]
+    target: Column
+    weight: Column | None = None
+    ignored: tuple[Column, ...] = ()
+    notes: tuple[str, ...] = field(default=(), eq=False)
+    source: str = field(default="", eq=False)
+    missing_values: tuple[str, ...] = field(default=(), eq=False)  # if not the usual ones
+    # Each row's number among the source's data rows, from 1. It survives `take`.
+    row_numbers: Array = field(eq=False, converter=read_only)
+
+    @row_numbers.default
+    def _from_one(self) -> Array:
+        return np.arange(1, len(self) + 1)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        weight = () if self.weight is None else (self.weight,)
+        return (*self.ignored, *self.features, *weight, self.target)
+
+    def column(self, name: str) -> Column:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        known = suggestion(name, (column.name for column in self.columns))
+        raise PurtreeError(f"{self.source or 'The table'} has no column {quoted(name)}. {known}")
+
+    def take(self, rows: Array | list[int] | slice) -> "Table":
+        """The table of the rows that these indexes, this slice or this boolean mask select."""
+        try:
+            index = np.arange(len(self))[list(rows) if isinstance(rows, tuple) else rows].ravel()
+        except (IndexError, TypeError):
+            raise PurtreeError(
+                f"take needs indexes below {len(self):,}, a slice, or a mask with a place for "
+                f"each row, not {quoted(rows)}."
+            ) from None
+        return evolve(
+            self,
+            features=tuple(column.take(index) for column in self.features),
+            target=self.target.take(index),
+            weight=self.weight and self.weight.take(index),
+            ignored=tuple(column.take(index) for column in self.ignored),
+            row_numbers=self.row_numbers[index],
+        )
+
+    def __len__(self) -> int:
+        return len(self.target.codes)
+
+    def __iter__(self) -> Iterator[FrozenMapping[str, Label | None]]:
+        columns = self.columns
+        for row in range(len(self)):
+            yield FrozenMapping((column.name, column.cell(row)) for column in columns)
+
+    def __repr__(self) -> str:
+        size = f"{len(self)} rows, {len(self.features)} features"
+        return f"<Table: {size}, target {quoted(self.target.name)}>"
+
+
+def counted(table: Table) -> Table:
+    """`table` without its rows of weight 0: the rows that a tree is grown from."""
+    weight = table.weight
+    if weight is None or not len(table) or weight.values[0] != 0:
+        return table
+    return table.take(weight.codes > 0)
+
+
+def reweighted(table: Table, parts: Array, denominator: int) -> Table:
+    """`table` with the weights `parts / denominator`, in a column whose name is not yet taken."""
+    name = table.weight.name if table.weight else "weight"
+    while not table.weight and any(column.name == name for column in table.columns):
+        name += "_"
+    return evolve(table, weight=from_integers(name, parts, denominator))
+
+
+def whole_weights(table: Table) -> tuple[Array, int]:
+    """Each row's weight as a Python int over one denominator, and that denominator."""
+    if table.weight is None:
+        return np.ones(len(table), dtype=object), 1
+    return whole_numbers(table.weight)
+
+
+def whole_numbers(column: Column) -> tuple[Array, int]:
+    """The cells of a numeric column with none missing, as Python ints over one denominator."""
+    assert isinstance(column.values, Numbers)
+    integers, denominator = column.values.integers()
+    return integers[column.codes], denominator
+
+
+def require_table(table: object) -> Table:
+    if not isinstance(table, Table):
+        raise PurtreeError(
+            f"Expected a Table, not a {type(table).__name__}. "
+            "Make one with purtree.table(data) or purtree.read(path)."
+        )
+    return table

@@ -1,0 +1,1 @@
+"""Exercises that have one right tree, and their grading."""

@@ -1,0 +1,193 @@
+"""The teacher's key and a student's answer. No answer can change what is asked, or its marking."""
+
+import re
+import tomllib
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from purtree._claims.claim import Claim, claim_from, subject
+from purtree._claims.claims_files import MAX_BYTES, READING, at, read_toml, table_in
+from purtree._claims.options import as_recipe, refuse_unknown
+from purtree._claims.quantities import answer_in, scene_of
+from purtree._errors import PurtreeError, quoted
+from purtree._readers.decoding import decoded
+from purtree._table.table import Table, require_table
+from purtree._tree.fields import whole
+from purtree._tree.recipe import ID3, Recipe
+from purtree._tree.sample import sample
+
+_SETTINGS = ["recipe", "base", "ddof"]
+_KEYS = ["exercise", "source", "note", "data", *READING, *_SETTINGS, "decimals", "claim"]
+_SPELLINGS = {"gini": "Gini", "sd": "SD", "std": "SD", "sse": "SSE", "cv": "CV"}
+_ANSWERING = ("printed", "between", "working", "expect", "note")
+
+
+def one_tree(recipe: object) -> Recipe:
+    if not isinstance(recipe, Recipe):
+        raise PurtreeError(
+            f"An exercise needs the recipe of one tree, such as purtree.ID3, not {quoted(recipe)}."
+        )
+    return recipe
+
+
+@frozen(repr=False)
+class Key:
+    """`figures` are claims with nothing printed yet. An answer needs `decimals` places."""
+
+    recipe: Recipe = field(converter=one_tree)
+    table: Table = field(converter=require_table)
+    name: str = field(default="", kw_only=True)
+    figures: tuple[Claim, ...] = field(default=(), kw_only=True)
+    decimals: int = whole(2, least=0, kw_only=True)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {quoted(self.name)}: {len(self.table)} rows>"
+
+
+def blank_claim(entry: object, settings: dict[str, Any] | None = None) -> Claim:
+    """What a [[claim]] table is about, without whatever it says of it."""
+    if isinstance(entry, dict):
+        entry = {key: value for key, value in entry.items() if key not in _ANSWERING}
+        entry["printed"] = ""
+    return claim_from(entry, settings)
+
+
+def in_words(claim: Claim) -> str:
+    """A figure as the sheets name it: "weighted Gini of outlook"."""
+    words = (_SPELLINGS.get(word, word) for word in claim.quantity.split("_"))
+    return " ".join(words) + subject(claim).removeprefix(claim.quantity)
+
+
+def read_key(path: Path) -> Key:
+    """A key file. Its faults are found here, so that none is laid at a student's door."""
+    with at(path):
+        return _key(path, read_toml(path))
+
+
+def _key(path: Path, content: dict[str, Any]) -> Key:
+    if not isinstance(content.get("data"), str | dict):
+        raise PurtreeError(
+            'It is not a key, since it has no table. Give the key first, or add data = "table.csv".'
+        )
+    refuse_unknown("A key", content, _KEYS)
+    recipe = one_tree(as_recipe(content.get("recipe", ID3)))
+    settings = {name: content[name] for name in _SETTINGS if name in content} | {"recipe": recipe}
+    entries = content.get("claim", [])
+    figures = [blank_claim(e, settings) for e in (entries if type(entries) is list else [entries])]
+    for asked, times in Counter(map(subject, figures)).items():
+        if times > 1:
+            raise PurtreeError(f"It asks twice for {asked}. Ask once.")
+    table = table_in(path, content)
+    sample(recipe, table)
+    for figure in figures:
+        answer_in(scene_of(figure, table))
+    name, decimals = str(content.get("exercise", path.stem)), content.get("decimals", 2)
+    return Key(recipe, table, name=name, figures=tuple(figures), decimals=decimals)
+
+
+_OWN_KEYS = ("exercise", "name", "tree")
+_LOOKS_LIKE_TOML = re.compile(r"""^[ \t]*(?:\[\[claim\]\]|tree\s*=\s*['"“‘]{3})""", re.MULTILINE)
+# What a person types without a second thought, and TOML refuses.
+_CURLY_QUOTES = str.maketrans("“”‘’", "\"\"''")
+_UNQUOTED = re.compile(
+    r"""^([ \t]*(?:printed|name)[ \t]*=)(?![ \t]*['"])([^\n#'"]*)""", re.MULTILINE
+)
+
+
+@frozen
+class Reply:
+    """A figure that was filled in. `about` is its `subject`."""
+
+    about: str
+    printed: str
+    working: tuple[str, ...] = ()
+
+
+@frozen(kw_only=True)
+class Paper:
+    exercise: str = ""
+    name: str = ""
+    tree: str = ""
+    replies: tuple[Reply, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def read_paper(path: Path) -> Paper:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise PurtreeError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(content) > MAX_BYTES:
+        raise PurtreeError(f"{path} is over 10 MB, so it is not an answer file.")
+    try:
+        text = decoded(str(path), content, None)[0]
+    except PurtreeError:
+        raise PurtreeError(f"{path} is not plain text. Save it as UTF-8 text.") from None
+    with at(path):
+        return parse_paper(text, toml=path.suffix.lower() == ".toml")
+
+
+def parse_paper(text: str, *, toml: bool = False) -> Paper:
+    """The paper that TOML text holds. Other text is a tree by itself."""
+    try:
+        content = _loads(text)
+    except PurtreeError:
+        if toml or _LOOKS_LIKE_TOML.search(text):
+            raise
+        return Paper(tree=text)
+    if not toml and not {"claim", *_OWN_KEYS} & set(content):
+        return Paper(tree=text)
+    entries = content.pop("claim", [])
+    entries = entries if isinstance(entries, list) else [entries]
+    for entry in filter(lambda entry: isinstance(entry, dict), entries):
+        # TOML gives the last claim whatever is typed below it.
+        strays = [key for key in _OWN_KEYS if isinstance(entry.get(key), str)]
+        content |= {key: entry.pop(key) for key in strays}
+    own = {key: _text(content.pop(key, "")) for key in _OWN_KEYS}
+    notes = [f"The key {quoted(key)} is ignored." for key in content]
+    replies = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            replies.append(_reply(entry))
+        except PurtreeError as error:
+            notes.append(f"Claim {number} is ignored. {error}")
+    return Paper(
+        exercise=own["exercise"].strip(),
+        name=own["name"].strip(),
+        tree=own["tree"],
+        replies=tuple(reply for reply in replies if reply.printed),
+        notes=tuple(notes),
+    )
+
+
+def _loads(text: str) -> dict[str, Any]:
+    """A float is kept as it was typed, since its digits count."""
+    try:
+        return tomllib.loads(text, parse_float=str)
+    except (ValueError, RecursionError) as error:
+        with suppress(ValueError, RecursionError):
+            mended = _UNQUOTED.sub(r"\1 '\2'", text.translate(_CURLY_QUOTES))
+            return tomllib.loads(mended, parse_float=str)
+        raise PurtreeError(
+            f"It is not valid TOML: {error}. Keep each answer inside its quotes."
+        ) from None
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(item for item in value if isinstance(item, str))
+    return value if isinstance(value, str) else quoted(value)
+
+
+def _reply(entry: Any) -> Reply:
+    about = subject(blank_claim(entry))
+    printed = _text(entry.get("printed", "")).strip()
+    if not printed and "between" in entry:
+        raise PurtreeError("between is no answer. Give the figure as printed.")
+    working = filter(str.strip, _text(entry.get("working", "")).splitlines())
+    return Reply(about, printed, tuple(working))

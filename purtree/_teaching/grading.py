@@ -1,0 +1,90 @@
+"""`grade`: marking a student's figures and tree by the teacher's key."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from purtree._arithmetic.printed_figures import kinds_in
+from purtree._claims.claim import subject
+from purtree._errors import PurtreeError, quoted
+from purtree._table.table import Table
+from purtree._teaching.answer_files import Key, Paper, parse_paper, read_key, read_paper
+from purtree._teaching.mark_figures import mark_figure
+from purtree._teaching.mark_tree import TREE, mark_tree
+from purtree._teaching.marks import Grade, Mark
+from purtree._teaching.typed_trees import read_sketch
+from purtree._tree.recipe import Recipe
+from purtree._tree.sample import sample
+
+__all__ = ["Grade", "Mark", "grade"]
+
+NEAR_MISSES = ("truncated", "carried")
+
+
+def grade(
+    key: Key | tuple[Recipe, Table] | str | PathLike[str],
+    answer: str | PathLike[str],
+    *,
+    allow: Iterable[str] = NEAR_MISSES,
+) -> Grade:
+    """Marks an answer. Any tree that the ties allow is right.
+
+    `key` is an exercise, the path of a key file, or a recipe and a table. `answer` is the path of
+    an answer file, its text, or the text of a tree alone. A figure is right if it is exact, rightly
+    rounded, or of a kind in `allow`. docs/teaching.md gives the notation.
+
+    >>> import purtree as pt
+    >>> result = pt.grade((pt.ID3, pt.datasets.golf()), "windy = true: no\\nwindy = false: yes")
+    >>> result.fault.remark
+    'The split is on windy, but the best is outlook: gain ≈ 0.247 against ≈ 0.048.'
+    """
+    return mark_paper(_as_key(key), _as_paper(answer), kinds_in(allow, NEAR_MISSES))
+
+
+def _as_key(key: object) -> Key:
+    if isinstance(key, str | PathLike):
+        return read_key(Path(key))
+    if isinstance(key, tuple) and len(key) == 2:
+        return Key(*key)
+    if not isinstance(key, Key):
+        raise PurtreeError(
+            "grade takes first an exercise, the path of a key file, or a pair such as "
+            f"(purtree.ID3, table), not {quoted(key)}."
+        )
+    return key
+
+
+def _as_paper(answer: object) -> Paper:
+    if isinstance(answer, PathLike):
+        return read_paper(Path(answer))
+    if not isinstance(answer, str):
+        raise PurtreeError(
+            f"An answer is text or the path of a file, not {quoted(answer)}. Write a tree as text "
+            "with purtree.render('text', tree)."
+        )
+    is_path = "\n" not in answer and answer.lower().endswith((".toml", ".txt"))
+    return read_paper(Path(answer)) if is_path else parse_paper(answer)
+
+
+def mark_paper(key: Key, paper: Paper, allow: Iterable[str]) -> Grade:
+    asked = set(map(subject, key.figures))
+    unasked = dict.fromkeys(reply.about for reply in paper.replies if reply.about not in asked)
+    notes = [*paper.notes, *(f"{about} was not asked for." for about in unasked)]
+    if paper.exercise and key.name and paper.exercise != key.name:
+        notes.insert(0, f"The answer says that it is to exercise {quoted(paper.exercise)}.")
+    return Grade(
+        exercise=key.name,
+        name=paper.name,
+        figures=tuple(mark_figure(key, f, paper.replies, set(allow)) for f in key.figures),
+        tree=_mark_tree(key, paper.tree),
+        notes=tuple(notes),
+    )
+
+
+def _mark_tree(key: Key, text: str) -> Mark:
+    data = sample(key.recipe, key.table)
+    try:
+        sketch = read_sketch(data, text)
+    except PurtreeError as error:
+        return Mark(TREE, "unreadable", remark=str(error))
+    return mark_tree(data, sketch, key.decimals)

@@ -1,0 +1,93 @@
+"""Marking one figure, as a claim of the teacher's with the student's digits in it."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from attrs import evolve
+
+from purtree._arithmetic.printed_figures import Figure, read_figure
+from purtree._claims.claim import Claim, subject
+from purtree._claims.judging import Judgement, judge
+from purtree._claims.queries import Worked
+from purtree._claims.verdict_page import account
+from purtree._document.number_text import measurement
+from purtree._document.words import clipped, series
+from purtree._errors import PurtreeError
+from purtree._exact.rounding import decimal_text
+from purtree._teaching.answer_files import Key, Reply, in_words
+from purtree._teaching.marks import Mark
+
+_NEAR_MISSES = {
+    "truncated": "Its last digit is cut off, not rounded.",
+    "carried": "It is off only because rounded results were carried on.",
+}
+
+
+def padded(figure: Figure, decimals: int) -> Figure:
+    """A figure too short to tell much is read with zeros after it: 0.94 as 0.940, 0.2 as 0.200.
+
+    One that has more significant digits than `decimals` tells enough.
+    """
+    if figure.places is None or figure.places >= decimals:
+        return figure
+    least = Fraction(10) ** (decimals - figure.places)
+    return evolve(figure, places=decimals) if -least < figure.value < least else figure
+
+
+def mark_figure(key: Key, asked: Claim, replies: Sequence[Reply], allow: Collection[str]) -> Mark:
+    item, about = in_words(asked), subject(asked)
+    own = {reply.printed: reply for reply in replies if reply.about == about}
+    if not own:
+        return Mark(item, "unanswered")
+    if len(own) > 1:
+        return Mark(item, "wrong", remark=f"It is answered more than once: {series(own)}.")
+    [reply] = own.values()
+    try:
+        as_typed = judge(evolve(asked, printed=reply.printed), key.table)
+        verdict = _to_enough_places(key, as_typed)
+    except PurtreeError as error:
+        return Mark(item, "unreadable", remark=str(error))
+    if not verdict.ok and reply.working:
+        verdict = _with_working(key, verdict, reply.working)
+    if verdict.ok or verdict.kind in allow:
+        return Mark(item, "right", remark=_NEAR_MISSES.get(verdict.kind, ""))
+    hint = f"Give {key.decimals} decimals." if as_typed.ok else _hint(verdict)
+    remark = f"It is {_right_answer(verdict, key.decimals)}, not {clipped(reply.printed)}."
+    return Mark(item, "wrong", remark=remark, hint=hint, working=account(verdict).blocks)
+
+
+def _to_enough_places(key: Key, verdict: Judgement) -> Judgement:
+    if not isinstance(verdict.answer, Worked):
+        return verdict
+    typed = read_figure(verdict.claim.printed or "", verdict.answer.value)
+    if padded(typed, key.decimals) == typed:
+        return verdict
+    longer = judge(
+        evolve(verdict.claim, printed=decimal_text(typed.value, key.decimals)), key.table
+    )
+    return verdict if longer.kind == verdict.kind == "wrong" else longer
+
+
+def _with_working(key: Key, verdict: Judgement, working: tuple[str, ...]) -> Judgement:
+    """Working can show the first bad line, or that rounding moved the last digit, and no more."""
+    with suppress(PurtreeError):
+        worked = judge(evolve(verdict.claim, working=working), key.table)
+        assert isinstance(worked.answer, Worked)
+        exact, reach = worked.answer.value, Fraction(10) ** (1 - key.decimals)
+        near = -reach < read_figure(worked.claim.printed or "", exact).value - exact < reach
+        if verdict.kind == "wrong" and (near or worked.kind == "wrong"):
+            return worked
+    return verdict
+
+
+def _hint(verdict: Judgement) -> str:
+    slip = verdict.slip
+    return f"Likely slip: {slip.sentence}." if slip else _NEAR_MISSES.get(verdict.kind, "")
+
+
+def _right_answer(verdict: Judgement, decimals: int) -> str:
+    answer = verdict.answer
+    if isinstance(answer, Worked):
+        return measurement(answer.value, max(3, decimals))
+    return series(dict.fromkeys(answer.winners), last="or")

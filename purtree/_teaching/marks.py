@@ -1,0 +1,100 @@
+"""What grading finds."""
+
+from typing import Literal, TypeAlias
+
+from attrs import field, frozen
+
+from purtree._display import Displayed, as_text
+from purtree._document.blocks import Block, Bullets, Document, Grid, Section
+from purtree._document.words import cells, say
+from purtree._errors import quoted
+
+Status: TypeAlias = Literal["right", "wrong", "unanswered", "unreadable"]
+
+
+@frozen(repr=False)
+class Mark:
+    """The mark of one figure, or of the tree. For a tree, `where` is its first wrong node.
+
+    `remark` says what is wrong, and `hint` gives the likely slip or the cure, if one is known.
+    """
+
+    item: str
+    status: Status
+    remark: str = field(default="", kw_only=True)
+    hint: str = field(default="", kw_only=True)
+    where: str = field(default="", kw_only=True)
+    _working: tuple[Block, ...] = field(default=(), kw_only=True)
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [f"{_title(self)}: {self.status}.", self.remark, self.hint]))
+
+    def __repr__(self) -> str:
+        return f"<Mark {quoted(_title(self))}: {self.status}>"
+
+
+def _title(mark: Mark) -> str:
+    return f"{mark.item}, at {mark.where}" if mark.where else mark.item
+
+
+@frozen(repr=False, kw_only=True)
+class Grade(Displayed):
+    """One answer, marked. It is true if `ok`, and `str` gives its feedback.
+
+    `name` is the student's, and `notes` say what in the answer was ignored.
+    """
+
+    exercise: str
+    name: str
+    figures: tuple[Mark, ...]
+    tree: Mark
+    notes: tuple[str, ...] = ()
+
+    @property
+    def fault(self) -> Mark | None:
+        """The first mark that is not right. The figures come before the tree."""
+        return next((mark for mark in (*self.figures, self.tree) if mark.status != "right"), None)
+
+    @property
+    def ok(self) -> bool:
+        return self.fault is None
+
+    @property
+    def feedback(self) -> Document:
+        """Every mark, and the right working for the first wrong figure and the first wrong node."""
+        marks = (*self.figures, self.tree)
+        rows = tuple(cells(mark.item, mark.status) for mark in marks)
+        wrong = [mark for mark in self.figures if mark.status == "wrong"]
+        remarks = [m for m in self.figures if m.remark and m not in wrong[:1]]
+        notes = [*map(str, remarks), *self.notes]
+        blocks: list[Block] = [
+            say("Everything is right." if self.ok else f"Not yet right. {_summary(self)}."),
+            *[Grid(cells("asked", "mark"), rows, "ll")] * bool(self.figures),
+            *map(_section, wrong[:1] + [self.tree] * bool(self.tree.remark)),
+            *[Section(("Notes",), (Bullets(cells(*notes)),))] * bool(notes),
+        ]
+        about = ", ".join(filter(None, [self.name, self.exercise and f"exercise {self.exercise}"]))
+        return Document(f"Feedback: {about}" if about else "Feedback", tuple(blocks))
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return as_text(self.feedback)
+
+    def __repr__(self) -> str:
+        return f"<Grade: {_summary(self)}>"
+
+
+def _summary(grade: Grade) -> str:
+    right = sum(mark.status == "right" for mark in grade.figures)
+    figures = f"{right} of {len(grade.figures)} figures right, " * bool(grade.figures)
+    return f"{figures}tree {grade.tree.status}" if figures else f"The tree is {grade.tree.status}"
+
+
+def _section(mark: Mark) -> Section:
+    working = [Section(("The right working",), mark._working)] * bool(mark._working)
+    title = _title(mark)
+    return Section(
+        (title[0].upper() + title[1:],), (say(f"{mark.remark} {mark.hint}".strip()), *working)
+    )

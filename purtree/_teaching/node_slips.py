@@ -1,0 +1,144 @@
+"""The likely cause of a wrong node. A slip is named if making it gives the student's answer."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import partial
+
+from purtree._arithmetic.printed_figures import Figure, fit
+from purtree._criteria.measures import Criterion
+from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, impurity
+from purtree._document.number_text import measurement
+from purtree._document.style import Style
+from purtree._document.words import series, split_name
+from purtree._exact.rationals import rational
+from purtree._exact.reals import Number, divide, total
+from purtree._explain import choice
+from purtree._grow.deciding import Site
+from purtree._search.fast.batches import Search
+from purtree._table.arrays import Mask
+from purtree._table.columns import MISSING
+from purtree._tree import decision as trail
+from purtree._tree.decision import Candidate, Decision
+from purtree._tree.questions import Which
+from purtree._tree.recipe import impurity_of, is_regression
+from purtree._tree.sample import Sample
+
+REASONS = {
+    "empty": "no rows reach it",
+    "pure": "all its rows have the same target",
+    "max_depth": "it is at the greatest depth allowed",
+    "min_samples_split": "it has too few rows to split",
+    "min_cv": "its coefficient of variation is below the limit",
+    "no_split": "no feature can split its rows",
+    "no_gain": "its best split gains nothing",
+    "min_impurity_decrease": "its best split gains too little",
+    "collapsed": "the split corrects no training error",
+}
+_CLASSIFYING: dict[Criterion, str] = {
+    "entropy": "information gain",
+    "gini": "Gini impurity",
+    "gain_ratio": "gain ratio",
+}
+_REGRESSING: dict[Criterion, str] = {"variance": "variance", "sd_reduction": "standard deviation"}
+_NARROW = Fraction(1, 100)
+
+
+def wrong_feature(
+    search: Search, site: Site, decisions: list[Decision], feature: str
+) -> tuple[str, str]:
+    """What is wrong with splitting on a feature that has no best split, and the likely slip."""
+    decision = decisions[0]
+    best = series(dict.fromkeys(split_name(d.chosen) for d in decisions), last="or")
+    taken = next((c for c in decision.candidates if c.question.feature == feature), None)
+    if taken is None:
+        return f"{feature} has no split that is allowed for these rows. The best is {best}.", ""
+    remark = (
+        f"The split is on {feature}, but the best is {best}: "
+        f"{_scores(decision.criterion, decision.chosen, taken)}."
+    )
+    if feature in decision.barred:
+        return remark, f"{feature} is barred from winning, since its gain is too low."
+    lead = trail.score(decision.criterion, decision.chosen) - trail.score(decision.criterion, taken)
+    for slip, score in _wrong_rankings(search, site, decision):
+        if all(score(taken) > score(rival) for rival in decision.candidates if rival != taken):
+            return remark, f"Likely slip: {slip}."
+    return remark, "The two are close. Likely slip: rounding too early." * (lead < _NARROW)
+
+
+def _wrong_rankings(
+    search: Search, site: Site, decision: Decision
+) -> Iterator[tuple[str, Callable[[Candidate], Number]]]:
+    data, criterion = search.data, decision.criterion
+    kind = impurity_of(data.recipe)
+
+    def unweighted(split: Candidate) -> Number:
+        tallies = [tally for tally in split.tallies if tally.total]
+        return -divide(total(impurity(kind, tally) for tally in tallies), len(tallies))
+
+    yield "averaging the branches without weighting them by their rows", unweighted
+    for other, name in (_REGRESSING if is_regression(data.recipe) else _CLASSIFYING).items():
+        yield f"ranking by {name}", partial(trail.score, other)
+    if site.path:
+        at_root = search.candidates(data.everything(), data.feature_names, "first")
+        scores = {split.question.feature: trail.score(criterion, split) for split in at_root}
+        slip = "ranking on the whole table, not on this node's rows"
+        yield slip, lambda split: scores.get(split.question.feature, 0)
+    yield "taking the worst score for the best", lambda split: -trail.score(criterion, split)
+
+
+def _scores(criterion: Criterion, best: Candidate, taken: Candidate) -> str:
+    """Such as "gain ≈ 0.247 against ≈ 0.152", with as many decimals as tell them apart."""
+    by_gain = criterion not in ("gini", "error") or bool(best.unknown or taken.unknown)
+    yardstick = choice.score(Style(), criterion, by_gain=by_gain)
+    for decimals in (3, 6, 12, 24):
+        ours, theirs = (measurement(yardstick.of(split), decimals) for split in (best, taken))
+        if ours != theirs:
+            break
+    return f"{yardstick.name} {ours} against {theirs}"
+
+
+def wrong_division(data: Sample, site: Site, best: Candidate, parts: list[Mask]) -> tuple[str, str]:
+    """The feature is right, but the rows are divided otherwise than by a best split."""
+    feature, recipe = best.question.feature, data.recipe
+    remark = f"{feature} is the right feature, but the best split is {split_name(best)}"
+    tallies = tuple(data.tally(site.rows.where(part)) for part in parts if part.any())
+    if isinstance(best.question, Which):
+        return f"{feature} is the right feature, but each value needs a branch of its own.", ""
+    if len(tallies) != 2:
+        return f"{remark}.", "It must divide the rows in two."
+    taken = Candidate(best.question, tallies, unknown=best.unknown, cuts=best.cuts)
+    if trail.score(recipe.criterion, taken) >= trail.score(recipe.criterion, best):
+        return f"{remark}.", "This split scores as well or better, but the rules do not try it."
+    known = data.columns[feature].codes[site.rows.index] != MISSING
+    answers = data.answers(best.question, site.rows)
+    if any(((answers == 0) == part)[known].all() for part in parts):
+        slip = "The missing rows must be tried on both sides"
+    else:
+        slip = f"Every {'threshold' if data.columns[feature].numeric else 'subset'} must be tried"
+    return f"{remark}: {_scores(recipe.criterion, best, taken)}.", f"{slip}."
+
+
+def early_stop(decision: Decision) -> str:
+    if not trail.score(decision.criterion, decision.chosen):
+        return "Likely slip: stopping for lack of gain. A split is taken even if it gains nothing."
+    if isinstance(decision.tally, Moments):
+        return "No limit of the rules stops it here."
+    return "Likely slip: stopping at a majority. A node is split until it is pure or meets a limit."
+
+
+def wrong_label(label: object, tally: AnyTally, parent: AnyTally) -> str:
+    assert isinstance(tally, Tally)
+    if not tally.total:
+        return "A branch with no rows takes its parent's majority."
+    if label == best_guess(parent):
+        return "Likely slip: taking the parent's majority, not the leaf's own."
+    return "Count again the rows that reach this leaf."
+
+
+def wrong_mean(figure: Figure, tally: Moments, parent: AnyTally, decimals: int) -> str:
+    slips = {
+        f"Give {decimals} decimals.": best_guess(tally),
+        "Likely slip: giving the sum, not the mean.": tally.sum,
+        "Likely slip: giving the parent's mean.": best_guess(parent),
+    }
+    return next((slip for slip, value in slips.items() if fit(figure, rational(value))), "")

@@ -1,0 +1,119 @@
+"""What an exercise asks, and its two sheets: the question and the solution."""
+
+from collections.abc import Iterator
+
+from purtree._claims.claim import Claim
+from purtree._claims.quantities import FAMILIES, answer_in, scene_of
+from purtree._claims.queries import Worked
+from purtree._document.blocks import Block, Bullets, Code, Document, Grid, Section
+from purtree._document.number_text import figure
+from purtree._document.style import Style
+from purtree._document.words import cells, clipped, say
+from purtree._explain.derivation import explain
+from purtree._explain.listings import cell_text, grid_of
+from purtree._explain.preamble import criterion_working, rules
+from purtree._search.fast.batches import Search
+from purtree._table.columns import MISSING
+from purtree._table.table import Table
+from purtree._teaching.answer_files import Key, in_words
+from purtree._tree.questions import AtMost, IsMissing, OneOf
+from purtree._tree.recipe import Recipe, is_regression
+from purtree._tree.sample import sample
+from purtree._tree.tree import Tree
+
+_MOST_FEATURES = 6  # whose scores are asked for
+
+
+def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
+    """The root's impurity, and a score of each feature there.
+
+    Where a feature has several splits, the middle one is asked for: it is part of the working
+    anyway, and to name the best one would give the tree away.
+    """
+    criterion = recipe.criterion
+    impurity, weighted, gain = FAMILIES["entropy" if criterion == "gain_ratio" else criterion]
+    score = {"gini": weighted, "error": weighted, "gain_ratio": criterion}.get(criterion, gain)
+    search = Search(sample(recipe, table))
+    claims = [Claim(impurity, "", recipe=recipe)]
+    for name in search.data.feature_names[:_MOST_FEATURES]:
+        splits = search.candidates(search.data.everything(), [name], "all")
+        if questions := [s.question for s in splits if not isinstance(s.question, IsMissing)]:
+            question = questions[len(questions) // 2]
+            cut = question.cut if isinstance(question, AtMost) else None
+            subset = question.values if isinstance(question, OneOf) else None
+            claims.append(
+                Claim(score, "", feature=name, threshold=cut, subset=subset, recipe=recipe)
+            )
+    return tuple(claims)
+
+
+def question_sheet(key: Key, tree: Tree) -> Document:
+    """Of `tree` it tells only the recipe and the columns."""
+    table = key.table
+    task = (
+        f"Grow a decision tree that predicts {clipped(table.target.name)} from this table. "
+        "There is exactly one right tree."
+    )
+    method = (
+        *criterion_working(Style(key.decimals), key.recipe.criterion),
+        *rules(tree),
+        Bullets(cells(*_conventions(key))),
+    )
+    return Document(
+        f"Exercise {key.name}",
+        (say(task), _rows(table), Section(("The method",), method, "method"), _hand_in(key)),
+    )
+
+
+def _rows(table: Table) -> Grid:
+    rows = range(len(table))
+    columns = (
+        (clipped(c.name), "r" if c.numeric else "l", [cell_text(c, row) for row in rows])
+        for c in (*table.features, table.target)
+    )
+    return grid_of([("row", "r", [str(row + 1) for row in rows]), *columns])
+
+
+def _conventions(key: Key) -> Iterator[str]:
+    recipe, features = key.recipe, key.table.features
+    gives = "the mean of its rows" if is_regression(recipe) else "the majority of its rows"
+    yield f"A node is a leaf if its rows all agree, or if nothing can split them. It gives {gives}."
+    if recipe.splits == "multiway" and not all(column.numeric for column in features):
+        yield "A value that has no rows at a node " + (
+            "gets a leaf, which predicts as that node would."
+            if recipe.empty_branches
+            else "needs no branch."
+        )
+    if any((column.codes == MISSING).any() for column in features):
+        yield "A ? is a missing value. " + (
+            "Score a split on the known rows, and multiply its gain by their share. A missing row "
+            "then goes down every branch, in the same shares as the known rows."
+            if recipe.missing == "fractional"
+            else "A split in two sends the missing rows to the side that scores better, or parts "
+            "them from the known rows. A branch for each value gives them one of their own."
+        )
+
+
+def _hand_in(key: Key) -> Section:
+    blocks: tuple[Block, ...] = (
+        say(f"Give the whole tree, and these figures for the root, to {key.decimals} decimals:"),
+        Bullets(cells(*map(in_words, key.figures))),
+        say(
+            "Type them into the answer file. For the tree, write a line for each branch, such as ",
+            Code("size <= 2.5"),
+            ", indented under its parent. End a leaf's line with a colon and what it predicts.",
+        ),
+    )
+    return Section(("What to hand in",), blocks, "hand-in")
+
+
+def solution_sheet(key: Key, tree: Tree) -> Document:
+    def value(claim: Claim) -> Worked:
+        answer = answer_in(scene_of(claim, key.table))
+        assert isinstance(answer, Worked)
+        return answer
+
+    rows = tuple(cells(in_words(c), figure(value(c).value, key.decimals)) for c in key.figures)
+    figures = Section(("The figures",), (Grid(cells("asked", "value"), rows, "lr"),), "figures")
+    working = explain(tree, table=key.table, decimals=key.decimals, nodes="all")
+    return Document(f"Solution to exercise {key.name}", (figures, *working.blocks))

@@ -1,0 +1,147 @@
+"""One typed line of a tree: a condition on a feature, a leaf's label, or both.
+
+Names and values may hold any character, such as the category "<=30". So a line is never cut at
+its punctuation. Each reader here gives every way in which the text may begin with what the table
+holds, together with the rest, and the first reading that uses up the line is taken.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree._claims.where import place_of, sides_of
+from purtree._document.words import clipped
+from purtree._errors import PurtreeError
+from purtree._exact.rationals import DECIMAL, rational
+from purtree._table.arrays import Mask
+from purtree._table.columns import Column
+from purtree._table.exact_array import Label, Numbers
+from purtree._tree.phrases import visible
+
+T = TypeVar("T")
+Readings: TypeAlias = Iterator[tuple[T, str]]
+
+_NUMBER = re.compile(rf"{DECIMAL.pattern}(?:/[0-9]+)?")
+# For each way to type a comparison, longest first: the signs of value − limit that meet it.
+_SIGNS = {
+    **dict.fromkeys(["<=", "=<", "≤", "⩽"], (-1, 0)),
+    **dict.fromkeys([">=", "=>", "≥", "⩾"], (0, 1)),
+    **dict.fromkeys(["!=", "<>", "≠"], (-1, 1)),
+    "<": (-1,),
+    ">": (1,),
+    **dict.fromkeys(["==", "=", ""], (0,)),
+}
+_NEGATION = r"!=|≠|<>|∉|(?:is\s+)?not(?:\s+in)?\b"
+_MEMBERSHIP = r"==?|∈|(?:is\s+)?in\b|is\b|"
+_MISSING = r"(?:is\s+|==?\s*)?(?:missing|unknown)\b|(?:is\s+|==?\s*)\?"
+_KNOWN = r"(?:is\s+)?(?:known|not\s+missing)\b"
+
+
+@frozen
+class Condition:
+    """`values` marks the column's values that meet it, and `missing` the rows that lack one.
+
+    An `otherwise` takes whatever the other branches leave.
+    """
+
+    feature: str
+    values: tuple[bool, ...]
+    missing: bool = False
+    otherwise: bool = False
+
+    def admits(self) -> Mask:
+        """Indexed by a column's codes, in which MISSING lands in the last place."""
+        return np.array([*self.values, self.missing])
+
+
+def after(pattern: str, text: str) -> str | None:
+    """What follows `pattern` at the start of `text`, if it is there."""
+    match = re.match(rf"\s*+(?:{pattern})\s*", text, re.IGNORECASE)
+    return match and text[match.end() :]
+
+
+def named(known: Sequence[Label], text: str) -> Readings[int]:
+    """Places among `known`, longest first. Case, spacing and quotes count only if they must."""
+    found = []
+    for place, value in enumerate(known):
+        for spelling in {visible(str(value)), visible(clipped(value))}:
+            words = r"\s+".join(map(re.escape, spelling.split()))
+            if match := re.match(rf"""(["'`]?){words}\1""", text, re.IGNORECASE):
+                found.append((-match.end(), spelling.strip() not in match[0], place))
+    for end, _, place in sorted(found):
+        yield place, text[-end:]
+    if (number := _NUMBER.match(text)) and (code := place_of(number[0], known)) is not None:
+        yield code, text[number.end() :]
+
+
+def conditions(column: Column, text: str) -> Readings[Condition]:
+    """What `text` may say of the column, whose name has been read already."""
+    size = len(column.values)
+    read = _comparisons if column.numeric else _memberships
+    for values, rest in read(column, text):
+        condition = Condition(column.name, tuple(values.tolist()))
+        if (further := after(rf"or\s+(?:{_MISSING}|\?)", rest)) is not None:
+            yield evolve(condition, missing=True), further
+        yield condition, rest
+    if (further := after(_KNOWN, text)) is not None:
+        yield Condition(column.name, (True,) * size), further
+    if (further := after(_MISSING, text)) is not None:
+        yield Condition(column.name, (False,) * size, missing=True), further
+
+
+def lower_bound(text: str) -> tuple[str, str] | None:
+    """Of "80 < x <= 90", the first comparison turned round, "> 80", and the rest."""
+    match = re.match(rf"([−-]?{_NUMBER.pattern})\s*(?P<sign><=|≤|<)\s*", text)
+    return match and (f"{'>' if match['sign'] == '<' else '>='} {match[1]}", text[match.end() :])
+
+
+def intervals(column: Column, bound: str, text: str) -> Readings[Condition]:
+    """What `text` may say of a numeric column's values that meet `bound`."""
+    for above, _ in _comparisons(column, bound) if column.numeric else ():
+        for condition, rest in conditions(column, text):
+            yield evolve(condition, values=tuple((above & condition.values).tolist())), rest
+
+
+def _comparisons(column: Column, text: str) -> Readings[Mask]:
+    match = re.match(rf"\s*(?:is\s+)?({'|'.join(_SIGNS)})\s*([−-]?)", text, re.IGNORECASE)
+    if match and (number := _NUMBER.match(text, match.end())):
+        try:
+            limit = rational(number[0]) * (-1 if match[2] else 1)
+        except PurtreeError:
+            return
+        assert isinstance(column.values, Numbers)
+        yield np.isin(sides_of(column.values, limit), _SIGNS[match[1]]), text[number.end() :]
+
+
+def _memberships(column: Column, text: str) -> Readings[Mask]:
+    labels = column.labels()
+    starts = [(after(_MEMBERSHIP, text), False), (text.lstrip(), False)]
+    for start, negated in [*starts, (after(_NEGATION, text), True)]:
+        for places, rest in () if start is None else _sets(labels, start):
+            yield np.isin(np.arange(len(labels)), places) != negated, rest
+
+
+def _sets(labels: Sequence[Label], text: str) -> Readings[list[int]]:
+    """One value, or several that commas or "or" join, with or without brackets."""
+    yield from (([place], rest) for place, rest in named(labels, text))
+    if (inside := after(r"[{\[(]", text)) is not None:
+        for places, rest in _series(labels, inside):
+            if (outside := after(r"[}\])]", rest)) is not None:
+                yield places, outside
+    yield from _series(labels, text)
+
+
+def _series(labels: Sequence[Label], text: str) -> Readings[list[int]]:
+    pending: list[tuple[list[int], str]] = [([], text)]
+    seen = set()  # each rest is read once, or values such as "a" and "a, a" would take for ever
+    while pending:
+        places, text = pending.pop()
+        for place, rest in named(labels, text):
+            if len(rest) not in seen:
+                seen.add(len(rest))
+                yield [*places, place], rest
+                if (further := after(r",\s*or\b|[,;/|]|or\b", rest)) is not None:
+                    pending.append(([*places, place], further))

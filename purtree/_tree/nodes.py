@@ -1,0 +1,142 @@
+"""Leaves and branches. Nothing here recurses, so a tree may be of any depth."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias, TypeVar
+
+from attrs import field, frozen
+
+from purtree._criteria.tallies import AnyTally, Moments, best_guess, brief
+from purtree._exact.rationals import rational
+from purtree._exact.symbolic import Expr, to_sympy
+from purtree._table.exact_array import Label
+from purtree._tree.decision import Decision, asking
+
+T = TypeVar("T")
+Path: TypeAlias = tuple[int, ...]
+
+
+def _prediction(value: Label, tally: AnyTally) -> "Label | Expr":
+    return to_sympy(rational(value)) if isinstance(tally, Moments) else value
+
+
+@frozen(repr=False)
+class Leaf:
+    """Where growth stopped, and why. `decision` is the split that was declined or pruned.
+
+    `prediction` is a label or a sympy mean; `value` is the same, with the mean as a Fraction.
+    `rounded` says that the weights of the rows were rounded on the way here.
+    """
+
+    __match_args__ = ("prediction", "tally", "reason")
+
+    value: Label = field(alias="prediction")
+    tally: AnyTally
+    reason: str
+    decision: Decision | None = field(default=None, kw_only=True)
+    rounded: bool = field(default=False, kw_only=True)
+
+    @property
+    def prediction(self) -> "Label | Expr":
+        return _prediction(self.value, self.tally)
+
+    def __repr__(self) -> str:
+        shown = brief(rational(self.value)) if isinstance(self.tally, Moments) else repr(self.value)
+        return f"<Leaf {shown}: {self.reason}>"
+
+
+@frozen(eq=False, repr=False, getstate_setstate=False)
+class Branch:
+    """A decision, and a child for each answer to its question."""
+
+    decision: Decision
+    children: tuple["Node", ...]
+    rounded: bool = field(default=False, kw_only=True)
+
+    @property
+    def tally(self) -> AnyTally:
+        return self.decision.tally
+
+    @property
+    def value(self) -> Label:
+        return best_guess(self.tally)
+
+    @property
+    def prediction(self) -> "Label | Expr":
+        """What this node would predict as a leaf."""
+        return _prediction(self.value, self.tally)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Branch):
+            return NotImplemented
+        return self is other or flatten(self) == flatten(other)
+
+    def __hash__(self) -> int:
+        return hash(flatten(self))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return unflatten, (flatten(self),)
+
+    def __repr__(self) -> str:
+        return f"<Branch {asking(self.decision.chosen.question)}, {len(self.children)} children>"
+
+
+Node: TypeAlias = Leaf | Branch
+FlatNode: TypeAlias = Leaf | tuple[Decision, int, bool]
+
+
+def preorder(root: Node) -> Iterator[Node]:
+    """Every node, each before its children."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        if isinstance(node, Branch):
+            pending.extend(reversed(node.children))
+
+
+def walk(root: Node) -> Iterator[tuple[Path, Node]]:
+    """Every node in preorder, with its path from `root`."""
+    pending: list[tuple[Path, Node]] = [((), root)]
+    while pending:
+        path, node = pending.pop()
+        yield path, node
+        if isinstance(node, Branch):
+            pending.extend(reversed([((*path, i), c) for i, c in enumerate(node.children)]))
+
+
+def fold_nodes(
+    on_leaf: Callable[[Leaf], T], on_branch: Callable[[Branch, tuple[T, ...]], T], root: Node
+) -> T:
+    """Combines results from the leaves up, taking children from left to right."""
+    results: list[T] = []
+    pending: list[tuple[Node, bool]] = [(root, False)]
+    while pending:
+        node, children_done = pending.pop()
+        if isinstance(node, Leaf):
+            results.append(on_leaf(node))
+        elif children_done:
+            count = len(node.children)
+            results[-count:] = [on_branch(node, tuple(results[-count:]))]
+        else:
+            pending.append((node, True))
+            pending.extend((child, False) for child in reversed(node.children))
+    return results[0]
+
+
+def flatten(root: Node) -> tuple[FlatNode, ...]:
+    """The nodes in preorder, each branch as its decision, its number of children and `rounded`."""
+    return tuple(
+        node if isinstance(node, Leaf) else (node.decision, len(node.children), node.rounded)
+        for node in preorder(root)
+    )
+
+
+def unflatten(flat: Iterable[FlatNode]) -> Node:
+    built: list[Node] = []
+    for item in reversed(list(flat)):
+        if isinstance(item, Leaf):
+            built.append(item)
+        else:
+            decision, count, rounded = item
+            built[-count:] = [Branch(decision, tuple(reversed(built[-count:])), rounded=rounded)]
+    return built[0]

@@ -1,0 +1,126 @@
+"""The way of one row down one tree."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, Literal
+
+from attrs import frozen
+
+from purtree._criteria.tallies import AnyTally, Tally, best_guess
+from purtree._errors import PurtreeError, listed, quoted
+from purtree._exact.rationals import Rational, ratio, rational
+from purtree._table.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, number_of, plain
+from purtree._table.exact_array import Label
+from purtree._tree.decision import Candidate
+from purtree._tree.nodes import Branch, Node, Path
+from purtree._tree.questions import AtMost, IsMissing, branches_by_value
+from purtree._tree.tree import Feature, Tree
+
+
+@frozen
+class Landing:
+    """Where a row, or a share of it, comes to rest, and the tally that speaks for it there.
+
+    It stops at a branch if its value is "unseen" or "missing" and has no way on. An "empty" leaf
+    speaks with its parent's tally.
+    """
+
+    path: Path
+    node: Node
+    share: Rational
+    tally: AnyTally
+    cause: Literal["leaf", "empty", "unseen", "missing"]
+
+
+def read_cell(feature: Feature, row: Mapping[str, Any]) -> Label | None:
+    """The row's value as the tree knows it: a Fraction, a category, or None if it is missing."""
+    if feature.name not in row:
+        raise PurtreeError(
+            f"The tree asks for {quoted(feature.name)}, but the row has "
+            f"{f'only {listed(row)}' if row else 'nothing'}. Add it, with None if it is missing."
+        )
+    try:
+        return interpret(feature, row[feature.name])
+    except PurtreeError as error:
+        raise PurtreeError(f"Column {quoted(feature.name)}: {error}.") from None
+
+
+def interpret(feature: Feature, raw: object) -> Label | None:
+    cell = plain(raw)
+    if cell is None:
+        return None
+    if feature.values is not None and (place := feature.find(cell)) is not None:
+        return feature.values[place]
+    word = cell.strip().lower() if isinstance(cell, str) else None
+    if word in ALWAYS_MISSING or (feature.values is None and word in MISSING_AMONG_NUMBERS):
+        return None
+    if feature.values is not None:
+        return cell
+    number = number_of(cell)
+    if number is None:
+        raise PurtreeError(f"{quoted(cell)} is not a number. Give one, or leave it missing")
+    return number
+
+
+def branch_taken(candidate: Candidate, value: Label | None) -> int | None:
+    """The one branch for `value`, or None if it has none."""
+    question = candidate.question
+    if isinstance(question, IsMissing):
+        return int(value is not None)
+    if value is None:
+        return candidate.missing if isinstance(candidate.missing, int) else None
+    if isinstance(question, AtMost):
+        return int(rational(value) > question.cut)
+    return branches_by_value(question).get(value)
+
+
+def branch_shares(candidate: Candidate) -> list[Rational]:
+    """How a row whose value is missing is divided: as the rows whose value was known were."""
+    sizes = [tally.total for tally in candidate.tallies]
+    known = sum(sizes)
+    return [ratio(size, known) for size in sizes]
+
+
+def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:
+    """Where the row ends, from left to right. Only a fractional missing value makes several."""
+    features = {feature.name: feature for feature in tree.features}
+    found = []
+    pending: list[tuple[Path, Node, Rational, AnyTally]] = [((), tree.root, 1, tree.root.tally)]
+    while pending:
+        path, node, share, parent = pending.pop()
+        if not isinstance(node, Branch):
+            if node.tally.total:
+                found.append(Landing(path, node, share, node.tally, "leaf"))
+            else:
+                found.append(Landing(path, node, share, parent, "empty"))
+            continue
+        chosen = node.decision.chosen
+        value = read_cell(features[chosen.question.feature], row)
+        ways: list[tuple[int, Rational]] = []
+        if (branch := branch_taken(chosen, value)) is not None:
+            ways = [(branch, 1)]
+        elif value is None and tree.recipe.missing == "fractional":
+            ways = [(i, part) for i, part in enumerate(branch_shares(chosen)) if part]
+        else:
+            cause: Literal["unseen", "missing"] = "missing" if value is None else "unseen"
+            found.append(Landing(path, node, share, node.tally, cause))
+        pending.extend(((*path, i), node.children[i], share * p, node.tally) for i, p in ways[::-1])
+    return found
+
+
+def class_shares(found: list[Landing]) -> Tally:
+    """The probability of each label: the landings' own shares, blended."""
+    first = found[0].tally
+    assert isinstance(first, Tally)
+    parts = [[Fraction(n * at.share, at.tally.total) for n in at.tally.sums] for at in found]
+    return Tally(first.labels, tuple(map(sum, zip(*parts, strict=True))))
+
+
+def tree_value(tree: Tree, row: Mapping[str, Any]) -> Label:
+    """The tree's label for the row, or its mean as a rational."""
+    found = landings(tree, row)
+    if len(found) == 1:
+        return found[0].node.value
+    if tree.target.values is None:
+        return sum(landing.share * rational(landing.node.value) for landing in found)
+    return best_guess(class_shares(found))

@@ -1,0 +1,113 @@
+"""Predictions and probabilities, from a tree or an ensemble."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from attrs import evolve
+from toolz import valmap
+
+from purtree._criteria.tallies import Tally
+from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import ratio, rational
+from purtree._exact.symbolic import Expr, to_sympy
+from purtree._mapping import FrozenMapping
+from purtree._table.arrays import objects
+from purtree._table.cells import Cells, factorize, markers, plain
+from purtree._table.columns import Column
+from purtree._table.exact_array import Label
+from purtree._tree.ensemble import Model, require_model
+from purtree._tree.predict_many import Inputs, inputs_of, outcomes, values_for
+from purtree._tree.predict_row import class_shares, landings, tree_value
+from purtree._tree.tree import Tree
+from purtree._tree.voting import combiner, support
+
+
+def row_for(model: Model, given: Any) -> Mapping[str, Any]:
+    """A mapping, pandas row or named tuple, with None for each of the model's missing values."""
+    fields = given._asdict() if hasattr(given, "_asdict") else given
+    if not hasattr(fields, "keys"):
+        raise PurtreeError(f"A row is a mapping from column names to values, not {quoted(given)}.")
+    row = {str(name): cell for name, cell in dict(fields).items()}
+    if model.missing_values:
+        asked = (feature.name for feature in model.features if feature.name in row)
+        row |= {name: _unmarked(model, [row[name]])[0] for name in asked}
+    return row
+
+
+def _unmarked(model: Model, cells: Cells) -> Cells:
+    (values, codes), missing = factorize(cells), markers(model.missing_values)
+    return objects([None if missing.match(plain(value)) else value for value in values])[codes]
+
+
+def _inputs_for(model: Model, data: object) -> Inputs:
+    inputs = inputs_of(data)
+    if not model.missing_values:
+        return inputs
+    asked = {feature.name for feature in model.features}
+    raw = {n: c for n, c in inputs.columns.items() if n in asked and not isinstance(c, Column)}
+    return evolve(inputs, columns={**inputs.columns, **valmap(partial(_unmarked, model), raw)})
+
+
+def model_value(model: Model, row: Mapping[str, Any]) -> Label:
+    """`predict`, with a Fraction in place of sympy."""
+    if isinstance(model, Tree):
+        return tree_value(model, row)
+    return combiner(model)(tuple(tree_value(tree, row) for tree in model.trees))
+
+
+def model_values(model: Model, data: object) -> list[Label]:
+    """`predict_all`, with Fractions in place of sympy."""
+    inputs = _inputs_for(model, data)
+    if isinstance(model, Tree):
+        return values_for(model, inputs)
+    by_tree = [values_for(tree, inputs) for tree in model.trees]
+    return list(map(combiner(model), zip(*by_tree, strict=True)))
+
+
+def model_support(model: Model, row: Mapping[str, Any]) -> Tally:
+    """Weights for the labels, in proportion to their probabilities."""
+    if model.target.values is None:
+        raise PurtreeError("A regression model has no probabilities. Use predict.")
+    if isinstance(model, Tree):
+        return class_shares(landings(model, row))
+    return support(model, [tree_value(tree, row) for tree in model.trees])
+
+
+def _handed_out(model: Model, value: Label) -> Any:
+    return to_sympy(rational(value)) if model.target.values is None else value
+
+
+def predict(model: Model, row: Mapping[str, Any]) -> Any:
+    """The label for `row`, or in regression a sympy Rational.
+
+    The row needs only the features that are asked of it. None is a missing value.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.ID3, pt.datasets.golf())
+    >>> pt.predict(tree, {"outlook": "rainy", "humidity": "normal"})
+    'yes'
+    """
+    return _handed_out(model, model_value(model, row_for(require_model(model), row)))
+
+
+def predict_all(model: Model, data: object) -> tuple[Any, ...]:
+    """A prediction for each row of a table, or of anything that `purtree.table` takes."""
+    model = require_model(model)
+    if isinstance(data, list | tuple | Iterator):
+        data = rows = list(data)
+        keys = {frozenset(row) if isinstance(row, Mapping) else None for row in rows}
+        if None not in keys and (len(keys) != 1 or not all(keys)):
+            return tuple(predict(model, row) for row in rows)  # each has the keys that it needs
+    if isinstance(model, Tree):
+        values, which = outcomes(model, _inputs_for(model, data))
+        return tuple(objects([_handed_out(model, value) for value in values])[which].tolist())
+    return tuple(_handed_out(model, value) for value in model_values(model, data))
+
+
+def probabilities(model: Model, row: Mapping[str, Any]) -> Mapping[Label, Expr]:
+    """Each label's probability for `row`, as a sympy Rational."""
+    backing = model_support(model, row_for(require_model(model), row))
+    total = backing.total
+    shares = (to_sympy(ratio(count, total)) for count in backing.counts)
+    return FrozenMapping(zip(backing.labels, shares, strict=True))

@@ -1,0 +1,92 @@
+"""A whole tree, and the ways to go over it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+from attrs import field, frozen
+
+from purtree._display import Displayed
+from purtree._errors import PurtreeError, quoted
+from purtree._table.cells import finder
+from purtree._table.columns import Column
+from purtree._table.exact_array import Label
+from purtree._tree.nodes import Branch, Leaf, Node, fold_nodes, preorder
+from purtree._tree.pruning import Pruning
+from purtree._tree.recipe import Recipe
+
+T = TypeVar("T")
+
+
+@frozen(slots=False, repr=False)
+class Feature:
+    """A column as a tree remembers it: its categories in order, or None if it is numeric."""
+
+    name: str
+    values: tuple[Label, ...] | None
+
+    @cached_property
+    def find(self) -> Callable[[object], int | None]:
+        """From a cell to its place among the categories, or None."""
+        return finder(self.values or ())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Feature, (self.name, self.values)
+
+    def __repr__(self) -> str:
+        kind = "numeric" if self.values is None else f"{len(self.values)} categories"
+        return f"<Feature {quoted(self.name)}: {kind}>"
+
+
+def feature_of(column: Column) -> Feature:
+    return Feature(column.name, None if column.numeric else column.labels())
+
+
+@frozen(repr=False)
+class Tree(Displayed):
+    """A root, with the recipe and the columns that it was grown from. It holds no rows.
+
+    `target.values` are the labels, or None in regression. `weight` and `missing_values` say how
+    its table was read, and `pruning` how it was pruned; equality looks at none of those.
+    """
+
+    root: Node
+    recipe: Recipe
+    features: tuple[Feature, ...] = field(kw_only=True)
+    target: Feature = field(kw_only=True)
+    weight: str | None = field(default=None, kw_only=True, eq=False)
+    missing_values: tuple[str, ...] = field(default=(), kw_only=True, eq=False)
+    pruning: Pruning | None = field(default=None, kw_only=True, eq=False)
+
+    def __repr__(self) -> str:
+        count = len(leaves(self))
+        size = f"{count} {'leaf' if count == 1 else 'leaves'}, depth {depth(self)}"
+        return f"<Tree for {quoted(self.target.name)}: {size}>"
+
+
+def require_tree(tree: object) -> Tree:
+    if not isinstance(tree, Tree):
+        hint = "Take one of its .trees" if hasattr(tree, "trees") else "Grow one with purtree.grow"
+        raise PurtreeError(f"Expected a Tree, not {quoted(tree)}. {hint}.")
+    return tree
+
+
+def _root(tree: Tree | Node) -> Node:
+    return tree if isinstance(tree, Leaf | Branch) else require_tree(tree).root
+
+
+def fold(
+    on_leaf: Callable[[Leaf], T], on_branch: Callable[[Branch, tuple[T, ...]], T], tree: Tree | Node
+) -> T:
+    """Reduces a tree from the leaves up. `on_branch` gets a branch and its children's results."""
+    return fold_nodes(on_leaf, on_branch, _root(tree))
+
+
+def leaves(tree: Tree | Node) -> tuple[Leaf, ...]:
+    """The leaves, from left to right."""
+    return tuple(node for node in preorder(_root(tree)) if isinstance(node, Leaf))
+
+
+def depth(tree: Tree | Node) -> int:
+    """The most questions on any path: 0 for a lone leaf."""
+    return fold(lambda _: 0, lambda _, depths: 1 + max(depths), tree)

@@ -1,1 +1,0 @@
-"""The values: recipes, nodes, the trail and ensembles, and what can be read off them."""

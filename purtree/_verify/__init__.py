@@ -1,0 +1,43 @@
+"""`verify`: a second, plain reading of docs/rules.md and docs/pruning.md.
+
+It repeats the learner's work on purpose. It shares the learner's values, its table and its
+random stream, but none of its counting, search, comparison or prediction. It uses no floats.
+"""
+
+from purtree._errors import PurtreeError
+from purtree._table.table import Table, require_table
+from purtree._tree.ensemble import Model, require_model
+from purtree._tree.tree import Tree
+from purtree._verify.pruning import check_history
+from purtree._verify.recount import matched, training_data
+from purtree._verify.replay_ensembles import check_ensemble
+from purtree._verify.verification import Fault, Verification, failed, passed
+
+__all__ = ["Verification", "verify"]
+
+
+def verify(model: Model, table: Table, *, validation: Table | None = None) -> Verification:
+    """Whether `model` is what its recipe makes of `table`, and if not, where it first departs.
+
+    `validation` is the table that reduced-error pruning used. Without it, that pruning is
+    replayed from the tallies that it recorded, and the result says so.
+
+    >>> import purtree as pt
+    >>> golf = pt.datasets.golf()
+    >>> pt.verify(pt.grow(pt.ID3, golf), golf).ok
+    True
+    """
+    if isinstance(model, Table):
+        raise PurtreeError("verify takes the model and then its table: verify(tree, table).")
+    require_model(model)
+    require_table(table)
+    if validation is not None:
+        require_table(validation)
+    try:
+        if isinstance(model, Tree):
+            data = training_data(model.recipe, matched(model, table))
+            return passed(model, *check_history(model, data, validation))
+        check_ensemble(model, matched(model, table))
+        return passed(model, (), False)
+    except Fault as fault:
+        return failed(fault)

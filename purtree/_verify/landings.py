@@ -1,0 +1,62 @@
+"""Where rows come to rest in a verified tree, and what it predicts for them."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from purtree._criteria.tallies import AnyTally, Tally
+from purtree._exact.rationals import Rational, rational
+from purtree._table.columns import Column
+from purtree._table.exact_array import Label
+from purtree._tree.nodes import Leaf, Node, Path
+from purtree._tree.tree import Tree
+from purtree._verify.recount import Shares, prediction, proportions, sort_rows
+
+
+class Rest(NamedTuple):
+    """Rows that go no further, and the tally that predicts for them."""
+
+    path: Path
+    shares: Shares
+    tally: AnyTally
+
+
+def rests(tree: Tree, column_of: Mapping[str, Column], rows: Shares) -> Iterator[Rest]:
+    """Rows rest at a leaf, or at a branch that has no way on for their value."""
+    codes = {name: column.codes.tolist() for name, column in column_of.items()}
+    pending: list[tuple[Path, Node, Shares, AnyTally]] = [((), tree.root, rows, tree.root.tally)]
+    while pending:
+        path, node, shares, parent = pending.pop()
+        if isinstance(node, Leaf):
+            yield Rest(path, shares, node.tally if node.tally.total else parent)
+            continue
+        split = node.decision.chosen
+        name = split.question.feature
+        parts, gaps, stopped = sort_rows(split, column_of[name], codes[name], shares)
+        if tree.recipe.missing == "fractional":
+            for part, share in zip(parts, proportions(split), strict=True):
+                part |= {row: gap * share for row, gap in gaps.items() if share}
+        else:
+            stopped |= gaps
+        if stopped:
+            yield Rest(path, stopped, node.tally)
+        for branch, (child, part) in enumerate(zip(node.children, parts, strict=True)):
+            if part:
+                pending.append(((*path, branch), child, part, node.tally))
+
+
+def predictions(tree: Tree, column_of: Mapping[str, Column], rows: list[int]) -> list[Label]:
+    found: dict[int, list[tuple[Rational, AnyTally, Label]]] = {row: [] for row in rows}
+    for rest in rests(tree, column_of, dict.fromkeys(rows, 1)):
+        value = prediction(rest.tally)
+        for row, share in rest.shares.items():
+            found[row].append((share, rest.tally, value))
+    return [ends[0][2] if len(ends) == 1 else _blended(ends) for ends in found.values()]
+
+
+def _blended(ends: list[tuple[Rational, AnyTally, Label]]) -> Label:
+    first = ends[0][1]
+    if not isinstance(first, Tally):
+        return sum(share * rational(mean) for share, _, mean in ends)
+    chances = [[Fraction(share * n, tally.total) for n in tally.sums] for share, tally, _ in ends]
+    return prediction(Tally(first.labels, tuple(map(sum, zip(*chances, strict=True)))))

@@ -1,0 +1,169 @@
+"""Replaying a forest or a boosted model: each tree is checked on the rows that were its due."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+from itertools import islice
+from typing import TypeVar
+
+from attrs import evolve
+
+from purtree._errors import quoted
+from purtree._exact.draws import stream
+from purtree._exact.rationals import Rational, rational
+from purtree._table.exact_array import Label
+from purtree._table.table import Table
+from purtree._tree.ensemble import (
+    AdaBoost,
+    Bag,
+    Correction,
+    Ensemble,
+    Forest,
+    GradientBoosting,
+    Round,
+)
+from purtree._tree.recipe import Recipe
+from purtree._tree.tree import Tree
+from purtree._verify.differences import same, same_recipe
+from purtree._verify.landings import predictions
+from purtree._verify.recount import Data, numbers, training_data, weights_of, within_digits
+from purtree._verify.replay_growth import check_growth
+from purtree._verify.verification import Fault, located
+
+M = TypeVar("M")
+
+
+def check_ensemble(ensemble: Ensemble, table: Table) -> None:
+    recipe = ensemble.recipe
+    start: Rational = 0
+    held_out = None
+    if isinstance(recipe, Forest):
+        same("the number of trees", len(ensemble.members), recipe.trees)
+        held_out = _check_forest(recipe, _members(Bag, ensemble), table)
+    elif isinstance(recipe, AdaBoost):
+        _check_adaboost(recipe, _members(Round, ensemble), table)
+    else:
+        same("the number of trees", len(ensemble.members), recipe.rounds)
+        start = _mean(numbers(table.target), table) if recipe.start is None else recipe.start
+    same("the starting prediction", ensemble.start, start)
+    if isinstance(recipe, GradientBoosting):
+        _check_gradient_boosting(recipe, _members(Correction, ensemble), table, start)
+    same("the out-of-bag figure", ensemble.held_out, held_out)
+
+
+def _members(kind: type[M], ensemble: Ensemble) -> list[M]:
+    members: list[M] = [member for member in ensemble.members if isinstance(member, kind)]
+    if len(members) < len(ensemble.members):
+        raise Fault("its members are not of the kind that its recipe grows")
+    return members
+
+
+def _check_tree(tree: Tree, data: Data, table: Table) -> None:
+    same_recipe(tree.recipe, data.recipe)
+    due = [(c.name, None if c.numeric else c.labels()) for c in table.features]
+    due.append((table.target.name, data.labels))
+    found = [(feature.name, feature.values) for feature in (*tree.features, tree.target)]
+    same("its columns", tuple(name for name, _ in found), tuple(name for name, _ in due))
+    for (name, ours), (_, theirs) in zip(found, due, strict=True):
+        same(f"the values of {quoted(name)}", ours, theirs)
+    if tree.pruning:
+        raise Fault("it was pruned, and the trees of an ensemble never are")
+    for choice in check_growth(tree.root, data)[:1]:
+        with located(node=choice.node, path=choice.path):
+            raise Fault("it was forced, and the trees of an ensemble never are")
+
+
+def _predicted(tree: Tree, table: Table, rows: list[int] | None = None) -> list[Label]:
+    columns = {column.name: column for column in table.features}
+    return predictions(tree, columns, list(range(len(table))) if rows is None else rows)
+
+
+def _mean(values: list[Rational], table: Table) -> Fraction:
+    weights = weights_of(table)
+    return Fraction(sum(w * v for w, v in zip(weights, values, strict=True)), sum(weights))
+
+
+def _check_forest(forest: Forest, bags: list[Bag], table: Table) -> Rational | None:
+    """Returns the out-of-bag accuracy or mean squared error."""
+    size, weights = len(table), weights_of(table)
+    votes: dict[int, list[Label]] = defaultdict(list)
+    for index, bag in enumerate(bags):
+        times = Counter(n % size for n in islice(stream(forest.seed, "rows", index), size))
+        seed = next(stream(forest.seed, "tree", index))
+        recipe = evolve(forest.recipe, seed=seed, max_features=forest.recipe.max_features or "sqrt")
+        with located(tree=index + 1):
+            same("the number of rows in its draw", len(bag.draw), size)
+            for row, found in enumerate(bag.draw):
+                same(f"the times that it drew row {row + 1}", found, times[row])
+            drawn = table.take(sorted(times))
+            counted = [weights[row] * times[row] for row in sorted(times)]
+            _check_tree(bag.tree, training_data(recipe, drawn, weights=counted), drawn)
+        left_out = [row for row in range(size) if not times[row]]
+        for row, value in zip(left_out, _predicted(bag.tree, table, left_out), strict=True):
+            votes[row].append(value)
+    return _out_of_bag(table, bags[0].tree.target.values is None, votes) if votes else None
+
+
+def _out_of_bag(table: Table, regression: bool, votes: dict[int, list[Label]]) -> Fraction:
+    judged, ballots = table.take(list(votes)), list(votes.values())
+    if regression:
+        means = [Fraction(sum(map(rational, ballot)), len(ballot)) for ballot in ballots]
+        return _mean(
+            [(y - m) ** 2 for y, m in zip(numbers(judged.target), means, strict=True)], judged
+        )
+    winners = [max(table.target.labels(), key=ballot.count) for ballot in ballots]
+    return _mean([int(judged.target.cell(row) == w) for row, w in enumerate(winners)], judged)
+
+
+def _round_recipe(recipe: Recipe, index: int) -> Recipe:
+    if recipe.max_features in (None, "all"):
+        return recipe
+    return evolve(recipe, seed=next(stream(recipe.seed, "round", index)))
+
+
+def _counts_rows(recipe: Recipe) -> bool:
+    """Whether the recipe has a rule that depends on the scale of the weights."""
+    sizes = recipe.min_samples_split, recipe.min_samples_leaf, recipe.min_samples_branch
+    return any([*sizes, recipe.min_threshold_share, recipe.threshold_penalty, recipe.average_gain])
+
+
+def _check_adaboost(boost: AdaBoost, rounds: list[Round], table: Table) -> None:
+    """A row's weight in a round is its weight in the table times its factor."""
+    given, classes = weights_of(table), len(table.target.values)
+    scale = sum(given) if _counts_rows(boost.recipe) else 1
+    factors: list[Rational] = [Fraction(1, sum(given))] * len(table)
+    rounded, due = False, boost.rounds
+    for index, step in enumerate(rounds[:due]):
+        weights = [weight * factor * scale for weight, factor in zip(given, factors, strict=True)]
+        with located(tree=index + 1):
+            recipe = _round_recipe(boost.recipe, index)
+            _check_tree(step.tree, training_data(recipe, table, weights=weights), table)
+            wrong = [v != table.target.cell(r) for r, v in enumerate(_predicted(step.tree, table))]
+            error = Fraction(
+                sum(w for w, no in zip(weights, wrong, strict=True) if no), sum(weights)
+            )
+            same("its error", step.missed, error)
+            same("its mark 'rounded'", step.rounded, rounded)
+        if not error or (odds := (1 - error) / error * (classes - 1)) <= 1:
+            due = index + 1
+            break
+        factors = [f * odds if no else f for f, no in zip(factors, wrong, strict=True)]
+        whole = sum(weight * factor for weight, factor in zip(given, factors, strict=True))
+        factors, rounded = within_digits([Fraction(f, whole) for f in factors], boost.weight_digits)
+    if len(rounds) < due:
+        raise Fault(f"boosting should go on after round {len(rounds)}, but the model ends there")
+    same("the number of trees", len(rounds), due)
+
+
+def _check_gradient_boosting(
+    boost: GradientBoosting, rounds: list[Correction], table: Table, start: Rational
+) -> None:
+    weights = weights_of(table)
+    residuals = [y - start for y in numbers(table.target)]
+    for index, step in enumerate(rounds):
+        with located(tree=index + 1):
+            data = training_data(_round_recipe(boost.recipe, index), table, targets=residuals)
+            _check_tree(step.tree, data, table)
+            pairs = zip(residuals, _predicted(step.tree, table), strict=True)
+            residuals = [r - boost.learning_rate * rational(value) for r, value in pairs]
+            loss = sum(w * r**2 for w, r in zip(weights, residuals, strict=True))
+            same("its loss", step.sse, loss)
