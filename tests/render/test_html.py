@@ -8,7 +8,7 @@ from hypothesis import given
 
 import purtree as pt
 from purtree._tree.phrases import visible
-from tests import pages
+from tests.render import pages
 
 
 def parsed(document):

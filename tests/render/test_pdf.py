@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._tree.phrases import visible
-from tests import pages
+from tests.render import pages
 
 typst = pytest.importorskip("typst")
 

@@ -5,7 +5,7 @@ from attrs import evolve
 from hypothesis import given, settings
 
 import purtree as pt
-from tests.explained import assert_in_order, book, prose
+from tests.explain.explained import assert_in_order, book, prose
 from tests.strategies import CLASSIFICATION, as_table, problems
 
 GOLF = pt.grow(pt.ID3, pt.datasets.golf())

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._tree.nodes import walk
-from tests.saved import models
-from tests.saved.edits import edited, loaded, near_misses
+from tests.saving import models
+from tests.saving.edits import edited, loaded, near_misses
 from tests.strategies import CLASSIFICATION, recipes
 
 GOLF = pt.datasets.golf()

@@ -18,11 +18,11 @@ from purtree._render.pictures import plot_svg, plot_tikz, tree_svg, tree_svg_pag
 from purtree._render.pictures.diagram import tidy
 from purtree._render.pictures.text_width import text_width, wrap
 from purtree._tree.phrases import visible
-from tests.drawn import GINI, deep_chain, fan, loans, named, stump
-from tests.pages import MARKUP_TEXTS, needs, run
+from tests.render.drawn import GINI, deep_chain, fan, loans, named, stump
+from tests.render.pages import MARKUP_TEXTS, needs, run
 from tests.strategies import AWKWARD_TEXTS, as_table, problems
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 SVG = "{http://www.w3.org/2000/svg}"
 HARD_TEXTS = (*AWKWARD_TEXTS, *MARKUP_TEXTS, "\\N", "\\l", "&#60;", "#quot;", "fa:fa-car", "\ufffe")
 texts = st.sampled_from(HARD_TEXTS) | st.text(min_size=1, max_size=5).filter(

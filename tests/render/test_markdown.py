@@ -11,7 +11,7 @@ import purtree as pt
 from purtree._document import blocks as d
 from purtree._exact.terms import Name, fraction
 from purtree._tree.phrases import visible
-from tests import pages
+from tests.render import pages
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MATHS = re.compile(r"\$\$\n.*?\n\$\$|(?<!\\)\$[^$\n]+\$", re.DOTALL)

@@ -114,7 +114,7 @@ def test_accuracy_is_near_scikit_learns():
 
 
 def test_group_by_counts_give_the_tree_of_the_rows(capsys):
-    runpy.run_path(str(Path(__file__).parents[1] / "examples/group_by.py"), run_name="__main__")
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/group_by.py"), run_name="__main__")
     printed = capsys.readouterr().out
     assert "36 groups" in printed
     assert "The same tree: True" in printed

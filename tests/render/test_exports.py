@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._render.exports.sql_numbers import comparison, real_literal
-from tests.drawn import GINI, deep_chain, named, stump
+from tests.render.drawn import GINI, deep_chain, named, stump
 from tests.strategies import AWKWARD_TEXTS, as_table, problems
 
 CODE_TEXTS = ('"""', "'; --", "*/", "a AND b", "a, b", "{x}", "a\rb", "# coding: x", " a", "\u202e")

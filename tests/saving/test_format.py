@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree._saving import loads_from
 from purtree._saving.scalars import MAX_LENGTH, read_number, write_number
-from tests.saved.edits import JUNK, REMOVED, edited, loaded, places
-from tests.saved.models import TYPED, chain, history, models, samples
+from tests.saving.edits import JUNK, REMOVED, edited, loaded, places
+from tests.saving.models import TYPED, chain, history, models, samples
 from tests.strategies import AWKWARD_TEXTS
 
 SAMPLES = {

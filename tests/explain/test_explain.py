@@ -7,7 +7,7 @@ from attrs import evolve
 import purtree as pt
 from purtree._document.blocks import Plot, Section, TreeFigure
 from purtree._explain.derivation import decision_document
-from tests.explained import assert_in_order, book, parts, prose
+from tests.explain.explained import assert_in_order, book, parts, prose
 
 GOLF = pt.datasets.golf()
 GINI = evolve(pt.ID3, criterion="gini")

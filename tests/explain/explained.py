@@ -10,7 +10,7 @@ from purtree._document.blocks import Math, TreeFigure
 
 def book(name):
     """The table of a published example. Its folder in proofs/ credits the source."""
-    return pt.read_claims(Path(__file__).parent.parent / "proofs" / name / "claims.toml").table
+    return pt.read_claims(Path(__file__).parents[2] / "proofs" / name / "claims.toml").table
 
 
 def prose(text):

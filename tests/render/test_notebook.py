@@ -8,10 +8,10 @@ import pytest
 
 import purtree as pt
 from purtree._tree.phrases import visible
-from tests import pages
+from tests.render import pages
 from tests.strategies import AWKWARD_TEXTS
 
-TOUR = Path(__file__).parents[1] / "examples" / "tour.ipynb"
+TOUR = Path(__file__).parents[2] / "examples" / "tour.ipynb"
 
 
 def shown(value):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree._render.escaping import escape
 from purtree._tree.phrases import visible
-from tests import pages
-from tests.pages import squeezed
+from tests.render import pages
+from tests.render.pages import squeezed
 
 pytestmark = [pages.needs("pdflatex"), pages.needs("pdftotext")]
 

@@ -16,7 +16,7 @@ from purtree._exact import terms
 from purtree._render.text import document_text
 from purtree._render.text.inline_math import term_text
 from purtree._render.text.tree_text import tree_text
-from tests import reading
+from tests.explain import reading
 from tests.strategies import AWKWARD_TEXTS
 
 

@@ -13,7 +13,7 @@ from purtree._document.number_text import amount, measurement, tail, telling_dec
 from purtree._exact.reals import log2
 from purtree._exact.terms import Name
 from purtree._render.text.inline_math import math_text
-from tests import reading
+from tests.explain import reading
 
 X = Name("x")
 

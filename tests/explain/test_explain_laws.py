@@ -13,8 +13,8 @@ import purtree as pt
 from purtree._document.blocks import Grid, Link, Math, Section, TreeFigure
 from purtree._exact.terms import evaluate
 from purtree._render.text import document_text
-from tests import reading
-from tests.explained import parts
+from tests.explain import reading
+from tests.explain.explained import parts
 from tests.strategies import CLASSIFICATION, REGRESSION, as_table, problems
 
 UNBROKEN = 10**6
