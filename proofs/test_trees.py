@@ -7,8 +7,8 @@ from attrs import evolve
 
 import purtree as pt
 from proofs.publish import HERE, scene
+from purtree._document.words import answer
 from purtree._exact.rounding import decimal_text
-from purtree._tree.phrases import answer_texts
 
 
 def outline(tree):
@@ -19,7 +19,7 @@ def outline(tree):
 
     def on_branch(branch, children):
         split = branch.decision.chosen
-        answers = [answer.removeprefix("= ") for answer in answer_texts(split)]
+        answers = list(map(answer, split.conditions))
         return {split.question.feature: dict(zip(answers, children, strict=True))}
 
     return pt.fold(on_leaf, on_branch, tree)

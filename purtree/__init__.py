@@ -3,17 +3,25 @@
 import importlib as _importlib
 import typing as _typing
 
+from purtree import _pickles as _pickles
 from purtree import datasets as datasets
+from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import Moments, Tally
+from purtree._ensembles.adaboost import AdaBoost
+from purtree._ensembles.forest import Forest
+from purtree._ensembles.gradient_boosting import GradientBoosting
 from purtree._errors import PurtreeError
 from purtree._exact.symbolic import compare
+from purtree._grow import grow
 from purtree._grow.all_trees import all_trees, count_trees
-from purtree._grow.training import grow
-from purtree._pruning import prune, pruning_path
+from purtree._pruning import prune
+from purtree._pruning.cost_complexity import CostComplexity, pruning_path
+from purtree._pruning.pessimistic import Pessimistic
+from purtree._pruning.reduced_error import ReducedError
 from purtree._readers.memory import table
 from purtree._table.table import Table
 from purtree._tree.decision import Candidate, Decision
-from purtree._tree.ensemble import AdaBoost, Ensemble, Forest, GradientBoosting
+from purtree._tree.ensemble import Ensemble
 from purtree._tree.evaluation import (
     accuracy,
     confusion_matrix,
@@ -23,7 +31,6 @@ from purtree._tree.evaluation import (
 )
 from purtree._tree.nodes import Branch, Leaf
 from purtree._tree.prediction import predict, predict_all, probabilities
-from purtree._tree.pruning import CostComplexity, Pessimistic, ReducedError
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
 from purtree._tree.recipe import C45, CART, ID3, REGRESSION, Recipe
 from purtree._tree.tree import Tree, depth, fold, leaves
@@ -41,6 +48,7 @@ __all__ = [
     "Candidate",
     "Claim",
     "CostComplexity",
+    "Criterion",
     "Decision",
     "Document",
     "Ensemble",

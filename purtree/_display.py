@@ -1,15 +1,14 @@
-"""Lets a value show itself. Python and Jupyter ask the value, so these imports point upward."""
+"""Lets a value show itself.
 
-from typing import TYPE_CHECKING
+Python and Jupyter ask the value, which knows no format. So the renderer is looked up when it is
+asked for, as the lazy names of `purtree` are, and nothing beneath it imports it.
+"""
 
-if TYPE_CHECKING:
-    from purtree._document.blocks import Document
+from importlib import import_module
 
 
-def as_text(document: "Document") -> str:
-    from purtree._render.text import document_text
-
-    return document_text(document).rstrip("\n")
+def as_text(value: object) -> str:
+    return str(import_module("purtree._render.formats").render("text", value)).rstrip("\n")
 
 
 class Displayed:
@@ -18,6 +17,4 @@ class Displayed:
     __slots__ = ()
 
     def _repr_html_(self) -> str:
-        from purtree._render.notebook import to_html
-
-        return to_html(self)
+        return str(import_module("purtree._render.notebook").to_html(self))

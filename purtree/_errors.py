@@ -1,5 +1,6 @@
-"""The one error that purtree raises, and help in wording it."""
+"""The one error that purtree raises, and help in showing a user's text."""
 
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
@@ -39,3 +40,17 @@ def suggestion(given: object, known: Iterable[object]) -> str:
     if nearest:
         return f"Did you mean {quoted(words[nearest[0]])}?"
     return f"Choose from {listed(words.values())}." if words else "There is none to choose from."
+
+
+_HIDDEN = {"Cc", "Cs", "Zl", "Zp"}
+_REORDERING = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff")
+
+
+def visible(text: str) -> str:
+    r"""`text` with line breaks and control characters spelled out, as in \n and \x1b."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(c)[1:-1] if unicodedata.category(c) in _HIDDEN or c in _REORDERING else c
+        for c in text
+    )

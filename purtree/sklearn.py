@@ -16,14 +16,14 @@ except ImportError as error:
     ) from error
 
 from purtree._errors import PurtreeError
-from purtree._grow.training import train
+from purtree._grow import train
 from purtree._pruning import prune
+from purtree._pruning.cost_complexity import CostComplexity
 from purtree._sklearn import outputs as _outputs
 from purtree._sklearn.audit import audit
 from purtree._sklearn.findings import Audit, Finding
 from purtree._sklearn.parameters import recipe_of
 from purtree._tree.evaluation import importances
-from purtree._tree.pruning import CostComplexity
 from purtree._tree.recipe import CART, REGRESSION, Recipe
 from purtree._tree.tree import Tree
 

@@ -5,8 +5,8 @@ import sympy
 from hypothesis import example, given
 
 import purtree as pt
-from proofs.theorems.algebra import Counts, count_tables, is_zero, root_decision
-from purtree._criteria import working
+from proofs.theorems.algebra import Counts, count_tables, formula, is_zero, root_decision
+from purtree._criteria.entropy import ENTROPY
 
 
 def gap(x):
@@ -24,7 +24,7 @@ def test_the_gap_is_positive_except_at_1():
 @pytest.mark.parametrize("classes", range(2, 6))
 def test_entropy_falls_short_of_ln_k_by_the_mean_gap(classes):
     node = Counts(1, classes)
-    entropy = node.formula(working.impurity("entropy", node.marks[0], base="e"))
+    entropy = formula(ENTROPY.of, node.flat, base="e")
     mean_gap = sum(gap(classes * count / sum(node.flat)) for count in node.flat) / classes
     assert is_zero(sympy.expand_log(sympy.log(classes) - entropy - mean_gap))
 
@@ -33,8 +33,7 @@ def test_entropy_falls_short_of_ln_k_by_the_mean_gap(classes):
 @example(((1, 2, 3), (3, 2, 1)))
 def test_the_learner_computes_this_entropy(counts):
     table, decision = Counts(2, 3), root_decision(pt.ID3, counts)
-    pooled = tuple(map(sum, zip(*table.marks, strict=True)))
-    formula = table.formula(working.impurity("entropy", pooled))
-    assert pt.compare(decision.entropy, formula.xreplace(table.at(counts))) == 0
+    entropy = formula(ENTROPY.of, table.pooled)
+    assert pt.compare(decision.entropy, entropy.xreplace(table.at(counts))) == 0
     equal_shares = len(set(decision.tally.counts)) == 1
     assert pt.compare(decision.entropy, sympy.log(3, 2)) == (0 if equal_shares else -1)

@@ -5,10 +5,8 @@ import sympy
 from hypothesis import given
 
 import purtree as pt
-from proofs.theorems.algebra import Counts, count_tables, is_zero, root_decision
-from purtree._criteria import working
-
-GINI = pt.Recipe(criterion="gini")
+from proofs.theorems.algebra import Counts, count_tables, formula, is_zero, root_decision
+from purtree._criteria.gini import GINI
 
 
 def chance_of_a_wrong_label(counts):
@@ -33,14 +31,14 @@ def sum_of_squares(table):
 @pytest.mark.parametrize("classes", range(1, 7))
 def test_the_two_forms_agree(classes):
     node = Counts(1, classes)
-    printed = node.formula(working.impurity("gini", node.marks[0]))
+    printed = formula(GINI.of, node.flat)
     assert is_zero(printed - chance_of_a_wrong_label(node.flat))
 
 
 @pytest.mark.parametrize(("branches", "classes"), [(2, 2), (2, 3), (3, 2)])
 def test_the_gain_is_a_sum_of_squares(branches, classes):
     table = Counts(branches, classes)
-    assert is_zero(table.formula(working.gain("gini", table.marks)) - sum_of_squares(table))
+    assert is_zero(formula(GINI.gain, table.symbols) - sum_of_squares(table))
     assert all(share.is_positive and difference.is_real for share, difference in squares(table))
 
 
@@ -60,6 +58,6 @@ def test_it_is_so_for_any_number_of_branches_and_classes():
 
 @given(count_tables(3, 3))
 def test_the_learner_computes_these_formulas(counts):
-    table, decision = Counts(3, 3), root_decision(GINI, counts)
+    table, decision = Counts(3, 3), root_decision(pt.Recipe(criterion="gini"), counts)
     assert decision.gini == chance_of_a_wrong_label(table.pooled).xreplace(table.at(counts))
     assert decision.chosen.gini_gain == sum_of_squares(table).xreplace(table.at(counts))

@@ -10,10 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
-from proofs.theorems.algebra import Counts, count_tables, is_zero
-from purtree._criteria import working
-from purtree._criteria.measures import IMPURITY_OF
-from purtree._search.fast.batches import Search
+from proofs.theorems.algebra import Counts, count_tables, formula, is_zero
+from purtree._criteria import CRITERIA
+from purtree._criteria.gini import GINI
+from purtree._criteria.misclassification import ERROR
+from purtree._criteria.variance import STD
+from purtree._search.fast.batches import Splitter
 from purtree._tree.sample import sample
 
 
@@ -41,7 +43,7 @@ def score(kind, branches):
 def test_the_score_is_the_weight_times_the_gain(kind, width, branches):
     table = Counts(branches, width)
     weight = table.pooled[0] if kind == "variance" else sum(table.flat)
-    gain = table.formula(working.gain(kind, table.marks))
+    gain = formula(CRITERIA[kind].gain, table.symbols)
     assert weight.is_positive
     assert is_zero(sympy.expand_log(score(kind, table.symbols) - weight * gain))
 
@@ -49,25 +51,25 @@ def test_the_score_is_the_weight_times_the_gain(kind, width, branches):
 @pytest.mark.parametrize("classes", [2, 3, 4, 5])
 def test_the_gini_mass_drops_only_the_weight(classes):
     node = Counts(1, classes)
-    n, gini = sum(node.flat), node.formula(working.impurity("gini", node.marks[0]))
+    n, gini = sum(node.flat), formula(GINI.of, node.flat)
     assert is_zero(n * gini - MASSES["gini"](node.flat) - n)
 
 
 def test_the_error_mass_drops_only_the_weight():
     node = Counts(1, 3)
-    n, error = sum(node.flat), node.formula(working.impurity("error", node.marks[0]))
-    heaviest = node.flat[-1]  # its mark is the largest
-    assert is_zero(n * error - MASSES["error"]([heaviest]) - n)
+    n, error = sum(node.flat), formula(ERROR.of, node.flat)
+    heaviest = sympy.Max(*(count / n for count in node.flat))
+    assert is_zero(n * error + n * heaviest - n)
 
 
 def test_the_std_mass_drops_nothing():
     """Neither side is negative, so it is enough that their squares agree."""
     node = Counts(1, 3)
-    std = node.formula(working.impurity("std", node.marks[0]))
+    std = formula(STD.of, node.flat)
     assert is_zero((node.flat[0] * std) ** 2 - MASSES["std"](node.flat) ** 2)
 
 
-@given(count_tables(2, 3), st.sampled_from(sorted(IMPURITY_OF)))
+@given(count_tables(2, 3), st.sampled_from(sorted(CRITERIA)))
 def test_the_screens_own_bounds_close_in_on_this_score(counts, criterion):
     """The targets are 0, 1 and 2, which are classes or numbers as the criterion has it."""
     rows = [
@@ -77,9 +79,9 @@ def test_the_screens_own_bounds_close_in_on_this_score(counts, criterion):
         for _ in range(n)
     ]
     data = sample(pt.Recipe(criterion=criterion), pt.table(rows, target="y"))
-    [pack] = Search(data).packs([data.everything()], [data.root])
+    [pack] = Splitter(data).packs([data.everything()], [data.root])
     branches = [list(map(sympy.Integer, tally.sums)) for tally in pack.candidate(0).tallies]
-    exact = score(IMPURITY_OF[criterion], branches)
+    exact = score(CRITERIA[criterion].impurity.name, branches)
     if criterion == "gain_ratio":  # the weight cancels
         exact /= MASSES["entropy"]([sum(branch) for branch in branches])
     low, high = sympy.Rational(float(pack.low[0])), sympy.Rational(float(pack.high[0]))

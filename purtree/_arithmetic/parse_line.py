@@ -6,9 +6,8 @@ from attrs import frozen
 
 from purtree._arithmetic.parsing import parse_term
 from purtree._arithmetic.typography import plain
-from purtree._criteria.working import Base
 from purtree._errors import PurtreeError
-from purtree._exact.terms import Term
+from purtree._exact.terms import Base, Term
 
 _SCRIPT = r"[_^](?:\{(?:[^{}]|\{[^{}]*\})*\}|[+*-](?![\w(]))"
 _ARGUMENTS = r"[(\[](?:[^()]|\^\([^()]*\))*[)\]]"

@@ -7,10 +7,10 @@ from typing import Literal
 from attrs import define
 
 from purtree._arithmetic.safe_evaluate import value_of
-from purtree._criteria.working import Base
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.terms import (
+    Base,
     Call,
     Exp,
     Log,

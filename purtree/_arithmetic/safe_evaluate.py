@@ -104,6 +104,8 @@ def _small(value: Number) -> Number:
 
 
 def _is_small(monomial: Monomial, coefficient: Rational) -> bool:
+    if any(kind == "sum" for (kind, _), _ in monomial):
+        raise PurtreeError("the root of a logarithm or of a sum of roots is too much to keep exact")
     logs = sum(times for (kind, _), times in monomial if kind == "log2")
     bits = sum(n.bit_length() * max(1, times, -times) for (_, n), times in monomial)
     bits += max(coefficient.numerator.bit_length(), coefficient.denominator.bit_length())

@@ -9,43 +9,42 @@ from attrs import evolve
 from purtree._claims import node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.queries import Choice
+from purtree._criteria import scorer_of
 from purtree._criteria.tallies import AnyTally, Tally
+from purtree._document.notation import Notation
 from purtree._document.words import split_name
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import evaluate
-from purtree._grow.deciding import Site, decide
-from purtree._search.fast.batches import Search, Wanted
+from purtree._grow.forced_splits import decision_in
+from purtree._grow.stages import compile_stages
+from purtree._search import search_for
+from purtree._search.interface import Wanted
 from purtree._table.columns import MISSING, Column
 from purtree._tree import decision as trail
 from purtree._tree.decision import Candidate
 from purtree._tree.questions import AtMost
-from purtree._tree.recipe import impurity_of, is_regression
-from purtree._tree.sample import Sample
-
-_SCORES = {
-    "gini": "Gini gain",
-    "entropy": "information gain",
-    "gain_ratio": "gain ratio",
-    "error": "error gain",
-    "variance": "variance reduction",
-    "sd_reduction": "SD reduction",
-}
+from purtree._tree.recipe import is_regression
+from purtree._tree.sample import Sample, Site
 
 
 def _score(scene: Scene, split: Candidate) -> Number:
     recipe = scene.recipe
     split = evolve(split, unknown=None) if scene.query.known_only else split
-    if scene.query.ddof and is_regression(recipe):
-        return evaluate(node_quantities.gain_term(impurity_of(recipe), scene, split))
+    if (
+        scene.query.ddof
+        and is_regression(recipe)
+        and (kind := scorer_of(recipe.criterion).impurity)
+    ):
+        return evaluate(node_quantities.gain_term(kind, scene, split))
     return trail.score(recipe.criterion, split)
 
 
 def _best(scene: Scene) -> tuple[list[Candidate], Choice]:
     """The winning splits, and a choice that ranks each feature's best but names no winner yet."""
-    search = Search(Sample(evolve(scene.recipe, max_features=None), scene.data.table))
-    [decision] = decide(search, [Site((), scene.rows, scene.tally)])
+    search = search_for(Sample(evolve(scene.recipe, max_features=None), scene.data.table))
+    decision = decision_in(compile_stages(search).decide(Site((), scene.rows, scene.tally)))
     if decision is None:
         raise PurtreeError("No feature can split these rows, so none is the best.")
     scores = {split: _score(scene, split) for split in decision.candidates}
@@ -58,7 +57,7 @@ def _best(scene: Scene) -> tuple[list[Candidate], Choice]:
 def _ranked(scene: Scene, scores: dict[Candidate, Number], winners: Sequence[Candidate]) -> Choice:
     order = sorted(scores, key=lambda split: (split in winners, scores[split]), reverse=True)
     ranking = tuple((split_name(split), scores[split], split in winners) for split in order)
-    return Choice((), scene.tally, _SCORES[scene.recipe.criterion], ranking)
+    return Choice((), scene.tally, Notation().score(scorer_of(scene.recipe.criterion)), ranking)
 
 
 def best_feature(scene: Scene) -> Choice:
@@ -77,20 +76,20 @@ def best_threshold(scene: Scene) -> Choice:
     """Of the feature that is named, or else of the best feature."""
     if scene.query.ddof and is_regression(scene.recipe):
         raise PurtreeError("Thresholds are ranked by the plain variance. Give ddof = 0.")
-    feature, search = scene.query.feature, Search(scene.data)
+    feature, search = scene.query.feature, search_for(scene.data)
     names = [feature] if feature else [split.question.feature for split in _best(scene)[0]]
     names = [name for name in names if scene.data.table.column(name).numeric] or names
     _numeric(scene, names[0])
 
     def splits(wanted: Wanted) -> list[Candidate]:
-        found = search.candidates(scene.rows, names, wanted) if scene.tally.total else []
+        found = search.splits(scene.rows, names, wanted) if scene.tally.total else []
         return [evolve(split, multiplicity=1, cuts=1) for split in found]
 
     winners = splits("best")
     cuts = [split.question for split in winners if isinstance(split.question, AtMost)]
     if not cuts:
         raise PurtreeError(f"No threshold of {quoted(names[0])} can split these rows.")
-    if scene.recipe.thresholds_by_gain and scene.recipe.criterion == "gain_ratio":
+    if scene.recipe.thresholds_by_gain and scorer_of(scene.recipe.criterion).divisor:
         scene = scene.varied(recipe=evolve(scene.recipe, criterion="entropy"))
     rivals = splits("all") if len(scene.rows.index) <= node_quantities.FEW_ROWS else winners
     choice = _ranked(scene, {split: _score(scene, split) for split in rivals}, winners)

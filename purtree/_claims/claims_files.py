@@ -16,10 +16,9 @@ from purtree._claims.options import refuse_unknown
 from purtree._claims.queries import SETTINGS, Query
 from purtree._claims.verdicts import Verdict, check
 from purtree._document.words import counted
-from purtree._errors import PurtreeError, quoted
+from purtree._errors import PurtreeError, quoted, visible
 from purtree._readers.memory import table as make_table
 from purtree._table.table import Table
-from purtree._tree.phrases import visible
 
 _ROLES = ["target", "ignore", "categorical", "weight", "missing_values"]
 READING = [*_ROLES, "delimiter", "encoding", "decimal", "keep_case", "header_line", "sheet"]

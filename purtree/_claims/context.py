@@ -1,5 +1,6 @@
 """A query set against a table: the rows, the split and the model that it speaks of."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -9,23 +10,24 @@ from attrs import evolve, frozen
 
 from purtree._claims.queries import Query, Split, Where
 from purtree._claims.where import code_of, matches, select, where_text
-from purtree._criteria.measures import IMPURITY_OF, REGRESSION_IMPURITIES, Criterion
+from purtree._criteria import CriterionName, scorer_of
 from purtree._criteria.tallies import AnyTally
-from purtree._ensembles.boosting import round_tables
+from purtree._ensembles.boosting import Boosting
 from purtree._errors import PurtreeError, quoted
+from purtree._grow import train
 from purtree._grow.forced_splits import splits_by
-from purtree._grow.training import train
 from purtree._pruning import prune
-from purtree._search.fast.batches import Search
+from purtree._pruning.reduced_error import ReducedError
+from purtree._search import search_for
 from purtree._table.columns import MISSING, Column
 from purtree._table.table import Table
 from purtree._tree import decision
+from purtree._tree.conditions import is_missing
 from purtree._tree.decision import Candidate
-from purtree._tree.ensemble import AdaBoost, Ensemble, GradientBoosting, Model
+from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.nodes import Path
-from purtree._tree.pruning import ReducedError
 from purtree._tree.questions import AtMost, OneOf, Question, Which
-from purtree._tree.recipe import Recipe, is_regression
+from purtree._tree.recipe import Recipe
 from purtree._tree.sample import Rows, Sample, sample
 from purtree._tree.tree import Tree
 
@@ -36,7 +38,7 @@ class Scene:
 
     query: Query
     table: Table
-    criterion: Criterion | None = None
+    criterion: CriterionName | None = None
     _data: Sample | None = None
 
     def varied(self, **changes: Any) -> "Scene":
@@ -48,12 +50,14 @@ class Scene:
         """The recipe for one tree, bent to the quantity where they disagree about the task."""
         given = self.query.recipe
         if given is None:
-            criterion = self.criterion or ("variance" if _is_measured(self.table) else "entropy")
+            criterion: CriterionName = self.criterion or (
+                "variance" if _is_measured(self.table) else "entropy"
+            )
             return Recipe(criterion=criterion, missing="fractional")
         recipe = given if isinstance(given, Recipe) else given.recipe
         if self.criterion is None:
             return recipe
-        if (IMPURITY_OF[self.criterion] in REGRESSION_IMPURITIES) == is_regression(recipe):
+        if scorer_of(self.criterion).task is scorer_of(recipe.criterion).task:
             return recipe
         return Recipe(criterion=self.criterion, splits=recipe.splits, missing=recipe.missing)
 
@@ -83,13 +87,17 @@ class Scene:
 
     def round_table(self, number: int) -> Table:
         boosted = self.boosted(max(1, number - 1))
-        for table in islice(round_tables(boosted, self.parts[0]), number - 1, None):
+        for table in islice(
+            boosted.recipe.tables(boosted, sample(boosted.recipe.recipe, self.parts[0])),
+            number - 1,
+            None,
+        ):
             return table
         raise PurtreeError(_ended(boosted, number))
 
     def boosted(self, rounds: int) -> Ensemble:
         recipe = self.query.recipe
-        if not isinstance(recipe, AdaBoost | GradientBoosting):
+        if not isinstance(recipe, Boosting):
             raise PurtreeError('round needs the recipe "adaboost" or "gradient_boosting".')
         ensemble = train(evolve(recipe, rounds=rounds), self.parts[0])
         assert isinstance(ensemble, Ensemble)
@@ -125,9 +133,9 @@ class Scene:
         """The split that is spelled out or, where a threshold or subset is left open, the best."""
         column = self.data.table.column(split.feature or "")
         question = _question(column, split, self.recipe)
-        options: list[Candidate] = []
+        options: Sequence[Candidate] = []
         if question is None:
-            options = Search(self.data).candidates(rows, [column.name], "first")
+            options = search_for(self.data).splits(rows, [column.name], "first")
         elif _divides(self.data, rows, question):
             options = splits_by(self.data, rows, question)
         if not options:  # Books do score a split that sends every row one way.
@@ -224,7 +232,8 @@ def _question(column: Column, split: Split, recipe: Recipe) -> Question | None:
 
 
 def _divides(data: Sample, rows: Rows, question: Question) -> bool:
-    is_which = isinstance(question, Which)
-    codes = data.columns[question.feature].codes[rows.index]
-    answers = set((codes if is_which else data.answers(question, rows)).tolist())
-    return len(answers - ({MISSING} if data.recipe.missing == "fractional" else set())) > 1
+    routed = [is_missing(question.feature)] if data.recipe.missing == "route" else []
+    if isinstance(question, Which):  # quicker than a mask for each of very many values
+        codes = set(data.columns[question.feature].codes[rows.index].tolist())
+        return len(codes if routed else codes - {MISSING}) > 1
+    return sum(bool(mask.any()) for mask in data.masks([*question.conditions, *routed], rows)) > 1

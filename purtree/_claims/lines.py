@@ -15,10 +15,9 @@ from purtree._arithmetic.rounding_intervals import Sources, could_be
 from purtree._arithmetic.safe_evaluate import value_of, within
 from purtree._claims.queries import Worked
 from purtree._claims.slips import LOST_SIGN, NATURAL_LOG, Slip
-from purtree._criteria.working import Base
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.reals import Number
-from purtree._exact.terms import Log, Negative, Sum, Term, evaluate, map_parts
+from purtree._exact.terms import Base, Log, Negative, Sum, Term, evaluate, map_parts
 
 _MOST_STEPS = 500  # of the textbook's working, to recognise a side calculation by
 _MOST_SIGNS = 16  # to try turning

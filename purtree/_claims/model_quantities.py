@@ -7,15 +7,15 @@ from purtree._claims.context import Scene
 from purtree._claims.node_quantities import FEW_ROWS, row_targets, row_weights, times
 from purtree._claims.queries import Answer, Worked
 from purtree._claims.where import code_of, where_text
-from purtree._criteria.measures import Impurity, mass
+from purtree._criteria.criterion import Impurity
+from purtree._criteria.masses import mass
 from purtree._criteria.tallies import AnyTally
+from purtree._ensembles.adaboost import Round, odds, say_for
+from purtree._ensembles.gradient_boosting import Correction
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._exact.terms import (
-    Log,
-    Negative,
     Power,
-    Product,
     Quotient,
     Stage,
     Sum,
@@ -24,22 +24,20 @@ from purtree._exact.terms import (
     fraction,
     value_term,
 )
+from purtree._exact.working import written
 from purtree._grow.all_trees import count_trees
+from purtree._pruning.cost_complexity import CostComplexity, rise_for_each_leaf, risk_kind
 from purtree._table.arrays import objects
 from purtree._table.table import whole_weights
-from purtree._tree import risks
 from purtree._tree import tree as trees
-from purtree._tree.ensemble import Correction, Member, Round, odds
+from purtree._tree.ensemble import Member
 from purtree._tree.evaluation import fit_of, true_values
 from purtree._tree.nodes import Branch
 from purtree._tree.predict_many import values_for
 from purtree._tree.prediction import model_support, model_value, model_values
-from purtree._tree.pruning import CostComplexity
 from purtree._tree.recipe import is_regression
 from purtree._tree.sample import walk_rows
 from purtree._tree.tree import Tree
-
-_ONE, _TWO = fraction(1), fraction(2)
 
 
 def probability(scene: Scene) -> Worked:
@@ -100,7 +98,7 @@ def tied_trees(scene: Scene) -> Worked:
 
 def _risk_kind(scene: Scene) -> Impurity:
     method = scene.query.pruning
-    return risks.risk_kind(
+    return risk_kind(
         method if isinstance(method, CostComplexity) else CostComplexity(0), scene.recipe
     )
 
@@ -117,13 +115,12 @@ def risk(scene: Scene) -> Worked:
 def link_alpha(scene: Scene) -> Worked:
     """(R(t) − R(T_t)) / (leaves − 1), for the branch that has the rows of `where`."""
     wanted = scene.rows.index.tobytes()
-    for _, node, rows in walk_rows(scene.data, _tree(scene).root):
+    for node, rows in walk_rows(scene.data, _tree(scene).root):
         if isinstance(node, Branch) and rows.index.tobytes() == wanted:
             below = trees.leaves(node)
             subtree = Stage("risk", Sum(tuple(_risk(scene, leaf.tally) for leaf in below)))
-            saved = Sum((fraction(len(below)), Negative(_ONE)))
-            rise = Sum((_risk(scene, node.tally), Negative(subtree)))
-            return node_quantities.of_node(scene, Quotient(rise, saved))
+            alpha = written(rise_for_each_leaf, _risk(scene, node.tally), subtree, len(below))
+            return node_quantities.of_node(scene, alpha)
     place = f"where {where_text(scene.query.where)}" if scene.query.where else "at its root"
     raise PurtreeError(f"The tree has no split {place}, so there is no link to cut.")
 
@@ -155,11 +152,7 @@ def round_alpha(scene: Scene) -> Worked:
         raise PurtreeError(f"Round {scene.query.round} makes no error, so its alpha is infinite.")
     if odds(step) == 1:
         return Worked(fraction(0))
-    log = Stage("log", Log(Quotient(Sum((_ONE, Negative(error))), error), "e"))
-    classes = len(scene.data.labels or ())
-    if classes == 2:
-        return Worked(Product((Quotient(_ONE, _TWO), log)))
-    return Worked(Sum((log, Stage("log", Log(fraction(classes - 1), "e")))))
+    return Worked(written(say_for, error, len(scene.data.labels or ()) - 1))
 
 
 def round_loss(scene: Scene) -> Worked:
@@ -171,5 +164,5 @@ def round_loss(scene: Scene) -> Worked:
         return Worked(decimal(step.sse))
     after = Scene(evolve(scene.query, round=(scene.query.round or 1) + 1), scene.table, "variance")
     rows = after.data.everything()
-    squares = (Power(Stage("residual", decimal(y)), _TWO) for y in row_targets(after, rows))
+    squares = (Power(Stage("residual", decimal(y)), fraction(2)) for y in row_targets(after, rows))
     return Worked(Sum(tuple(map(times, row_weights(after, rows), squares))))

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 
 from purtree._claims.context import Scene
-from purtree._claims.queries import Worked
+from purtree._claims.queries import Query, Worked
 from purtree._claims.where import code_of
-from purtree._criteria import working
-from purtree._criteria.measures import Impurity, Sums
+from purtree._criteria import criterion, scorer_of, variance
+from purtree._criteria.criterion import Branches, Impurity, Scorer, Sums
+from purtree._criteria.entropy import ENTROPY
 from purtree._criteria.tallies import AnyTally, Tally
+from purtree._criteria.variance import STD, with_ddof
+from purtree._document.number_text import share_term
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, ratio
-from purtree._exact.reals import divide
 from purtree._exact.terms import (
     Negative,
     Power,
@@ -24,9 +27,9 @@ from purtree._exact.terms import (
     fraction,
     value_term,
 )
-from purtree._tree import risks
+from purtree._exact.working import written
+from purtree._pruning.pessimistic import Pessimistic, upper_limit
 from purtree._tree.decision import Candidate, unknown_weight
-from purtree._tree.pruning import Pessimistic
 from purtree._tree.sample import Rows
 
 # Up to this many rows, a sum is written out row by row, as a book would do it.
@@ -48,19 +51,26 @@ def _sums(scene: Scene, tallies: Sequence[AnyTally]) -> list[Sums]:
     return [tally.sums for tally in tallies]
 
 
-def impurity(kind: Impurity, scene: Scene) -> Worked:
-    query, [sums] = scene.query, _sums(scene, [scene.tally])
-    return of_node(scene, working.impurity(kind, sums, base=query.base, ddof=query.ddof))
+def node_term(kind: Impurity, query: Query, sums: Sums) -> Term:
+    return written(with_ddof(query.ddof, kind).of, sums, base=query.base)
 
 
-def weighted(kind: Impurity, scene: Scene) -> Worked:
-    query, branches = scene.query, _sums(scene, scene.split.tallies)
-    return of_split(scene, working.weighted(kind, branches, base=query.base, ddof=query.ddof))
+def weighted_term(kind: Impurity, query: Query, branches: Branches) -> Term:
+    return written(with_ddof(query.ddof, kind).weighted, branches, base=query.base)
 
 
 def gain_term(kind: Impurity, scene: Scene, split: Candidate) -> Term:
     query, branches = scene.query, _sums(scene, split.tallies)
-    return working.gain(kind, branches, unknown_weight(split), base=query.base, ddof=query.ddof)
+    scorer = Scorer(kind.name, with_ddof(query.ddof, kind))
+    return written(scorer.gain, branches, unknown_weight(split), base=query.base)
+
+
+def impurity(kind: Impurity, scene: Scene) -> Worked:
+    return of_node(scene, node_term(kind, scene.query, *_sums(scene, [scene.tally])))
+
+
+def weighted(kind: Impurity, scene: Scene) -> Worked:
+    return of_split(scene, weighted_term(kind, scene.query, _sums(scene, scene.split.tallies)))
 
 
 def gain(kind: Impurity, scene: Scene) -> Worked:
@@ -68,8 +78,9 @@ def gain(kind: Impurity, scene: Scene) -> Worked:
 
 
 def split_information(scene: Scene) -> Worked:
-    sizes, unknown = [tally.total for tally in scene.split.tallies], unknown_weight(scene.split)
-    return of_split(scene, working.split_information(sizes, unknown, base=scene.query.base))
+    sizes = [*(tally.total for tally in scene.split.tallies), unknown_weight(scene.split)]
+    formula = partial(criterion.split_information, ENTROPY)
+    return of_split(scene, written(formula, sizes, base=scene.query.base))
 
 
 def gain_ratio(scene: Scene) -> Worked:
@@ -78,9 +89,8 @@ def gain_ratio(scene: Scene) -> Worked:
         raise PurtreeError(
             f"{quoted(split.question.feature)} sends every row one way, so its gain ratio is 0/0."
         )
-    branches = [tally.sums for tally in split.tallies]
-    term = working.gain_ratio(branches, unknown_weight(split), base=scene.query.base)
-    return of_split(scene, term)
+    branches, formula = [tally.sums for tally in split.tallies], scorer_of("gain_ratio").score
+    return of_split(scene, written(formula, branches, unknown_weight(split), base=scene.query.base))
 
 
 def _in_class(scene: Scene, tally: AnyTally) -> Rational:
@@ -99,7 +109,7 @@ def errors(scene: Scene) -> Worked:
 
 
 def probability(scene: Scene) -> Worked:
-    return of_node(scene, working.share(_in_class(scene, scene.tally), scene.tally.total))
+    return of_node(scene, share_term(_in_class(scene, scene.tally), scene.tally.total))
 
 
 def share(scene: Scene) -> Worked:
@@ -108,10 +118,10 @@ def share(scene: Scene) -> Worked:
     if query.subset is None and query.threshold is None:
         raise PurtreeError("share needs a subset or a threshold, to say which rows are meant.")
     if len(scene.split.tallies) == 1:  # all on one side
-        question = scene.split.question
-        return of_split(scene, fraction(int(0 in scene.data.answers(question, scene.rows))))
+        [yes] = scene.data.masks(scene.split.conditions[:1], scene.rows)
+        return of_split(scene, fraction(int(yes.any())))
     sizes = [tally.total for tally in scene.split.tallies]
-    return of_split(scene, working.share(sizes[0], sum(sizes)))
+    return of_split(scene, share_term(sizes[0], sum(sizes)))
 
 
 def row_weights(scene: Scene, rows: Rows) -> list[Rational]:
@@ -138,7 +148,7 @@ def times(weight: Rational, term: Term) -> Term:
 def mean(scene: Scene) -> Worked:
     tally, rows = scene.tally, scene.rows
     if scene.query.round is None or len(rows.index) > FEW_ROWS:
-        return of_node(scene, working.mean(tally.sums))
+        return of_node(scene, written(variance.mean, tally.sums))
     residuals = (Stage("residual", decimal(y)) for y in row_targets(scene, rows))
     total = Sum(tuple(map(times, row_weights(scene, rows), residuals)))
     return of_node(scene, Quotient(total, decimal(tally.total)))
@@ -148,8 +158,8 @@ def cv(scene: Scene) -> Worked:
     n, total, squares = scene.tally.sums
     if not total:
         raise PurtreeError("The mean is 0, so there is no coefficient of variation.")
-    size = working.mean((n, max(total, -total), squares))
-    return of_node(scene, Quotient(impurity("std", scene).term, size))
+    size = written(variance.mean, (n, max(total, -total), squares))
+    return of_node(scene, Quotient(impurity(STD, scene).term, size))
 
 
 def _squared_error(tally: AnyTally) -> Term:
@@ -165,27 +175,27 @@ def _over_branches(scene: Scene, part: Callable[[AnyTally], Term]) -> Worked:
     return of_split(scene, Sum(tuple(parts)))
 
 
+def deviations(targets: Sequence[tuple[Rational, Rational]]) -> Term:
+    """Σ w·(y − mean)² over (y, w) pairs: the long way, as a book does it for a few rows."""
+    n = sum(w for _, w in targets)
+    centre = Stage("mean", decimal(Fraction(sum(y * w for y, w in targets), n)))
+    squares = ((Power(Sum((decimal(y), Negative(centre))), fraction(2)), w) for y, w in targets)
+    return Sum(tuple(Stage("term", times(w, square)) for square, w in squares))
+
+
 def sse(scene: Scene) -> Worked:
     rows = scene.rows
     if scene.query.feature is None and scene.tally.total and len(rows.index) <= FEW_ROWS:
         pairs = zip(row_targets(scene, rows), row_weights(scene, rows), strict=True)
-        return of_node(scene, working.deviations(list(pairs)))
+        return of_node(scene, deviations(list(pairs)))
     return _over_branches(scene, _squared_error)
 
 
 def _upper_limit(scene: Scene, tally: AnyTally) -> Term:
     """The pessimistic error rate: the binomial limit if no error was seen, else the normal one."""
     method = scene.query.pruning if isinstance(scene.query.pruning, Pessimistic) else Pessimistic()
-    n, wrong = tally.total, tally.total - max(tally.sums)
-    seen, size = wrong + Fraction(method.corrected, 2), decimal(n)
-    term: Term
-    if method.corrected and not wrong:
-        term = working.binomial_limit(decimal(method.confidence), size)
-    elif method.corrected and (wrong < 1 or seen >= n):  # C4.5 interpolates these rare cases
-        term = value_term(divide(risks.pessimistic_errors(method, n, wrong), n))
-    else:
-        term = working.normal_limit(working.share(seen, n), size, decimal(risks.deviate(method)))
-    return Stage("rate", term)
+    limit = upper_limit(method, tally.total, tally.total - max(tally.sums), written)
+    return Stage("rate", limit if isinstance(limit, Term) else value_term(limit))
 
 
 def pessimistic_errors(scene: Scene) -> Worked:
@@ -197,5 +207,5 @@ def pessimistic_rate(scene: Scene) -> Worked:
         return of_node(scene, _upper_limit(scene, scene.tally))
     n = sum(tally.total for tally in scene.split.tallies)
     return _over_branches(
-        scene, lambda t: Product((working.share(t.total, n), _upper_limit(scene, t)))
+        scene, lambda t: Product((share_term(t.total, n), _upper_limit(scene, t)))
     )

@@ -1,27 +1,21 @@
 """Recipes and methods of pruning, given as themselves, by name, or as a table in a file."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from attrs import evolve, fields
+from attrs import NOTHING, evolve, fields
 
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._tree.ensemble import AdaBoost, EnsembleRecipe, Forest, GradientBoosting
-from purtree._tree.pruning import CostComplexity, Method, Pessimistic, ReducedError
+from purtree._methods import ENSEMBLES, PRUNINGS
+from purtree._tree.ensemble import EnsembleRecipe
+from purtree._tree.pruning import Method
 from purtree._tree.recipe import PRESETS, Recipe
 
 T = TypeVar("T")
 
-_RECIPES: dict[str, Recipe | EnsembleRecipe] = {
+_RECIPES: dict[str, Any] = {
     **PRESETS,
-    "forest": Forest(),
-    "adaboost": AdaBoost(),
-    "gradient_boosting": GradientBoosting(),
-}
-_METHODS: dict[str, Method] = {
-    "cost_complexity": CostComplexity(0),
-    "pessimistic": Pessimistic(),
-    "reduced_error": ReducedError(None),
+    **{name: cast(Any, kind)() for name, kind in ENSEMBLES.items()},
 }
 
 
@@ -42,7 +36,8 @@ def as_recipe(given: object) -> Recipe | EnsembleRecipe | None:
     outer = {key: changes.pop(key) for key in own if key in changes}
     if not isinstance(preset, Recipe):
         outer["recipe"] = evolve(preset.recipe, **changes)
-    return evolve(preset, **outer)
+    recipe: Recipe | EnsembleRecipe = evolve(preset, **outer)
+    return recipe
 
 
 def as_method(given: object) -> Method | None:
@@ -50,9 +45,13 @@ def as_method(given: object) -> Method | None:
     if given is None or isinstance(given, Method):
         return given
     changes = _as_mapping("pruning", "method", given)
-    method = _named("pruning method", changes.pop("method", None), _METHODS)
-    refuse_unknown("pruning", changes, [f.alias for f in fields(type(method)) if f.name != "table"])
-    return evolve(method, **changes)
+    kind: Any = _named("pruning method", changes.pop("method", None), PRUNINGS)
+    settings = [f for f in fields(kind) if "table" not in f.metadata]
+    refuse_unknown("pruning", changes, [f.alias for f in settings])
+    # A claim about one link needs no alpha, and the validation rows are those of `test`.
+    unset = {f.alias: 0 if f in settings else None for f in fields(kind) if f.default is NOTHING}
+    method: Method = kind(**unset | changes)
+    return method
 
 
 def _as_mapping(what: str, name_key: str, given: object) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from purtree._claims import best_choices, model_quantities, node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.options import refuse_unknown
 from purtree._claims.queries import KEYS, SETTINGS, Answer, Choice, Query
-from purtree._criteria.measures import IMPURITY_OF, Criterion
+from purtree._criteria import CriterionName, scorer_of
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.symbolic import to_sympy
 from purtree._table.table import Table, require_table
@@ -22,7 +22,7 @@ class Quantity:
     """How to work a quantity out, the criterion that it implies, and the keys that it reads."""
 
     work: Callable[[Scene], Answer]
-    criterion: Criterion | None
+    criterion: CriterionName | None
     takes: str = ""
     needs: str = ""
 
@@ -31,7 +31,7 @@ _NODE = "where known_only round"
 _SPLIT = f"{_NODE} feature threshold subset"
 
 # For each criterion: the impurity of a node, its weighted mean over a split, and the difference.
-FAMILIES: dict[Criterion, tuple[str, str, str]] = {
+FAMILIES: dict[CriterionName, tuple[str, str, str]] = {
     "gini": ("gini", "weighted_gini", "gini_gain"),
     "entropy": ("entropy", "weighted_entropy", "information_gain"),
     "error": ("error", "weighted_error", "error_gain"),
@@ -40,8 +40,9 @@ FAMILIES: dict[Criterion, tuple[str, str, str]] = {
 }
 
 
-def _family(criterion: Criterion) -> dict[str, Quantity]:
-    (node, weighted, gain), kind = FAMILIES[criterion], IMPURITY_OF[criterion]
+def _family(criterion: CriterionName) -> dict[str, Quantity]:
+    (node, weighted, gain), kind = FAMILIES[criterion], scorer_of(criterion).impurity
+    assert kind is not None
     return {
         node: Quantity(partial(node_quantities.impurity, kind), criterion, _NODE),
         weighted: Quantity(partial(node_quantities.weighted, kind), criterion, _SPLIT, "feature"),
@@ -118,7 +119,9 @@ def _cure(name: str, key: str) -> str:
 
 
 def scene_of(query: Query, table: Table) -> Scene:
-    criterion = "entropy" if query.label is not None else QUANTITIES[query.quantity].criterion
+    criterion: CriterionName | None = (
+        "entropy" if query.label is not None else QUANTITIES[query.quantity].criterion
+    )
     query = evolve(query, feature=None) if _repeats_where(query) else query
     return Scene(query, require_table(table), criterion)
 

@@ -12,12 +12,11 @@ from attrs import Attribute, Converter, field, fields, frozen
 
 from purtree._claims.options import as_method, as_recipe, refuse_unknown
 from purtree._criteria.tallies import AnyTally
-from purtree._criteria.working import Base
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
-from purtree._exact.terms import Term, evaluate
-from purtree._mapping import FrozenMapping
+from purtree._exact.terms import Base, Term, evaluate
+from purtree._frozen import FrozenMapping
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import EnsembleRecipe

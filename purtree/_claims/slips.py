@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
@@ -10,10 +11,11 @@ from attrs import evolve, frozen
 from purtree._arithmetic.printed_figures import fit, read_figure
 from purtree._claims.claim import subject
 from purtree._claims.context import Scene
+from purtree._claims.node_quantities import node_term, weighted_term
 from purtree._claims.quantities import FAMILIES, QUANTITIES, answer_in
 from purtree._claims.queries import Cell, Worked
-from purtree._criteria import working
-from purtree._criteria.measures import IMPURITY_OF, REGRESSION_IMPURITIES, Impurity
+from purtree._criteria import scorer_of
+from purtree._criteria.criterion import CLASSES
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import Negative, Quotient, Sum, Term, evaluate, fraction
@@ -97,11 +99,11 @@ def _in_the_formula(scene: Scene) -> Iterator[Slip]:
     query, criterion = scene.query, QUANTITIES[scene.query.quantity].criterion
     if criterion not in FAMILIES or query.quantity not in FAMILIES[criterion][1:]:
         return
-    kind, (impurity_name, _, gain_name) = IMPURITY_OF[criterion], FAMILIES[criterion]
+    kind, (impurity_name, _, gain_name) = scorer_of(criterion).impurity, FAMILIES[criterion]
+    assert kind is not None
     branches = [tally.sums for tally in scene.split.tallies if tally.total]
 
-    def impurity(sums: tuple[Any, ...], kind: Impurity = kind) -> Term:
-        return working.impurity(kind, sums, base=query.base, ddof=query.ddof)
+    impurity = partial(node_term, kind, query)
 
     def result(after: Term, before: Term | None = None) -> Term:
         before = before or impurity(scene.tally.sums)
@@ -113,9 +115,9 @@ def _in_the_formula(scene: Scene) -> Iterator[Slip]:
     yield Slip("unweighted", sentence, result(average))
 
     root, reused = impurity(scene.data.root.sums), f"the root's {impurity_name} was reused"
-    weighted = working.weighted(kind, branches, base=query.base, ddof=query.ddof)
+    weighted = weighted_term(kind, query, branches)
     yield Slip("root_reused", f"{reused} for this node's", result(weighted, root))
-    if kind not in REGRESSION_IMPURITIES:
+    if kind.task is CLASSES:
         own = impurity(tuple(map(sum, branches)))
         sentence = f"the {impurity_name} of the feature's own values was taken, not the labels'"
         yield Slip("own_values", sentence, result(own))

@@ -23,7 +23,7 @@ from purtree._document.blocks import (
 )
 from purtree._document.chains import chain
 from purtree._document.number_text import amount, approximation, figure, measurement
-from purtree._document.words import cells, census, clipped, condition, say, series
+from purtree._document.words import cells, census, clipped, premise, say, series
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Numeral, Term, decimal, evaluate
@@ -104,7 +104,10 @@ def _rows(answer: Answer) -> Iterator[Block]:
     yield say(f"The node has {census(answer.tally)}.")
     split = answer.split if isinstance(answer, Worked) else None
     if split is not None and 1 < len(split.tallies) <= _MOST_ROWS:
-        items = [f"{condition(split, i)}: {census(t)}" for i, t in enumerate(split.tallies)]
+        items = [
+            f"{premise(c)}: {census(t)}"
+            for c, t in zip(split.conditions, split.tallies, strict=True)
+        ]
         items += [f"unknown: {census(split.unknown)}"] if split.unknown else []
         yield Bullets(cells(*items))
 

@@ -85,8 +85,11 @@ class Verdict(Displayed):
     def __bool__(self) -> bool:
         return self.ok
 
+    def __document__(self) -> Document:
+        return account(self._judgement)
+
     def __str__(self) -> str:
-        return as_text(verdict_document(self))
+        return as_text(self)
 
     def __repr__(self) -> str:
         return f"<Verdict {self.kind}: {repr(self.claim).removeprefix('<Claim ')}"
@@ -94,10 +97,6 @@ class Verdict(Displayed):
 
 def _name(slip: Slip | None) -> str | None:
     return slip.name if slip else None
-
-
-def verdict_document(verdict: Verdict) -> Document:
-    return account(verdict._judgement)
 
 
 def check(claim: Claim, table: Table) -> Verdict:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
 
-from purtree._tree.phrases import visible
+from purtree._errors import visible
 
 _PATIENCE = 0.5  # seconds of work before a bar is worth showing
 

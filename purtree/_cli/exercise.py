@@ -17,11 +17,10 @@ from purtree._cli.model_flags import add_recipe_arguments, given, recipe_from, w
 from purtree._cli.output import print_text
 from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
 from purtree._document.words import counted
-from purtree._errors import PurtreeError
+from purtree._errors import PurtreeError, visible
 from purtree._render.formats import save, write_whole
 from purtree._teaching.exercise_files import key_text
 from purtree._teaching.exercises import Exercise, exercises
-from purtree._tree.phrases import visible
 from purtree._tree.recipe import is_regression
 
 SHEET_FORMATS = {"text": "txt", "markdown": "md", "html": "html", "latex": "tex", "pdf": "pdf"}

@@ -13,8 +13,7 @@ from purtree._cli.table_flags import (
     read_like,
     saved_model,
 )
-from purtree._errors import PurtreeError, quoted
-from purtree._tree.phrases import visible
+from purtree._errors import PurtreeError, quoted, visible
 from purtree._verify import verify
 
 

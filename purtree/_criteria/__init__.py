@@ -1,1 +1,36 @@
 """Tallies, and the criteria that score a split by them."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Literal, TypeAlias
+
+from purtree._criteria.criterion import Scorer
+from purtree._criteria.entropy import ENTROPY
+from purtree._criteria.gini import GINI
+from purtree._criteria.misclassification import ERROR
+from purtree._criteria.own import Criterion, scorer_for
+from purtree._criteria.variance import STD, VARIANCE
+
+CriterionName: TypeAlias = Literal[
+    "entropy", "gini", "gain_ratio", "error", "variance", "sd_reduction"
+]
+
+CRITERIA: Mapping[str, Scorer] = MappingProxyType(
+    {
+        scorer.name: scorer
+        for scorer in (
+            Scorer("entropy", ENTROPY),
+            Scorer("gini", GINI),
+            Scorer("gain_ratio", ENTROPY, divisor=ENTROPY),
+            Scorer("error", ERROR, needs_gain=True),
+            Scorer("variance", VARIANCE),
+            Scorer("sd_reduction", STD),
+        )
+    }
+)
+
+
+def scorer_of(criterion: str | Criterion | Scorer) -> Scorer:
+    if isinstance(criterion, Scorer):
+        return criterion
+    return CRITERIA[criterion] if isinstance(criterion, str) else scorer_for(criterion)

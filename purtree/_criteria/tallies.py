@@ -1,96 +1,80 @@
 """What a node knows of its rows: class counts, or the sums that fix a mean and a variance."""
 
-from decimal import Context
-from typing import TypeAlias
+from collections.abc import Iterable
+from typing import Any, ClassVar, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
-from purtree._criteria import measures
-from purtree._criteria.measures import REGRESSION_IMPURITIES, Impurity, Sums
+from purtree._criteria import masses
+from purtree._criteria.criterion import CLASSES, NUMBERS, Impurity, Task, pooled
+from purtree._criteria.entropy import ENTROPY
+from purtree._criteria.gini import GINI
+from purtree._criteria.misclassification import ERROR
+from purtree._criteria.variance import STD, VARIANCE
 from purtree._errors import PurtreeError
-from purtree._exact.rationals import Rational, exact_text, ratio
+from purtree._exact.rationals import Rational, brief, ratio, rational
 from purtree._exact.reals import Number
 from purtree._exact.symbolic import Expr, to_sympy
+from purtree._frozen import as_tuple
 from purtree._table.exact_array import Label
 
 
+def _quantity(kind: Impurity) -> Any:
+    return property(lambda self: to_sympy(impurity(kind, getattr(self, "tally", self))))
+
+
 class Impurities:
-    """The impurities of anything that has a tally, as sympy."""
+    """The impurities of a tally, or of anything that has one, as sympy. Entropy is in bits."""
 
     __slots__ = ()
 
-    def _measured(self) -> "AnyTally":
-        raise NotImplementedError
-
-    def _impurity(self, kind: Impurity) -> Expr:
-        return to_sympy(impurity(kind, self._measured()))
-
-    @property
-    def gini(self) -> Expr:
-        return self._impurity("gini")
-
-    @property
-    def entropy(self) -> Expr:
-        """In bits."""
-        return self._impurity("entropy")
-
-    @property
-    def error(self) -> Expr:
-        """The share of rows outside the majority."""
-        return self._impurity("error")
-
-    @property
-    def variance(self) -> Expr:
-        """The mean squared deviation from the mean."""
-        return self._impurity("variance")
-
-    @property
-    def std(self) -> Expr:
-        return self._impurity("std")
+    gini: Expr = _quantity(GINI)
+    entropy: Expr = _quantity(ENTROPY)
+    error: Expr = _quantity(ERROR)
+    variance: Expr = _quantity(VARIANCE)
+    std: Expr = _quantity(STD)
 
 
 @frozen(repr=False)
 class Tally(Impurities):
     """The weight of rows in each class. A count is an int, or a Fraction if it is not whole."""
 
-    labels: tuple[Label, ...]
-    counts: tuple[Rational, ...]
+    task: ClassVar[Task] = CLASSES
+
+    labels: tuple[Label, ...] = field(converter=as_tuple)
+    counts: tuple[Rational, ...] = field(converter=as_tuple)
 
     @property
     def total(self) -> Rational:
         return sum(self.counts)
 
     @property
-    def sums(self) -> Sums:
+    def sums(self) -> tuple[Rational, ...]:
         return self.counts
-
-    def _measured(self) -> "Tally":
-        return self
 
     def __repr__(self) -> str:
         pairs = zip(self.labels[:8], self.counts, strict=False)
         shown = [f"{label!r}: {brief(count)}" for label, count in pairs]
-        return f"<Tally {', '.join(shown)}{', …' * (len(self.labels) > 8)}>"
+        return f"<Tally {', '.join(shown)}{', …' if len(self.labels) > 8 else ''}>"
 
 
 @frozen(repr=False)
 class Moments(Impurities):
     """The tally of a regression node: the weight of its rows, Σy and Σy²."""
 
+    task: ClassVar[Task] = NUMBERS
+
     total: Rational
     sum: Rational
     squares: Rational
 
     @property
-    def sums(self) -> Sums:
+    def sums(self) -> tuple[Rational, ...]:
         return self.total, self.sum, self.squares
 
     @property
     def mean(self) -> Expr:
         return to_sympy(ratio(self.sum, self.total or 1))
-
-    def _measured(self) -> "Moments":
-        return self
 
     def __repr__(self) -> str:
         return f"<Moments {brief(self.total)} rows, mean {brief(ratio(self.sum, self.total or 1))}>"
@@ -99,17 +83,13 @@ class Moments(Impurities):
 AnyTally: TypeAlias = Tally | Moments
 
 
-def brief(value: Rational) -> str:
-    """A number for a `repr`: exact if that is short."""
-    text = exact_text(value)
-    if len(text) <= 24:
-        return text
-    return f"≈{Context(prec=8).divide(value.numerator, value.denominator)}"
-
-
-def with_sums(like: AnyTally, sums: Sums) -> AnyTally:
+def with_sums(like: AnyTally, sums: Iterable[Rational]) -> AnyTally:
     """A tally of the same kind as `like`."""
     return Tally(like.labels, sums) if isinstance(like, Tally) else Moments(*sums)
+
+
+def together(*tallies: AnyTally) -> AnyTally:
+    return with_sums(tallies[0], pooled([tally.sums for tally in tallies]))
 
 
 def best_guess(tally: AnyTally) -> Label:
@@ -125,13 +105,19 @@ def is_pure(tally: AnyTally) -> bool:
     return tally.counts.count(0) >= len(tally.counts) - 1
 
 
-def sums_for(kind: Impurity, tally: AnyTally) -> Sums:
-    """The sums of `tally`, once it is known that `kind` can be measured on them."""
-    if (kind in REGRESSION_IMPURITIES) != isinstance(tally, Moments):
-        task = "regression" if isinstance(tally, Moments) else "classification"
-        raise PurtreeError(f"A {task} tree has no {kind}.")
+def errors(guess: Label, tally: AnyTally) -> Rational:
+    """The weight of the rows that `guess` gets wrong or, in regression, its squared error."""
+    if isinstance(tally, Moments):
+        return tally.squares - 2 * rational(guess) * tally.sum + rational(guess) ** 2 * tally.total
+    return sum(n for label, n in zip(tally.labels, tally.counts, strict=True) if label != guess)
+
+
+def sums_for(measure: Any, tally: AnyTally) -> tuple[Rational, ...]:
+    """The sums of `tally`, once it is known that an impurity or a criterion can measure them."""
+    if measure.task is not tally.task:
+        raise PurtreeError(f"A {tally.task.name} tree has no {measure.name}.")
     return tally.sums
 
 
 def impurity(kind: Impurity, tally: AnyTally) -> Number:
-    return measures.impurity(kind, sums_for(kind, tally))
+    return masses.impurity(kind, sums_for(kind, tally))

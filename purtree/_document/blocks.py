@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from math import isfinite
-from typing import Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 from attrs import frozen
 
@@ -119,11 +119,21 @@ class Document(Displayed):
     title: str
     blocks: tuple[Block, ...]
 
+    def __document__(self) -> "Document":
+        return self
+
     def __repr__(self) -> str:
         return f"<Document {quoted(self.title)}>"
 
     def __str__(self) -> str:
         return as_text(self)
+
+
+@runtime_checkable
+class Documented(Protocol):
+    """A value that offers its own page, which is all that `render` needs to know of it."""
+
+    def __document__(self) -> Document: ...
 
 
 def plotted(

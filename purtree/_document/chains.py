@@ -4,7 +4,7 @@ Exact steps come first and rounded ones last, so `=` never follows `≈`. A roun
 enough digits that its own arithmetic gives the final figure.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -30,6 +30,7 @@ from purtree._exact.terms import (
     decimal,
     evaluate,
     map_parts,
+    parts_of,
     replace_stage,
 )
 
@@ -58,7 +59,7 @@ def chain(
     """
     while isinstance(term, Stage):
         term = term.term
-    present = {part.name for part in _parts(term) if isinstance(part, Stage)}
+    present = {part.name for part in parts_of(term) if isinstance(part, Stage)}
     stages = [stage for stage in _STAGES if stage in present]
     forms = [partial(_with_stages, term, stages[:done]) for done in range(len(stages) + 1)]
     found = steps(forms, evaluate(term) if value is None else value, decimals, longest)
@@ -94,7 +95,7 @@ def steps(forms: Sequence[Form], value: Number, decimals: int, longest: int = LO
     """The forms, all of which must equal `value`, and then the value."""
     written = [step for form in forms if (step := _step(form, value, decimals, longest))]
     ending = tail(value, decimals)
-    if written and any(isinstance(part, Root) for part in _parts(ending[0][1])):
+    if written and any(isinstance(part, Root) for part in parts_of(ending[0][1])):
         ending = ending[1:]  # simplified roots say no more than the roots that were put in
     return _in_order([*written, *ending])
 
@@ -112,7 +113,7 @@ def _with_stages(term: Term, stages: list[str], write: Write) -> Term:
 
 def _step(form: Form, value: Number, decimals: int, longest: int) -> Step | None:
     term, exact = _written(form, decimals, fractions=True)
-    if sum(isinstance(part, Numeral) for part in _parts(term)) > longest:
+    if sum(isinstance(part, Numeral) for part in parts_of(term)) > longest:
         return None
     if exact:
         return "=", term
@@ -128,7 +129,7 @@ def _rounded_step(form: Form, value: Number, decimals: int) -> Step | None:
         if exact:
             return "=", term
         if not any(
-            isinstance(p, Sum | Product | Quotient | Root | Power) for p in _parts(_bare(term))
+            isinstance(p, Sum | Product | Quotient | Root | Power) for p in parts_of(_bare(term))
         ):
             return None
         with suppress(PurtreeError):  # rounding may leave a negative number under a root
@@ -169,23 +170,6 @@ def _written(form: Form, places: int, *, fractions: bool) -> tuple[Term, bool]:
         return map_parts(shortened, term)
 
     return shortened(form(write)), not rounded
-
-
-def _parts(term: Term) -> Iterator[Term]:
-    """`term` and all that is printed within it."""
-    pending = [term]
-
-    def keep(part: Term) -> Term:
-        pending.append(part)
-        return part
-
-    while pending:
-        part = pending.pop()
-        yield part
-        if isinstance(part, Call):
-            pending.extend(part.arguments)
-        else:
-            map_parts(keep, part)
 
 
 def _bare(term: Term) -> Term:

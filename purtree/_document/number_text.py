@@ -5,12 +5,14 @@ from fractions import Fraction
 from math import log10
 from typing import TypeAlias
 
+from purtree._criteria.criterion import share
 from purtree._document.blocks import Inline, Math, Relation
 from purtree._exact.rationals import Rational, decimal_places, exact_text
 from purtree._exact.reals import Number, Real, bounds, simplified
 from purtree._exact.rounding import decimal_text, rounded
 from purtree._exact.symbolic import over_primes
 from purtree._exact.terms import Negative, Numeral, Term, decimal, evaluate, fraction, value_term
+from purtree._exact.working import written
 
 Steps: TypeAlias = tuple[tuple[Relation, Term], ...]
 
@@ -56,9 +58,9 @@ def closed_form(value: Number) -> Term | None:
 def _factorable(value: Real) -> bool:
     monomials = [*value.numerator, *value.denominator]
     return len(monomials) <= _MOST_TO_SIMPLIFY and all(
-        n < _LARGEST_ATOM and power.denominator <= 2
+        kind != "sum" and n < _LARGEST_ATOM and power.denominator <= 2
         for monomial in monomials
-        for (_, n), power in monomial
+        for (kind, n), power in monomial
     )
 
 
@@ -165,3 +167,8 @@ def _about(value: Number, decimals: int) -> str:
     size = approximation(-value if negative else value, decimals)
     assert isinstance(size, Numeral)
     return f"≈ {'−' * negative}{size.text}"
+
+
+def share_term(part: Rational, total: Rational) -> Term:
+    """Such as 5/14, left unreduced."""
+    return written(share, part, total)

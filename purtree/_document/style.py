@@ -1,30 +1,16 @@
-"""How working is written: the reader's options, and the names of the quantities."""
+"""How working is written: the reader's options."""
 
 from numbers import Integral
 from typing import Literal
 
 from attrs import frozen
 
-from purtree._criteria.measures import Impurity
+from purtree._criteria.criterion import Impurity
+from purtree._document.notation import Notation
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.reals import LN2, Number
 
 MAX_DECIMALS = 100
-
-IMPURITY_NAMES: dict[Impurity, str] = {
-    "gini": "Gini",
-    "entropy": "entropy",
-    "error": "error",
-    "variance": "variance",
-    "std": "SD",
-}
-GAIN_NAMES: dict[Impurity, str] = {
-    "gini": "Gini gain",
-    "entropy": "gain",
-    "error": "error gain",
-    "variance": "variance reduction",
-    "std": "SD reduction",
-}
 
 
 @frozen
@@ -34,10 +20,11 @@ class Style:
     decimals: int = 3
     full: bool = True
     base: Literal[2, "e"] = 2
+    notation: Notation = Notation()
 
-    def scaled(self, kind: Impurity, value: Number) -> Number:
+    def scaled(self, kind: Impurity | None, value: Number) -> Number:
         """An impurity or a gain in the reader's units. The trail keeps entropies in bits."""
-        return value * LN2 if kind == "entropy" and self.base == "e" else value
+        return value * LN2 if kind and kind.in_bits and self.base == "e" else value
 
 
 def style_of(decimals: object = 3, working: object = "full", units: object = "bits") -> Style:

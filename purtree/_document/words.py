@@ -9,9 +9,9 @@ from purtree._document.blocks import Inline, Line, Paragraph
 from purtree._document.number_text import amount, measurement
 from purtree._exact.rationals import Rational, fraction_text, ratio, rational
 from purtree._table.exact_array import Label
+from purtree._tree.conditions import Condition, answer_text
 from purtree._tree.decision import Candidate
-from purtree._tree.phrases import answer_texts
-from purtree._tree.questions import OneOf, Question, Which
+from purtree._tree.questions import Question, Which
 
 MOST_NAMED = 8
 _LONGEST_TEXT = 120
@@ -106,28 +106,29 @@ def _few(values: Sequence[Label]) -> tuple[str, ...]:
     return *map(clipped, values[:MOST_NAMED]), f"… {len(values) - MOST_NAMED:,} more"
 
 
-def answer(split: Candidate, branch: int) -> str:
-    """What one branch says of the feature, with a long set of values cut short."""
-    question = split.question
-    if isinstance(question, Which):
-        if branch == len(question.values):
-            return "is missing"
-        alone = Which(question.feature, [clipped(question.values[branch])])
-        return answer_texts(Candidate(alone, (), missing=0 if split.missing == branch else None))[0]
-    if isinstance(question, OneOf):
-        brief = OneOf(question.feature, _few(question.values), _few(question.others))
-        split = evolve(split, question=brief)
-    return answer_texts(split)[branch]
+def _brief(condition: Condition) -> Condition:
+    return evolve(condition, values=condition.values and _few(condition.values))
 
 
-def condition(split: Candidate, branch: int) -> str:
-    return f"{clipped(split.question.feature)} {answer(split, branch)}"
+def answer(condition: Condition) -> str:
+    """What it says of its feature, as in a table whose header names that: "sunny" or "≤ 2.5"."""
+    match _brief(condition):
+        case Condition(values=(value,), missing=missing):
+            return f"{value} or missing" if missing else str(value)
+    return answer_text(_brief(condition))
+
+
+def premise(condition: Condition) -> str:
+    """Such as "outlook = sunny", with a long set of values cut short."""
+    return f"{clipped(condition.feature)} {answer_text(_brief(condition))}"
 
 
 def split_name(split: Candidate) -> str:
     """Such as "outlook", or "humidity ≤ 75 or missing"."""
     question = split.question
-    return clipped(question.feature) if isinstance(question, Which) else condition(split, 0)
+    return (
+        clipped(question.feature) if isinstance(question, Which) else premise(split.conditions[0])
+    )
 
 
 def question_name(question: Question) -> str:

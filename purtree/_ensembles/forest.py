@@ -1,54 +1,99 @@
-"""Growing a random forest."""
+"""The random forest (Breiman, 2001)."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, field, frozen
 
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.draws import stream
-from purtree._exact.rationals import Rational
-from purtree._grow.recursion import Progress, as_tree, grow_tree
+from purtree._exact.rationals import Rational, ratio, rational
+from purtree._frozen import as_tuple
+from purtree._grow import grow_tree
 from purtree._table.exact_array import Label
 from purtree._table.table import Table, reweighted, whole_weights
-from purtree._tree.ensemble import Bag, Ensemble, EnsembleRecipe, Forest, Member
+from purtree._tree.ensemble import Combiner, Ensemble, EnsembleRecipe, Member, Progress
 from purtree._tree.evaluation import fit_of
-from purtree._tree.nodes import Leaf
+from purtree._tree.fields import whole
 from purtree._tree.predict_many import values_for
-from purtree._tree.recipe import Recipe
-from purtree._tree.sample import Sample, sample
-from purtree._tree.voting import forest_value
+from purtree._tree.recipe import CART, Recipe, require_recipe
+from purtree._tree.sample import Sample
+from purtree._tree.tree import Feature
 
 
-def grow_forest(
-    forest: Forest, table: Table, executor: Executor | None, progress: Progress
-) -> Ensemble:
-    if executor is not None and not isinstance(executor, Executor):
-        raise PurtreeError(
-            f"executor must be a concurrent.futures.Executor, not {quoted(executor)}. Give a "
-            "ProcessPoolExecutor(), or a Dask client's get_executor()."
-        )
-    data = sample(forest.recipe, table)
-    grow = partial(grow_bag, forest, data.table)
-    bags = []
-    for bag in (map if executor is None else executor.map)(grow, range(forest.trees)):
-        bags.append(bag)
-        progress(len(bags) / forest.trees)
-    return evolve(as_ensemble(forest, data, tuple(bags)), held_out=_out_of_bag(data, bags))
+@frozen
+class Bag(Member):
+    """One tree of a forest. `draw` is how often each row of positive weight was drawn for it."""
+
+    draw: tuple[int, ...] = field(converter=as_tuple, repr=False)
 
 
-def as_ensemble(recipe: EnsembleRecipe, data: Sample, members: tuple[Member, ...]) -> Ensemble:
-    like = as_tree(data, Leaf(0, data.root, "forced"))
-    return Ensemble(
-        recipe,
-        members,
-        features=like.features,
-        target=like.target,
-        weight=like.weight,
-        missing_values=like.missing_values,
-    )
+@frozen
+class Forest(EnsembleRecipe):
+    """Trees on bootstrap samples, which vote or are averaged.
+
+    Each node draws `recipe.max_features` features: the square root of their number if that is
+    None. With "all", the forest is bagging.
+    """
+
+    member = Bag
+    records = ("held_out",)
+
+    recipe: Recipe = field(default=CART, converter=require_recipe)
+    trees: int = whole(100, least=1, kw_only=True, flag="N: how many trees (default: 100)")
+    seed: int = whole(0, kw_only=True)
+
+    def grow(self, data: Sample, executor: Executor | None, progress: Progress) -> Ensemble:
+        if executor is not None and not isinstance(executor, Executor):
+            raise PurtreeError(
+                f"executor must be a concurrent.futures.Executor, not {quoted(executor)}. Give a "
+                "ProcessPoolExecutor(), or a Dask client's get_executor()."
+            )
+        grow = partial(grow_bag, self, data.table)
+        bags = []
+        for bag in (map if executor is None else executor.map)(grow, range(self.trees)):
+            bags.append(bag)
+            progress(len(bags) / self.trees)
+        return Ensemble(self, bags, held_out=_out_of_bag(data, bags), **data.remembered())
+
+    def tables(self, ensemble: Ensemble, data: Sample) -> Iterator[Table]:
+        return (bag_table(data.table, bag.draw) for bag in bags_of(ensemble))
+
+    def combiner(self, ensemble: Ensemble) -> Combiner:
+        return partial(forest_value, ensemble.target.values)
+
+    def flaws(self, ensemble: Ensemble) -> Iterator[str]:
+        draws = [bag.draw for bag in bags_of(ensemble)]
+        if len(draws) != self.trees:
+            yield "the recipe asks for another number of trees"
+        if len({*map(len, draws), *map(sum, draws)}) != 1:
+            yield "a tree does not draw as many rows as the table has"
+        for tree in ensemble.trees:
+            ours, theirs = ((model.target, *model.features) for model in (tree, ensemble))
+            if len(ours) != len(theirs) or not all(map(_is_part, ours, theirs)):
+                yield "a tree's columns are not the forest's"
+
+
+def _is_part(part: Feature, whole: Feature) -> bool:
+    """A bootstrap sample may lack some of a column's values."""
+    if part.values is None or whole.values is None:
+        return part == whole
+    return part.name == whole.name and set(part.values) <= set(whole.values)
+
+
+def bags_of(ensemble: Ensemble) -> list[Bag]:
+    return [member for member in ensemble.members if isinstance(member, Bag)]
+
+
+def forest_value(labels: tuple[Label, ...] | None, values: Sequence[Label]) -> Label:
+    """The first of the labels with most votes, or the mean."""
+    if labels is None:
+        return ratio(sum(map(rational, values)), len(values))
+    return max(labels, key=Counter(values).__getitem__)
 
 
 def bag_recipe(forest: Forest, number: int) -> Recipe:
@@ -59,6 +104,8 @@ def bag_recipe(forest: Forest, number: int) -> Recipe:
 
 def bag_table(table: Table, draw: tuple[int, ...]) -> Table:
     """`table`, whose weights are all positive, with each row counted as often as it was drawn."""
+    if len(draw) != len(table):
+        raise PurtreeError("The forest was grown from another number of rows.")
     if table.weight is None:
         return reweighted(table, np.array(draw), 1)
     weights, denominator = whole_weights(table)

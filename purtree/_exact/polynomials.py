@@ -7,15 +7,17 @@ Two things are asked of them. `normal_forms` rewrites one so that a zero has no 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
+from itertools import count
 from math import floor, gcd, isqrt, lcm
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import Rational
 
 # ("log2", n) is log₂ n, ("ln", 2) is ln 2, ("base", n) is n itself and ("exp", 1) is e.
-Atom: TypeAlias = tuple[Literal["log2", "ln", "base", "exp"], int]
+# ("sum", terms) is the positive polynomial with those terms, which is there to have its root taken.
+Atom: TypeAlias = tuple[Literal["log2", "ln", "base", "exp", "sum"], Any]
 Monomial: TypeAlias = tuple[tuple[Atom, Rational], ...]  # atoms in order, each with its power
 Polynomial: TypeAlias = Mapping[Monomial, Rational]  # no coefficient is zero
 
@@ -119,6 +121,7 @@ def normal_forms(
     factors = {
         factor for polynomial in polynomials for monomial in polynomial for factor in monomial
     }
+    factors |= {f for (kind, n), _ in factors if kind == "sum" for m, _ in n for f in m}
     logs = {n for (kind, n), _ in factors if kind == "log2"}
     roots = {n for (kind, n), _ in factors if kind == "base"}
     degrees = lcm(*(power.denominator for (kind, _), power in factors if kind == "base"))
@@ -129,8 +132,13 @@ def normal_forms(
     log_basis = basis(logs | {2})
     root_basis = [_least_root(n, degrees) for n in basis(roots)]
 
+    @cache
     def expanded(atom: Atom, power: Rational) -> Polynomial:
         kind, n = atom
+        if kind == "sum":
+            inner = rewritten(dict(n))
+            root: Polynomial = {((("sum", tuple(sorted(inner.items()))), power % 1),): 1}
+            return reduce(multiply, [inner] * floor(power), root if power % 1 else ONE)
         if kind == "base":
             return {
                 tuple((("base", b), e * power) for b, e in _exponents(n, root_basis).items()): 1
@@ -142,11 +150,9 @@ def normal_forms(
         }
         return reduce(multiply, [parts] * int(power))
 
-    expansions = {factor: expanded(*factor) for factor in factors}
-
     def rewritten(polynomial: Polynomial) -> Polynomial:
         terms = add(
-            scale(reduce(multiply, (expansions[factor] for factor in monomial), ONE), coefficient)
+            scale(reduce(multiply, (expanded(*factor) for factor in monomial), ONE), coefficient)
             for monomial, coefficient in polynomial.items()
         )
         return add(_with_reduced_roots(monomial, c) for monomial, c in terms.items())
@@ -177,6 +183,15 @@ def enclose(polynomial: Polynomial, digits: int) -> tuple[Decimal, Decimal]:
     return context.subtract(centre, radius), context.add(centre, radius)
 
 
+def _closely(positive: Polynomial, digits: int) -> Decimal:
+    """The value, right to that many digits however much of it cancels."""
+    for doublings in count(1):
+        low, high = enclose(positive, digits << doublings)
+        if (Fraction(high) - Fraction(low)) * 10**digits < low:
+            break
+    return low
+
+
 def _context(digits: int) -> Context:
     return Context(prec=digits + _GUARD_DIGITS, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
 
@@ -199,6 +214,9 @@ def _monomial(monomial: Monomial, digits: int) -> Decimal:
         if kind in ("log2", "ln"):
             log = _ln(n, digits) if kind == "ln" else context.divide(_ln(n, digits), _ln(2, digits))
             value = context.multiply(value, context.power(log, int(power)))
+        elif kind == "sum":
+            log = context.ln(_closely(dict(n), context.prec))
+            logarithm = context.fma(_decimal(power, context), log, logarithm)
         elif kind == "base" and power == Fraction(1, 2):
             value = context.multiply(value, context.sqrt(context.create_decimal(n)))
         else:

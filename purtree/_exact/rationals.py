@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -127,3 +127,11 @@ def exact_text(value: Rational) -> str:
         return plain
     mantissa = f"{significant[0]}.{significant[1:]}".rstrip(".")
     return f"{'-' * (units < 0)}{mantissa}e{len(digits) - 1 - places}"
+
+
+def brief(value: Rational) -> str:
+    """A number for a `repr`: exact if that is short."""
+    text = exact_text(value)
+    if len(text) <= 24:
+        return text
+    return f"≈{Context(prec=8).divide(value.numerator, value.denominator)}"

@@ -156,13 +156,11 @@ def divide(top: Number, bottom: Number) -> Number:
 
 def log_sum(coefficients: Mapping[int, Rational]) -> Number:
     """The sum of c·log₂ n over the items (n, c)."""
-    return _number(
-        add(
-            {((("log2", n), 1),): c} if n & (n - 1) else {(): c * (n.bit_length() - 1)}
-            for n, c in coefficients.items()
-            if c
-        )
-    )
+    return _number(add(_log_term(n, c) for n, c in coefficients.items() if c))
+
+
+def _log_term(n: int, c: Rational) -> Polynomial:
+    return {((("log2", n), 1),): c} if n & (n - 1) else {(): c * (n.bit_length() - 1)}
 
 
 def log2(value: Number) -> Number:
@@ -175,7 +173,9 @@ def log2(value: Number) -> Number:
         raise PurtreeError("only a positive number has a logarithm")
     if not isinstance(value, Real):
         return log_sum({value.numerator: 1}) - log_sum({value.denominator: 1})
-    coefficient, powers = _as_powers(value, "logarithm")
+    if (product := _as_powers(value)) is None:
+        raise PurtreeError("the logarithm of a logarithm or of a sum of roots cannot be kept exact")
+    coefficient, powers = product
     logs = (divide(p, LN2) if kind == "exp" else log2(n) * p for (kind, n), p in powers)
     return log2(coefficient) + total(logs)
 
@@ -208,8 +208,20 @@ def power(base: Number, exponent: Rational) -> Number:
         whole = -(-exponent // 1)
         top = _root(base.numerator, exponent) * _root(base.denominator, whole - exponent)
         return divide(top, base.denominator**whole)
-    coefficient, powers = _as_powers(base, "root")
+    if (product := _as_powers(base)) is None:
+        return _root_of_sum(base, exponent)
+    coefficient, powers = product
     return power(coefficient, exponent) * _number({tuple((a, p * exponent) for a, p in powers): 1})
+
+
+def _root_of_sum(base: Real, exponent: Rational) -> Number:
+    """It is left as it is. Roots of equal sums cancel, and others are told apart by intervals."""
+    if base.denominator != ONE:
+        top, bottom = abs(Real(base.numerator)), abs(Real(base.denominator))
+        return divide(power(top, exponent), power(bottom, exponent))
+    if any(kind == "sum" for monomial in base.numerator for (kind, _), _ in monomial):
+        raise PurtreeError("roots that are nested three deep cannot be kept exact")
+    return Real({((("sum", tuple(sorted(base.numerator.items()))), exponent),): 1})
 
 
 def _root(n: int, exponent: Rational) -> Number:
@@ -233,7 +245,7 @@ def sqrt(value: Number) -> Number:
     return power(value, Fraction(1, 2))
 
 
-def _as_powers(value: Real, operation: str) -> tuple[Rational, list[tuple[Atom, Rational]]]:
+def _as_powers(value: Real) -> tuple[Rational, list[tuple[Atom, Rational]]] | None:
     """`value` as a rational times powers of integers and of e, if it is such a product."""
     plain = as_real(simplified(value))
     if not plain.numerator:
@@ -243,7 +255,7 @@ def _as_powers(value: Real, operation: str) -> tuple[Rational, list[tuple[Atom, 
         [powers] = multiply({top: 1}, {tuple((atom, -p) for atom, p in bottom): 1})
         if all(kind in ("base", "exp") for (kind, _), _ in powers):
             return ratio(c, d), list(powers)
-    raise PurtreeError(f"the {operation} of a logarithm or of a sum of roots cannot be kept exact")
+    return None
 
 
 def _precisions(start: int) -> Iterator[int]:

@@ -1,5 +1,6 @@
 """The border with sympy, which is imported only when a sympy value is asked for."""
 
+import numbers
 import sys
 from collections.abc import Iterator
 from fractions import Fraction
@@ -47,7 +48,9 @@ def over_primes(value: Number) -> Number:
 def to_sympy(value: Number) -> Expr:
     import sympy
 
-    def atom(kind: str, n: int) -> Expr:
+    def atom(kind: str, n: Any) -> Expr:
+        if kind == "sum":
+            return polynomial(dict(n))
         if kind == "log2":
             return sympy.log(n) / sympy.log(2)
         return sympy.log(n) if kind == "ln" else sympy.E if kind == "exp" else sympy.Integer(n)
@@ -75,9 +78,27 @@ def exact(value: object) -> Number:
     """The exact value of a Python number, of a decimal or fraction as text, or of sympy."""
     if isinstance(value, Real):
         return value
-    if "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic):
-        return _from_sympy(value)
-    return rational(value)
+    return _from_sympy(value) if is_sympy(value) else rational(value)
+
+
+def is_sympy(value: object) -> bool:
+    return "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic)
+
+
+def from_formula(result: Any) -> Number:
+    """The exact value that a user's formula gave. A float in it has been rounded somewhere."""
+    import sympy
+
+    if not isinstance(result, numbers.Number | sympy.Expr) or isinstance(result, bool):
+        raise PurtreeError(f"it gives {quoted(result)}, which is no number")
+    if sympy.sympify(result).has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
+        raise PurtreeError(f"it gives {result}. Allow for a class that has no rows")
+    if sympy.sympify(result).has(sympy.Float):
+        raise PurtreeError(
+            f"it gives a float, {quoted(result)}. Write 0.5·x as x / 2, and take log and sqrt "
+            "from sympy, not from math or numpy"
+        )
+    return exact(result)
 
 
 def _from_sympy(expression: Any) -> Number:
@@ -90,7 +111,16 @@ def _from_sympy(expression: Any) -> Number:
         return rational(float(expression) if is_double else str(expression))
     if expression is sympy.E:
         return exp(1)
-    if not isinstance(expression, sympy.Add | sympy.Mul | sympy.Pow | sympy.log | sympy.exp):
+    if not isinstance(expression.func, type):  # as it was written: see `sympy_terms`
+        return _from_sympy(expression.func(*expression.args))
+    if isinstance(expression, sympy.Abs | sympy.Max | sympy.Min):
+        values = list(map(_from_sympy, expression.args))
+        values += [-values[0]] if isinstance(expression, sympy.Abs) else []
+        return min(values) if isinstance(expression, sympy.Min) else max(values)
+    if isinstance(expression, sympy.log):
+        top, *base = map(_ln, expression.args)
+        return divide(top, base[0]) if base else top
+    if not isinstance(expression, sympy.Add | sympy.Mul | sympy.Pow | sympy.exp):
         raise PurtreeError(
             f"{quoted(expression)} cannot be compared exactly. Write it with rationals, "
             "logarithms and roots"
@@ -100,14 +130,21 @@ def _from_sympy(expression: Any) -> Number:
         return total(parts)
     if expression.is_Mul:
         return reduce(mul, parts)
-    if isinstance(expression, sympy.log):
-        return divide(ln(parts[0]), ln(parts[1])) if len(parts) == 2 else ln(parts[0])
     exponent = simplified(parts[-1])
     if isinstance(exponent, Real) or not -_MAX_EXPONENT <= exponent <= _MAX_EXPONENT:
         raise PurtreeError(
             f"the exponent in {quoted(expression)} must be a rational within ±{_MAX_EXPONENT}"
         )
     return power(parts[0], exponent) if expression.is_Pow else exp(exponent)
+
+
+def _ln(expression: Any) -> Number:
+    """sympy gathers a sum of logarithms into one, such as log(r**(1/log(2))). This spreads it."""
+    if expression.is_Pow and expression.base.is_positive:
+        return _ln(expression.base) * _from_sympy(expression.exp)
+    if expression.is_Mul and all(factor.is_positive for factor in expression.args):
+        return total(map(_ln, expression.args))
+    return ln(_from_sympy(expression))
 
 
 def compare(a: object, b: object) -> int:

@@ -1,23 +1,35 @@
 """Arithmetic as it is written. Printed, a term is a step of working; evaluated, it is its value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import reduce
 from operator import mul
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from purtree._errors import PurtreeError
 from purtree._exact import reals
 from purtree._exact.polynomials import Atom, Polynomial
 from purtree._exact.rationals import Rational, exact_text, integer_text
 from purtree._exact.reals import Number, Real
-from purtree._exact.symbolic import over_primes
+from purtree._exact.symbolic import Expr, over_primes
+
+Base: TypeAlias = int | Literal["e"]  # of a logarithm
+
+
+class _Term:
+    __slots__ = ()
+
+    def _sympy_(self: Any) -> Expr:
+        """What `sympy.sympify` calls."""
+        from purtree._exact.sympy_terms import as_written
+
+        return as_written(self)
 
 
 @frozen
-class Numeral:
+class Numeral(_Term):
     """An integer or a decimal. `text` keeps the digits as written: 0.50 is not 0.5."""
 
     value: Rational
@@ -25,7 +37,7 @@ class Numeral:
 
 
 @frozen
-class Name:
+class Name(_Term):
     """A word or a letter in a formula. Both parts are plain text, and may be a user's."""
 
     text: str
@@ -33,24 +45,31 @@ class Name:
 
 
 @frozen
-class Sum:
+class Symbolic(Name):
+    """A sympy expression that stands for a number."""
+
+    expression: Any = field(kw_only=True)
+
+
+@frozen
+class Sum(_Term):
     terms: tuple["Term", ...]
 
 
 @frozen
-class Negative:
+class Negative(_Term):
     """A minus sign. Inside a `Sum` it is subtraction."""
 
     term: "Term"
 
 
 @frozen
-class Product:
+class Product(_Term):
     factors: tuple["Term", ...]
 
 
 @frozen
-class Quotient:
+class Quotient(_Term):
     """A fraction, left unreduced."""
 
     top: "Term"
@@ -58,33 +77,33 @@ class Quotient:
 
 
 @frozen
-class Power:
+class Power(_Term):
     base: "Term"
     exponent: "Term"
 
 
 @frozen
-class Log:
+class Log(_Term):
     argument: "Term"
-    base: int | Literal["e"] = 2
+    base: Base = 2
 
 
 @frozen
-class Root:
+class Root(_Term):
     """A square root."""
 
     argument: "Term"
 
 
 @frozen
-class Exp:
+class Exp(_Term):
     """e to a power."""
 
     argument: "Term"
 
 
 @frozen
-class Call:
+class Call(_Term):
     """A named function such as H(9, 5). `meaning` is what it stands for, if it has a value."""
 
     name: Name
@@ -93,7 +112,7 @@ class Call:
 
 
 @frozen
-class Sigma:
+class Sigma(_Term):
     """A sum over an index, in a formula."""
 
     index: Name
@@ -101,8 +120,13 @@ class Sigma:
 
 
 @frozen
-class Stage:
-    """Marks an intermediate result that a person would write down. It prints as its term."""
+class Stage(_Term):
+    """Marks an intermediate result that a person would write down. It prints as its term.
+
+    In the working of a split these are, from the inside out: a "share" of the rows, its "log",
+    one class's "term", a "mean", the "variance" under a root, an "impurity", a branch's "part",
+    the "weighted" sum of those, the "gain" and the "split_information".
+    """
 
     name: str
     term: "Term"
@@ -139,7 +163,7 @@ def evaluate(term: Term) -> Number:
         case Negative(inner):
             return -evaluate(inner)
         case Product(factors):
-            values = [evaluate(factor) for factor in factors if not _is_log_of_zero(factor)]
+            values = [evaluate(factor) for factor in factors if not is_log_of_zero(factor)]
             if len(values) < len(factors) and all(values):
                 raise PurtreeError("only a positive number has a logarithm")
             return reduce(mul, values, 1)
@@ -162,10 +186,23 @@ def evaluate(term: Term) -> Number:
     raise PurtreeError("a formula has no value until its numbers are put in")
 
 
-def _is_log_of_zero(term: Term) -> bool:
+def is_log_of_zero(term: Term) -> bool:
     if isinstance(term, Stage):
-        return _is_log_of_zero(term.term)
-    return isinstance(term, Log) and not evaluate(term.argument)
+        return is_log_of_zero(term.term)
+    return isinstance(term, Log) and has_value(term) and not evaluate(term.argument)
+
+
+def has_value(term: Term) -> bool:
+    """Whether its numbers have all been put in."""
+    return not any(isinstance(part, Name) for part in parts_of(term))
+
+
+def picked(name: str, arguments: tuple[Term, ...]) -> Term:
+    """A call of "max", "min" or "abs", which means whichever term it picks."""
+    pick = {"max": max, "min": min, "abs": max}[name]
+    options = (*arguments, Negative(arguments[0])) if name == "abs" else arguments
+    meaning = pick(options, key=evaluate) if all(map(has_value, arguments)) else None
+    return Call(Name(name), arguments, meaning)
 
 
 def _exponent(term: Term) -> Rational:
@@ -193,6 +230,20 @@ def map_parts(change: Callable[[Term], Term], term: Term) -> Term:
         case Stage(stage, part):
             return Stage(stage, change(part))
     return term
+
+
+def parts_of(term: Term) -> Iterator[Term]:
+    """`term` and all that is printed within it."""
+    pending = [term]
+    while pending:
+        yield (part := pending.pop())
+        match part:
+            case Sum(parts) | Product(parts) | Call(_, parts):
+                pending += parts
+            case Quotient(left, right) | Power(left, right):
+                pending += left, right
+            case Negative(x) | Root(x) | Exp(x) | Log(x) | Sigma(_, x) | Stage(_, x):
+                pending.append(x)
 
 
 def replace_stage(stage: str, write: Callable[[Number], Term], term: Term) -> Term:
@@ -253,6 +304,11 @@ def _factor_terms(powers: dict[Atom, Rational]) -> list[Term]:
     for (kind, n), power in powers.items():
         if kind == "base" and power == Fraction(1, 2):
             radicand *= n
+        elif kind == "sum":
+            inner = _polynomial_term(dict(n))
+            factors.append(
+                Root(inner) if power == Fraction(1, 2) else Power(inner, fraction(power))
+            )
         elif kind == "exp":
             factors.append(Exp(fraction(power)))
         else:

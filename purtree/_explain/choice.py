@@ -1,13 +1,15 @@
 """The candidates of a decision side by side: which wins, by what, and how narrowly."""
 
 from collections.abc import Callable
+from functools import partial
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from purtree._criteria.measures import IMPURITY_OF, Criterion, Impurity
+from purtree._criteria import scorer_of
+from purtree._criteria.criterion import Impurity, Scorer
 from purtree._document.blocks import Block, Grid, Inline, Math, Paragraph, Strong
 from purtree._document.number_text import figure, short, subtracting_decimals, telling_decimals
-from purtree._document.style import GAIN_NAMES, IMPURITY_NAMES, Style
+from purtree._document.style import Style
 from purtree._document.words import cells, counted, say, series, split_name
 from purtree._exact.reals import Number
 from purtree._explain.split_working import impurity_value, ranks_by_gain
@@ -23,41 +25,30 @@ class Yardstick:
     lowest_wins: bool = False
 
 
-def weighted(style: Style, kind: Impurity) -> Yardstick:
-    name = f"weighted {IMPURITY_NAMES[kind]}"
+def _weighted(style: Style, kind: Impurity) -> Yardstick:
+    name = f"{style.notation.weighted} {style.notation.of(kind).name}"
     return Yardstick(name, lambda c: style.scaled(kind, trail.weighted(kind, c)), lowest_wins=True)
 
 
-def gain(style: Style, kind: Impurity, *, penalised: bool = False) -> Yardstick:
+def _gain(style: Style, criterion: Scorer, penalised: bool) -> Yardstick:
     """The gain, less any penalty that a candidate carries. `penalised` says so in its name."""
-    name = "net gain" if penalised else GAIN_NAMES[kind]
-    return Yardstick(name, lambda c: style.scaled(kind, trail.gain(kind, c) - trail.penalty(c)))
+    name = style.notation.net_gain if penalised else style.notation.of(criterion).gain
+    unscaled = evolve(criterion, divisor=None)
+    return Yardstick(name, lambda c: style.scaled(criterion.impurity, trail.score(unscaled, c)))
 
 
-def split_information(style: Style) -> Yardstick:
-    return Yardstick(
-        "split information", lambda c: style.scaled("entropy", trail.split_information(c))
-    )
-
-
-def score(
-    style: Style, criterion: Criterion, *, by_gain: bool, penalised: bool = False
+def yardstick_for(
+    style: Style, criterion: Scorer, *, by_gain: bool, penalised: bool = False
 ) -> Yardstick:
     """What `criterion` ranks by."""
-    if criterion == "gain_ratio":
-        return Yardstick("gain ratio", lambda c: trail.score(criterion, c))
-    kind = IMPURITY_OF[criterion]
-    return gain(style, kind, penalised=penalised) if by_gain else weighted(style, kind)
+    if criterion.divisor:
+        return Yardstick(style.notation.gain_ratio, partial(trail.score, criterion))
+    if by_gain or criterion.impurity is None:
+        return _gain(style, criterion, penalised)
+    return _weighted(style, criterion.impurity)
 
 
 _MOST_RANKED = 12
-_COMPARED_WITH: dict[Impurity, Impurity] = {
-    "gini": "entropy",
-    "entropy": "gini",
-    "error": "gini",
-    "variance": "std",
-    "std": "variance",
-}
 
 
 @frozen
@@ -71,14 +62,17 @@ class Ranking:
     penalised: bool
 
     @property
+    def criterion(self) -> Scorer:
+        return scorer_of(self.decision.criterion)
+
+    @property
     def yardstick(self) -> Yardstick:
-        criterion = self.decision.criterion
-        return score(self.style, criterion, by_gain=self.by_gain, penalised=self.penalised)
+        criterion = self.criterion
+        return yardstick_for(self.style, criterion, by_gain=self.by_gain, penalised=self.penalised)
 
     @property
     def gain(self) -> Yardstick:
-        kind = IMPURITY_OF[self.decision.criterion]
-        return gain(self.style, kind, penalised=self.penalised)
+        return _gain(self.style, self.criterion, self.penalised)
 
     def leaders(self, most: int) -> list[Candidate]:
         """The first few, and the chosen one wherever it stands."""
@@ -92,17 +86,23 @@ def rank(style: Style, decision: Decision) -> Ranking:
     barred = set(decision.barred)
     by_score = sorted(splits, key=lambda c: trail.score(decision.criterion, c), reverse=True)
     order = sorted(by_score, key=lambda c: c.question.feature in barred)
-    return Ranking(style, decision, order, ranks_by_gain(decision), any(c.cuts > 1 for c in splits))
+    by_gain = ranks_by_gain(style, scorer_of(decision.criterion), splits)
+    return Ranking(style, decision, order, by_gain, any(c.cuts > 1 for c in splits))
 
 
 def ranking_grid(ranking: Ranking) -> list[Block]:
     style, decision = ranking.style, ranking.decision
-    kind = IMPURITY_OF[decision.criterion]
-    other = _COMPARED_WITH[kind]
-    columns = [weighted(style, kind), ranking.gain]
-    if decision.criterion == "gain_ratio":
-        columns = [ranking.gain, split_information(style), ranking.yardstick]
-    columns.append(weighted(style, other))
+    criterion, other = ranking.criterion, style.notation.of(ranking.criterion).beside
+    columns = [ranking.gain]
+    if divisor := criterion.divisor:
+        information = Yardstick(
+            style.notation.split_information,
+            lambda c: style.scaled(divisor, trail.split_information(divisor, c)),
+        )
+        columns += information, ranking.yardstick
+    elif criterion.impurity:
+        columns.insert(0, _weighted(style, criterion.impurity))
+    columns.append(_weighted(style, other))
     shown = ranking.leaders(_MOST_RANKED)
     rows = tuple(
         cells(
@@ -115,14 +115,14 @@ def ranking_grid(ranking: Ranking) -> list[Block]:
     marked = tuple(i for i, split in enumerate(shown) if split in winners)
     grid = Grid(cells("split", *(c.name for c in columns)), rows, "l" + "r" * len(columns), marked)
     before = figure(impurity_value(style, other, decision.tally.sums), style.decimals)
-    hidden = len(ranking.order) - len(shown)
+    hidden, other_name = len(ranking.order) - len(shown), style.notation.of(other).name
     return [
         grid,
         say(
             f"{counted(hidden, 'more feature ranks', 'more features rank')} lower. "
             if hidden
             else "",
-            f"The last column is for comparison: this node's own {IMPURITY_NAMES[other]} is ",
+            f"The last column is for comparison: this node's own {other_name} is ",
             before,
             ".",
         ),

@@ -1,23 +1,24 @@
 """The working of one decision: each feature's best split, then the choice among them."""
 
+from collections.abc import Iterator
+
 from attrs import frozen
 
 from purtree._document.blocks import Block, Equation, Section
 from purtree._document.chains import Write, added, worked
 from purtree._document.number_text import amount
 from purtree._document.style import Style
-from purtree._document.words import clipped, condition, counted, say, series
-from purtree._exact.reals import Number, divide, total
+from purtree._document.words import clipped, counted, premise, say, series
 from purtree._exact.terms import Name, Quotient, Term, fraction
 from purtree._explain.choice import Ranking, rank, ranking_grid, verdict
 from purtree._explain.split_working import split_working
 from purtree._explain.stops import large_enough
 from purtree._explain.tried_splits import scan
-from purtree._search.fast.batches import Search
-from purtree._tree.decision import Candidate, Decision
-from purtree._tree.predict_row import branch_shares
+from purtree._grow.c45 import bars, bars_any
+from purtree._search.interface import Search
+from purtree._tree.decision import Candidate, Decision, branch_shares
 from purtree._tree.questions import IsMissing, Which
-from purtree._tree.recipe import MANY_VALUES
+from purtree._tree.recipe import draws_features
 from purtree._tree.sample import Rows
 from purtree._tree.tree import Tree
 
@@ -50,7 +51,7 @@ def decision_working(
     ranking = rank(setting.style, decision)
     choice = [
         *ranking_grid(ranking),
-        *bars(ranking, setting.tree),
+        *_bars(ranking, setting.tree),
         verdict(ranking, taken=taken),
         *(_missing_rows(setting.style, decision.chosen) if taken else []),
         *sequel,
@@ -67,7 +68,7 @@ def _field(tree: Tree, decision: Decision) -> list[Block]:
     absent = [feature.name for feature in tree.features if feature.name not in usable]
     if not absent:
         return []
-    if tree.recipe.max_features not in (None, "all"):
+    if draws_features(tree.recipe):
         drawn = series(usable) or "none"
         return [say(f"Drawn at random for this node, of the features that can split it: {drawn}.")]
     names, sized = series(absent, last="or"), large_enough(tree.recipe)
@@ -112,7 +113,7 @@ def _missing_rows(style: Style, split: Candidate) -> list[Block]:
         return []
     if isinstance(split.question, Which):
         return [say(f"Rows in which {feature} is missing get a branch of their own.")]
-    side = condition(split, split.missing).removesuffix(" or missing")
+    side = premise(split.question.conditions[split.missing])
     return [
         say(f"Rows in which {feature} is missing were tried on both sides, and go with {side}.")
     ]
@@ -121,51 +122,36 @@ def _missing_rows(style: Style, split: Candidate) -> list[Block]:
 _MOST_AVERAGED = 24  # gains that are added up in writing
 
 
-def bars(ranking: Ranking, tree: Tree | None) -> list[Block]:
+def _bars(ranking: Ranking, tree: Tree | None) -> Iterator[Block]:
     """C4.5's reasons to keep a candidate from winning."""
     decision = ranking.decision
-    if tree is None or not (tree.recipe.threshold_penalty or tree.recipe.average_gain):
-        barred = series(decision.barred)
-        return [say(f"C4.5's rules bar {barred} for too little gain.")] if barred else []
-    gains = {c.question.feature: ranking.gain.of(c) for c in decision.candidates}
-    numeric = {feature.name for feature in tree.features if feature.values is None}
-    charged = numeric if tree.recipe.threshold_penalty else set()
-    spent = [name for name, gain in gains.items() if name in charged and gain <= 0]
-    blocks: list[Block] = []
-    if spent:
-        blocks.append(say(f"Barred, with no gain left after the penalty: {series(spent)}."))
-    left = {name: gain for name, gain in gains.items() if name not in spent}
-    if tree.recipe.average_gain and left and (len(left) > 1 or left.keys() & decision.barred):
-        blocks += _average(ranking, tree, left)
-    return blocks
-
-
-def _average(ranking: Ranking, tree: Tree, gains: dict[str, Number]) -> list[Block]:
-    limit = MANY_VALUES * tree.root.tally.total
-    modest = {feature.name for feature in tree.features if len(feature.values or ()) < limit}
-    many = [name for name in gains if modest and name not in modest]
-    averaged = [gain for name, gain in gains.items() if name in modest or not modest]
-    blocks: list[Block] = []
-    if many:
-        blocks.append(
-            say(f"Left out of the average gain, for having so many values: {series(many)}.")
+    if tree is None or not bars_any(tree.recipe):
+        if decision.barred:
+            yield say(f"C4.5's rules bar {series(decision.barred)} for too little gain.")
+        return
+    found = bars(tree.recipe, tree.features, tree.root.tally.total, decision.candidates)
+    if found.spent:
+        yield say(f"Barred, with no gain left after the penalty: {series(found.spent)}.")
+    if len(found.left_out) + len(found.averaged) < 2 and not found.below:
+        return
+    if found.left_out:
+        yield say(
+            f"Left out of the average gain, for having so many values: {series(found.left_out)}."
         )
-    if not averaged:
-        return [*blocks, say("That leaves nothing to average, so every split is barred.")]
+    if found.average is None:
+        yield say("That leaves nothing to average, so every split is barred.")
+        return
+    average, *gains = (
+        ranking.style.scaled(ranking.criterion.impurity, gain)
+        for gain in (found.average, *found.averaged)
+    )
 
     def mean(write: Write) -> Term:
-        return Quotient(added(averaged)(write), fraction(len(averaged)))
+        return Quotient(added(gains)(write), fraction(len(gains)))
 
-    line = worked(
-        Name("average gain"),
-        divide(total(averaged), len(averaged)),
-        ranking.style.decimals,
-        *([mean] if 1 < len(averaged) <= _MOST_AVERAGED else []),
-    )
-    below = [name for name in ranking.decision.barred if name in gains]
-    ruling = (
-        f"Barred, with less than the average: {series(below)}."
-        if below
-        else "No split has less, so none is barred for it."
-    )
-    return [*blocks, Equation(line), say(ruling)]
+    forms = [mean] if 1 < len(gains) <= _MOST_AVERAGED else []
+    yield Equation(worked(Name("average gain"), average, ranking.style.decimals, *forms))
+    if found.below:
+        yield say(f"Barred, with less than the average: {series(found.below)}.")
+    else:
+        yield say("No split has less, so none is barred for it.")

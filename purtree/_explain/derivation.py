@@ -5,7 +5,7 @@ from typing import Literal
 
 from attrs import evolve
 
-from purtree._criteria.measures import IMPURITY_OF
+from purtree._criteria import scorer_of
 from purtree._document.blocks import Block, Document, Section
 from purtree._document.style import Style, style_of
 from purtree._document.words import census, clipped, say, series, split_name
@@ -19,7 +19,7 @@ from purtree._explain.pruning import pruning_sections
 from purtree._explain.selection import Wanted, select
 from purtree._explain.split_working import node_impurity
 from purtree._grow.all_trees import all_trees, count_trees
-from purtree._search.fast.batches import Search
+from purtree._search import search_for
 from purtree._table.table import Table, require_table
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Model, require_model
@@ -59,8 +59,8 @@ def decision_document(decision: Decision) -> Document:
     style = Style()
     blocks = (
         say(f"The node holds {census(decision.tally)}."),
-        *criterion_working(style, decision.criterion),
-        *node_impurity(style, IMPURITY_OF[decision.criterion], decision.tally),
+        *criterion_working(style, decision.criterion, len(decision.tally.sums)),
+        *node_impurity(style, scorer_of(decision.criterion).impurity, decision.tally),
         *decision_working(Setting(style), decision),
     )
     return Document(f"The split on {split_name(decision.chosen)}", blocks)
@@ -72,7 +72,7 @@ def _tree_document(style: Style, tree: Tree, table: Table | None, wanted: Wanted
         stages.insert(0, stages[0].pruning.before)
     grown = outline_of(stages[0])
     paths, whole = select(grown, wanted), isinstance(wanted, str)
-    search = None if table is None else Search(training_sample(grown.tree, table))
+    search = None if table is None else search_for(training_sample(grown.tree, table))
     result = (
         say(f"The tree has {size_of(grown)}."),
         *tree_figure(style, grown, paths, whole=whole),
@@ -94,7 +94,7 @@ def _method(style: Style, tree: Tree) -> list[Block]:
     names = series(feature.name for feature in tree.features) or "no features"
     return [
         say(f"The task is to predict {clipped(tree.target.name)} from {names}."),
-        *criterion_working(style, tree.recipe.criterion),
+        *criterion_working(style, tree.recipe.criterion, len(tree.root.tally.sums)),
         *rules(tree),
         say("An equals sign is always exact. Each rounded figure is marked ≈."),
     ]

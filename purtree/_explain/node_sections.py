@@ -1,5 +1,6 @@
 """The derivation of a grown tree, node by node."""
 
+from purtree._criteria import scorer_of
 from purtree._criteria.tallies import Moments
 from purtree._document.blocks import Block, Inline, Link, Section
 from purtree._document.number_text import amount
@@ -11,7 +12,6 @@ from purtree._explain.selection import omission
 from purtree._explain.split_working import node_impurity
 from purtree._explain.stops import conclusion, leaf_working, variation
 from purtree._tree.nodes import Branch, Leaf, Node, Path
-from purtree._tree.recipe import impurity_of
 from purtree._tree.sample import Rows
 
 
@@ -52,7 +52,7 @@ def _node(
     return [
         say(holds),
         *listing,
-        *node_impurity(style, impurity_of(tree.recipe), node.tally),
+        *node_impurity(style, scorer_of(tree.recipe.criterion).impurity, node.tally),
         *_still_varied(setting, outline, node),
         *decision_working(
             setting, node.decision, rows, taken=isinstance(node, Branch), sequel=sequel

@@ -6,7 +6,8 @@ from attrs import frozen
 
 from purtree._document.blocks import Block, Grid, Line, TreeFigure
 from purtree._document.style import Style
-from purtree._document.words import cells, census, condition, counted, outcome, say
+from purtree._document.words import cells, census, counted, outcome, premise, say
+from purtree._tree.conditions import Condition, only_missing
 from purtree._tree.nodes import Branch, Leaf, Node, Path, walk
 from purtree._tree.questions import OneOf
 from purtree._tree.recipe import is_regression
@@ -28,14 +29,19 @@ class Outline:
         """Such as "Node 4: outlook = rainy and humidity = high". A long path loses its start."""
         depths = range(max(0, len(path) - _MOST_CONDITIONS), len(path))
         conditions = [self.condition(path[: depth + 1]) for depth in depths]
-        if len(conditions) > 1:  # "a or missing and b" could be read in two ways
-            conditions = [f"({c})" if c.endswith(" or missing") else c for c in conditions]
-        way = " and ".join(["…"] * (len(path) > _MOST_CONDITIONS) + conditions)
+        # "a or missing and b" could be read in two ways.
+        texts = [
+            f"({premise(c)})"
+            if conditions[1:] and c.missing and not only_missing(c)
+            else premise(c)
+            for c in conditions
+        ]
+        way = " and ".join(["…", *texts] if len(path) > _MOST_CONDITIONS else texts)
         return f"Node {self.numbers[path]}: {way or 'the root'}"
 
-    def condition(self, path: Path) -> str:
+    def condition(self, path: Path) -> Condition:
         """The answer that leads from its parent to the node at `path`."""
-        return condition(self.branch(path[:-1]).decision.chosen, path[-1])
+        return self.branch(path[:-1]).decision.chosen.conditions[path[-1]]
 
     def branch(self, path: Path) -> Branch:
         node = self.nodes[path]
@@ -104,7 +110,7 @@ def _row(style: Style, outline: Outline, path: Path) -> tuple[Line, ...]:
     return cells(
         str(outline.numbers[path]),
         str(outline.numbers[path[:-1]]) if path else "",
-        outline.condition(path) if path else "the root",
+        premise(outline.condition(path)) if path else "the root",
         census(node.tally, style.decimals, weighed=tree.weight is not None),
         then,
     )

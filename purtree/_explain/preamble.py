@@ -1,44 +1,37 @@
 """A recipe in words and formulas: what a reader needs before the first node."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from purtree._criteria.measures import IMPURITY_OF, Criterion, Impurity
+from purtree._criteria import scorer_of
+from purtree._criteria.criterion import (
+    NUMBERS,
+    Impurity,
+    decrease,
+    split_information,
+    weighted_mean,
+)
+from purtree._criteria.own import Criterion
 from purtree._document.blocks import Block, Bullets, Equation, Math
 from purtree._document.number_text import amount
-from purtree._document.style import GAIN_NAMES, IMPURITY_NAMES, Style
+from purtree._document.style import Style
 from purtree._document.words import say
 from purtree._exact.terms import (
-    Log,
     Name,
-    Negative,
     Power,
-    Product,
-    Quotient,
-    Root,
     Sigma,
-    Sum,
+    Stage,
     Term,
     fraction,
+    map_parts,
 )
+from purtree._exact.working import Working, over, written
+from purtree._search.interface import MAX_THRESHOLD_SIDE
 from purtree._tree.questions import Which
-from purtree._tree.recipe import MAX_THRESHOLD_SIDE, Recipe
+from purtree._tree.recipe import Recipe, draws_features, needs_gain
 from purtree._tree.tree import Tree
 
-_CRITERIA: dict[Criterion, str] = {
-    "gini": "the lowest weighted Gini impurity",
-    "entropy": "the highest information gain",
-    "gain_ratio": "the highest gain ratio",
-    "error": "the lowest weighted error",
-    "variance": "the greatest reduction in variance",
-    "sd_reduction": "the greatest reduction in standard deviation (SD)",
-}
-_SYMBOLS: dict[Impurity, str] = {
-    "gini": "p is the share of class k in a node's rows",
-    "entropy": "p is the share of class k in a node's rows",
-    "error": "p is a class's share of a node's rows",
-    "variance": "y is the target of row j",
-    "std": "y is the target of row j",
-}
+_MOST_SHARES = 6
 _SPLITS = {
     "multiway": "A feature with categories gets a branch for each value.",
     "subsets": "A feature with categories is split into two sets of values.",
@@ -52,48 +45,61 @@ _THRESHOLDS = {
 }
 
 
-def criterion_working(style: Style, criterion: Criterion) -> list[Block]:
-    """What is ranked, and its formulas."""
-    kind = IMPURITY_OF[criterion]
-    rule = f"Each node takes the split with {_CRITERIA[criterion]}."
-    if kind == "entropy":
+def criterion_working(style: Style, named: str | Criterion, classes: int = 0) -> list[Block]:
+    """What is ranked, and its formulas. One that tells the `classes` apart is shown for so many."""
+    criterion, notation = scorer_of(named), style.notation
+    kind, words = criterion.impurity, notation.of(criterion)
+    goal = f"the highest {notation.gain_ratio}" if criterion.divisor else words.goal
+    rule = f"Each node takes the split with {goal}."
+    if kind and kind.in_bits:
         rule += f" Entropy is in {'bits' if style.base == 2 else 'nats'}."
-    if not style.full:
+    if not (style.full and kind):
         return [say(rule)]
-    key = f" Below, n counts the rows, i runs over the branches, and {_SYMBOLS[kind]}."
-    formulas: list[Block] = [
-        Equation(Math(Name(name), (("=", term),))) for name, term in _formulas(style, criterion)
-    ]
-    if kind == "entropy":
-        formulas.append(
-            say("H(3, 2) is short for the entropy of 3 rows of one class and 2 of another.")
+    key = f" Below, n counts the rows, i runs over the branches, and {words.legend}."
+    blocks: list[Block] = [say(rule + key)]
+    for name, term in _formulas(style, kind, criterion.divisor, classes):
+        blocks.append(Equation(Math(Name(name), (("=", term),))))
+    if kind.in_bits:
+        meaning = f"the {words.name} of 3 rows of one class and 2 of another"
+        blocks.append(say(f"{words.shorthand}(3, 2) is short for {meaning}."))
+    return blocks
+
+
+def _formulas(
+    style: Style, kind: Impurity, divisor: Impurity | None, classes: int
+) -> Iterator[tuple[str, Term]]:
+    """The very formulas that growth evaluates, with letters for their numbers."""
+    notation, words, write = (
+        style.notation,
+        style.notation.of(kind),
+        partial(written, base=style.base),
+    )
+    if kind.task is NUMBERS:
+        y, j = Name("y", "j"), Name("j")
+        sums = [Name("n"), Sigma(j, y), Sigma(j, Power(y, fraction(2)))]
+        yield words.name, _with_named("mean", write(kind.formula, sums))
+    elif not kind.positional:
+        yield words.name, write(kind.formula, _each("p", "k"))
+    elif 0 < classes <= _MOST_SHARES:
+        yield words.name, write(kind.formula, [Name("p", str(k + 1)) for k in range(classes)])
+    yield notation.weighted, write(weighted_mean, _each("n", "i"), _each(words.name, "i"))
+    yield words.gain, write(decrease, Name(words.name), Name(notation.weighted))
+    if divisor:
+        yield (
+            notation.split_information,
+            write(partial(split_information, divisor), _each("n", "i")),
         )
-    return [say(rule + key), *formulas]
+        yield notation.gain_ratio, write(over, Name(words.gain), Name(notation.split_information))
 
 
-def _formulas(style: Style, criterion: Criterion) -> Iterator[tuple[str, Term]]:
-    kind = IMPURITY_OF[criterion]
-    name, index = IMPURITY_NAMES[kind], Name("i")
-    share = Quotient(Name("n", "i"), Name("n"))
-    yield name, _definition(style, kind)
-    yield "weighted", Sigma(index, Product((share, Name(name, "i"))))
-    yield GAIN_NAMES[kind], Sum((Name(name), Negative(Name("weighted"))))
-    if criterion == "gain_ratio":
-        yield "split information", Negative(Sigma(index, Product((share, Log(share, style.base)))))
-        yield "gain ratio", Quotient(Name("gain"), Name("split information"))
+def _each(letter: str, index: str) -> list[Working]:
+    return [Working(Name(letter, index), Name(index))]
 
 
-def _definition(style: Style, kind: Impurity) -> Term:
-    one, two, p = fraction(1), fraction(2), Name("p", "k")
-    if kind == "gini":
-        return Sum((one, Negative(Sigma(Name("k"), Power(p, two)))))
-    if kind == "entropy":
-        return Negative(Sigma(Name("k"), Product((p, Log(p, style.base)))))
-    if kind == "error":
-        return Sum((one, Negative(Name("p", "max"))))
-    squares = Quotient(Sigma(Name("j"), Power(Name("y", "j"), two)), Name("n"))
-    variance = Sum((squares, Negative(Power(Name("mean"), two))))
-    return variance if kind == "variance" else Root(variance)
+def _with_named(stage: str, term: Term) -> Term:
+    if isinstance(term, Stage) and term.name == stage:
+        return Name(stage)
+    return map_parts(partial(_with_named, stage), term)
 
 
 def rules(tree: Tree) -> list[Block]:
@@ -118,7 +124,7 @@ def _threshold_rules(recipe: Recipe) -> Iterator[str]:
             f"Each side of a cut needs {amount(recipe.min_threshold_share)} of the known rows "
             f"divided by the number of classes, or {MAX_THRESHOLD_SIDE} rows if that is fewer."
         )
-    if recipe.thresholds_by_gain and recipe.criterion == "gain_ratio":
+    if recipe.thresholds_by_gain and scorer_of(recipe.criterion).divisor:
         yield "A numeric feature's best cut is the one with the highest gain."
     if recipe.threshold_penalty:
         yield (
@@ -135,7 +141,7 @@ def _missing_rules(tree: Tree) -> Iterator[str]:
             "Where a feature has missing values, its gain is found on the known rows, and then "
             "multiplied by their share of the node."
         )
-        if tree.recipe.criterion == "gain_ratio":
+        if scorer_of(tree.recipe.criterion).divisor:
             yield "In the split information, the missing rows count as one more branch."
         return
     routed = [split.question for split in splits if isinstance(split.missing, int)]
@@ -149,12 +155,11 @@ def _missing_rules(tree: Tree) -> Iterator[str]:
 
 
 def _limits(recipe: Recipe) -> Iterator[str]:
-    drawn = recipe.max_features not in (None, "all")
     count = (
         "the square root of their number" if recipe.max_features == "sqrt" else recipe.max_features
     )
     limits = [
-        (drawn, f"Each node tries only a random draw of the features: {count}."),
+        (draws_features(recipe), f"Each node tries only a random draw of the features: {count}."),
         (recipe.average_gain, "A split with less than the average gain is barred from winning."),
         (recipe.max_depth is not None, f"The tree's depth is at most {recipe.max_depth}."),
         (recipe.min_samples_split, "A node with fewer than {} rows is a leaf."),
@@ -165,7 +170,7 @@ def _limits(recipe: Recipe) -> Iterator[str]:
             "A split's gain, times its node's share of the rows, must be at least {}.",
         ),
         (recipe.min_cv, "A node is a leaf if its coefficient of variation (CV) is below {}."),
-        (recipe.require_gain or recipe.criterion == "error", "A split with no gain is declined."),
+        (needs_gain(recipe), "A split with no gain is declined."),
         (recipe.collapse, "A split that corrects no training error is undone."),
     ]
     return (rule.format(amount(setting)) for setting, rule in limits if setting)

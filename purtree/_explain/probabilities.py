@@ -1,9 +1,9 @@
 """The probability of each label, for a tree's prediction or an ensemble's vote."""
 
 from purtree._criteria.tallies import Tally
-from purtree._criteria.working import share
 from purtree._document.blocks import Block, Equation
 from purtree._document.chains import chain
+from purtree._document.number_text import share_term
 from purtree._document.style import Style
 from purtree._document.words import clipped, say, tied_majority
 from purtree._exact.terms import Call, Name, Term
@@ -35,5 +35,5 @@ def chance(label: Label) -> Term:
 
 def chances(style: Style, tally: Tally) -> list[Block]:
     """Such as P(yes) = 9/14 ≈ 0.643, for each of the likeliest labels."""
-    shares = ((tally.labels[i], share(tally.counts[i], tally.total)) for i in likeliest(tally))
+    shares = ((tally.labels[i], share_term(tally.counts[i], tally.total)) for i in likeliest(tally))
     return [Equation(chain(term, style.decimals, name=chance(label))) for label, term in shares]

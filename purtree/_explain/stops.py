@@ -1,10 +1,11 @@
 """Why growth stops at a leaf, and what the leaf predicts."""
 
-from purtree._criteria import measures, working
+from purtree._criteria import masses, scorer_of
 from purtree._criteria.tallies import Moments, Tally, is_pure
+from purtree._criteria.variance import STD
 from purtree._document.blocks import Block, Equation, Inline, Strong
 from purtree._document.chains import worked
-from purtree._document.number_text import amount
+from purtree._document.number_text import amount, share_term
 from purtree._document.style import Style
 from purtree._document.words import outcome, say, tied_majority
 from purtree._exact.rationals import ratio
@@ -13,23 +14,8 @@ from purtree._exact.terms import Name, Product, Quotient
 from purtree._explain.split_working import mean_chain, node_impurity
 from purtree._tree import decision as trail
 from purtree._tree.nodes import Leaf
-from purtree._tree.recipe import Recipe, impurity_of
+from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Tree
-
-_REASONS = {
-    "empty": "No rows come this way.",
-    "forced": "Growth was told to stop here.",
-    "pure": "The node is pure.",
-    "max_depth": "This is depth {recipe.max_depth}, the most that is allowed.",
-    "min_samples_split": "A node needs at least {least} rows to be split.",
-    "min_cv": "That is below {cv}, so the rows are alike enough.",
-    "no_split": "No feature can split these rows{within}.",
-    "no_gain": "It gains nothing, so it is declined.",
-    "min_impurity_decrease": "That is below {decrease}, so the split is declined.",
-    "collapsed": "Grown out, it would make as many errors here as one leaf does, so it is undone.",
-    "pruned": "Pruning cut this split.",
-    "raised": "Pruning raised this leaf, and gave it more rows.",
-}
 
 
 def leaf_working(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
@@ -39,13 +25,13 @@ def leaf_working(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
     if leaf.decision or not isinstance(leaf.tally, Moments) or not leaf.tally.total:
         return []
     if leaf.reason == "min_cv":
-        return [*node_impurity(style, "std", leaf.tally), *variation(style, leaf.tally)]
+        return [*node_impurity(style, STD, leaf.tally), *variation(style, leaf.tally)]
     return [] if is_pure(leaf.tally) else [Equation(mean_chain(style, leaf.tally))]
 
 
 def variation(style: Style, tally: Moments) -> list[Block]:
     """The coefficient of variation. There is none where the mean is 0."""
-    deviation = measures.impurity("std", tally.sums)
+    deviation = masses.impurity(STD, tally.sums)
     size = ratio(max(tally.sum, -tally.sum), tally.total)
     if not size:
         return []
@@ -61,15 +47,15 @@ def variation(style: Style, tally: Moments) -> list[Block]:
 
 def _decrease(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
     assert leaf.decision is not None
-    kind = impurity_of(tree.recipe)
-    gain = trail.gain(kind, leaf.decision.chosen)
+    kind = scorer_of(tree.recipe.criterion).impurity
+    gain = trail.gain(tree.recipe.criterion, leaf.decision.chosen)
     here, everywhere = leaf.tally.total, tree.root.tally.total
-    in_bits = " in bits" * (kind == "entropy" and style.base == "e")
+    in_bits = " in bits" if kind and kind.in_bits and style.base == "e" else ""
     line = worked(
         Name("decrease"),
         gain * ratio(here, everywhere),
         style.decimals,
-        lambda write: Product((working.share(here, everywhere), write(gain))),
+        lambda write: Product((share_term(here, everywhere), write(gain))),
     )
     return [say(f"Weigh its gain{in_bits} by this node's share of all the rows:"), Equation(line)]
 
@@ -77,10 +63,10 @@ def _decrease(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
 def conclusion(style: Style, recipe: Recipe, leaf: Leaf) -> list[Inline]:
     """The reason and the prediction, in two or three sentences."""
     shown = outcome(leaf.value, isinstance(leaf.tally, Moments), style.decimals)
-    return [f"{_reason(recipe, leaf)} ", Strong(f"Leaf: {shown}."), _basis(leaf)]
+    return [f"{_reason(style, recipe, leaf)} ", Strong(f"Leaf: {shown}."), _basis(leaf)]
 
 
-def _reason(recipe: Recipe, leaf: Leaf) -> str:
+def _reason(style: Style, recipe: Recipe, leaf: Leaf) -> str:
     if (
         leaf.reason == "no_gain"
         and leaf.decision
@@ -89,8 +75,9 @@ def _reason(recipe: Recipe, leaf: Leaf) -> str:
         return "But every split is barred."
     if leaf.reason == "pure" and isinstance(leaf.tally, Moments):
         return "There is only one target value."
-    return _REASONS.get(leaf.reason, "Growth stops here.").format(
-        recipe=recipe,
+    sentence, _ = style.notation.stops.get(leaf.reason, ("Growth stops here.", ""))
+    return sentence.format(
+        depth=recipe.max_depth,
         least=amount(recipe.min_samples_split),
         cv=amount(recipe.min_cv),
         decrease=amount(recipe.min_impurity_decrease),

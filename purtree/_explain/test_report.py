@@ -1,8 +1,7 @@
 """How a model does on a test table."""
 
-from purtree._criteria import working
 from purtree._document.blocks import Block, Equation, Grid, Math, Section
-from purtree._document.number_text import amount, equation, figure, tail
+from purtree._document.number_text import amount, equation, figure, share_term, tail
 from purtree._document.words import cells, clipped, counted, say
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.terms import Name, Stage
@@ -33,7 +32,7 @@ def _classified(model: Model, table: Table, decimals: int) -> list[Block]:
     matrix, labels = confusion(model, table), model.target.values or ()
     right = sum(row.get(truth, 0) for truth, row in matrix.items())
     total = sum(sum(row.values()) for row in matrix.values())
-    share = working.share(right, total)
+    share = share_term(right, total)
     steps = [
         step for step in tail(ratio(right, total), decimals) if Stage("share", step[1]) != share
     ]

@@ -8,8 +8,7 @@ from functools import cache, partial
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree._criteria.measures import pooled
-from purtree._criteria.tallies import AnyTally, Moments, with_sums
+from purtree._criteria.tallies import AnyTally, Moments, together
 from purtree._document.blocks import Block, Grid, plotted
 from purtree._document.number_text import figure, measurement, telling_decimals
 from purtree._document.style import Style
@@ -27,14 +26,13 @@ from purtree._document.words import (
     spread,
 )
 from purtree._exact.reals import Number
-from purtree._explain import choice
-from purtree._explain.choice import Yardstick
+from purtree._explain.choice import Yardstick, yardstick_for
 from purtree._explain.split_working import places_of, sums_at
 from purtree._explain.stops import large_enough
-from purtree._search.fast.batches import Search
+from purtree._search.interface import MAX_EXHAUSTIVE, Search
 from purtree._tree.decision import Candidate
 from purtree._tree.questions import AtMost, Which
-from purtree._tree.recipe import MAX_EXHAUSTIVE, Recipe
+from purtree._tree.recipe import Recipe, scorer_within
 from purtree._tree.sample import Rows
 
 _MOST_LISTED = 16
@@ -102,15 +100,14 @@ def _counting(recipe: Recipe, best: Candidate) -> str:
 
 def _scan_of(style: Style, search: Search, rows: Rows, best: Candidate, by_gain: bool) -> _Scan:
     data, name = search.data, best.question.feature
-    criterion = data.recipe.criterion
-    if criterion == "gain_ratio" and data.recipe.thresholds_by_gain and data.columns[name].numeric:
-        criterion = "entropy"
-    yardstick = choice.score(style, criterion, by_gain=by_gain)
-    packs = search.packs([rows], [data.tally(rows)], "all", [data.feature_names.index(name)])
-    pack = max(packs, key=lambda pack: len(pack.node))
+    criterion = scorer_within(data.recipe, numeric=data.columns[name].numeric)
+    yardstick, splits = (
+        yardstick_for(style, criterion, by_gain=by_gain),
+        search.splits(rows, [name], "all"),
+    )
     # The penalty is charged after the best split is found, so it plays no part here.
-    split = cache(lambda place: evolve(pack.candidate(place), cuts=1))
-    return _Scan(len(pack.node), split, cache(lambda place: yardstick.of(split(place))), yardstick)
+    split = cache(lambda place: evolve(splits[place], cuts=1))
+    return _Scan(len(splits), split, cache(lambda place: yardstick.of(split(place))), yardstick)
 
 
 def _subsets(style: Style, found: _Scan, note: str) -> list[Block]:
@@ -149,13 +146,13 @@ def _position(split: Candidate) -> tuple[bool, Fraction, bool]:
 def _listed(style: Style, found: _Scan, shown: list[int], winner: int) -> list[Block]:
     """The grid of these splits, and the words that lead on to the winner."""
     best, yardstick = found.split(winner), found.yardstick
-    node = with_sums(best.tallies[0], pooled([tally.sums for tally in best.tallies]))
+    node = together(*best.tallies)
     side, legend = _sides(style, node)
     written = measurement if isinstance(node, Moments) else figure
     decimals = telling_decimals(found.score(winner), map(found.score, shown), style.decimals)
     rows = tuple(
         cells(
-            answer(found.split(place), 0).removeprefix("= "),
+            answer(found.split(place).conditions[0]),
             *map(side, found.split(place).tallies),
             written(found.score(place), decimals),
         )

@@ -4,30 +4,23 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from purtree._criteria import working
 from purtree._criteria.tallies import Moments, Tally
 from purtree._document.blocks import Block, Document, Equation, Grid, Strong
 from purtree._document.chains import Write, worked
-from purtree._document.number_text import amount, figure
+from purtree._document.number_text import amount, figure, share_term
 from purtree._document.style import Style, style_of
-from purtree._document.words import cells, census, clipped, condition, outcome, say, series
+from purtree._document.words import cells, census, clipped, outcome, premise, say, series
 from purtree._exact.rationals import exact_text, ratio, rational
 from purtree._exact.terms import Name, Product, Sum, Term
-from purtree._explain.ensembles.votes import ensemble_vote
+from purtree._explain.ensembles import ensemble_vote
 from purtree._explain.numbering import Outline, outline_of
 from purtree._explain.probabilities import chance, chances, label_remarks, likeliest
 from purtree._explain.split_working import mean_chain
 from purtree._table.exact_array import Label
+from purtree._tree.decision import branch_shares
 from purtree._tree.ensemble import Model, require_model
 from purtree._tree.nodes import Path
-from purtree._tree.predict_row import (
-    Landing,
-    branch_shares,
-    branch_taken,
-    class_shares,
-    landings,
-    read_cell,
-)
+from purtree._tree.predict_row import Landing, branch_taken, class_shares, landings, read_cell
 from purtree._tree.prediction import model_value, row_for
 from purtree._tree.tree import Tree
 
@@ -111,7 +104,7 @@ def _answer(style: Style, outline: Outline, path: Path, value: Label | None) -> 
     """What the question at `path` makes of the value, and where that leads."""
     split = outline.branch(path).decision.chosen
     if (branch := branch_taken(split, value)) is not None:
-        return condition(split, branch), f"node {outline.numbers[*path, branch]}"
+        return premise(split.conditions[branch]), f"node {outline.numbers[*path, branch]}"
     if value is not None:
         return "a value that this node never saw", "stop here"
     if outline.tree.recipe.missing != "fractional":
@@ -177,7 +170,7 @@ def _blended(style: Style, found: list[Landing]) -> list[Block]:
         def form(write: Write) -> Term:
             return Sum(
                 tuple(
-                    Product((write(at.share), working.share(at.tally.sums[place], at.tally.total)))
+                    Product((write(at.share), share_term(at.tally.sums[place], at.tally.total)))
                     for at in found
                 )
             )

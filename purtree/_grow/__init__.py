@@ -1,1 +1,100 @@
-"""Growing a tree. Start reading at `recursion`."""
+"""Growing a model. Start reading at `recursion`."""
+
+from concurrent.futures import Executor
+from typing import overload
+
+from attrs import evolve
+
+from purtree._errors import PurtreeError, quoted
+from purtree._grow.forced_splits import Choices, require_choices_used, with_choices
+from purtree._grow.recursion import grow_root
+from purtree._grow.stages import Stages, compile_stages
+from purtree._search import search_for
+from purtree._table.table import Table, require_table
+from purtree._tree.decision import Candidate
+from purtree._tree.ensemble import Ensemble, EnsembleRecipe, Model, Progress
+from purtree._tree.recipe import Recipe
+from purtree._tree.sample import Sample, Site, sample
+from purtree._tree.tree import Tree
+
+
+@overload
+def grow(
+    recipe: Recipe,
+    table: Table,
+    *,
+    choices: Choices | None = None,
+    executor: Executor | None = None,
+) -> Tree: ...
+@overload
+def grow(recipe: EnsembleRecipe, table: Table, *, executor: Executor | None = None) -> Ensemble: ...
+def grow(
+    recipe: Recipe | EnsembleRecipe,
+    table: Table,
+    *,
+    choices: Choices | None = None,
+    executor: Executor | None = None,
+) -> Model:
+    """The tree or the ensemble that `recipe` makes of `table`.
+
+    `choices` maps a path to the question to ask there, or to None for a leaf. `executor` grows a
+    forest's trees in parallel; it never changes the result, and other models leave it idle.
+
+    >>> import purtree as pt
+    >>> pt.grow(pt.ID3, pt.datasets.golf())
+    <Tree for 'play': 5 leaves, depth 2>
+    """
+    return train(recipe, table, choices=choices, executor=executor)
+
+
+def train(
+    recipe: Recipe | EnsembleRecipe,
+    table: Table,
+    *,
+    choices: Choices | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """`grow`, with a report of its progress for the command line."""
+    if not isinstance(recipe, Recipe | EnsembleRecipe):
+        raise PurtreeError(
+            f"grow takes a recipe and then a table, as in grow(purtree.ID3, table), not "
+            f"{quoted(recipe)} first."
+        )
+    table = require_table(table)
+    if isinstance(recipe, Recipe):
+        return grow_tree(recipe, table, choices, progress=progress)
+    if choices:
+        raise PurtreeError("choices force the splits of one tree. Leave them out for an ensemble.")
+    return recipe.grow(sample(recipe.recipe, table), executor, progress or (lambda _: None))
+
+
+def grow_tree(
+    recipe: Recipe,
+    table: Table,
+    choices: Choices | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Tree:
+    data = sample(recipe, table)
+    search = search_for(data)
+    stages = compile_stages(search)
+    if choices is not None:
+        stages = with_choices(choices, data, stages)
+    root = grow_root(search, _reporting(progress, data, stages) if progress else stages)
+    require_choices_used(choices or {}, root)
+    return data.as_tree(root)
+
+
+def _reporting(progress: Progress, data: Sample, stages: Stages) -> Stages:
+    """The work that is done is taken to be the share of the rows that have reached a leaf."""
+    done = 0.0
+
+    def divide(site: Site, split: Candidate) -> list[Site]:
+        nonlocal done
+        parts = stages.divide(site, split)
+        if ended := sum(part.tally.total for part in parts if stages.stop(part)):
+            progress(done := done + float(ended / data.root.total))
+        return parts
+
+    return evolve(stages, divide=divide)

@@ -1,22 +1,69 @@
-"""The split that a given question makes of some rows."""
+"""Splits that the caller chooses, in place of the recipe's."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TypeAlias
 
 from attrs import evolve
 
-from purtree._criteria.measures import pooled
-from purtree._criteria.tallies import with_sums
 from purtree._errors import PurtreeError, listed, quoted, suggestion
-from purtree._grow.deciding import Site, overruled
+from purtree._grow.stages import Stages
+from purtree._search.plain import with_missing
 from purtree._table.cells import finder
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label
-from purtree._tree import decision as trail
-from purtree._tree.decision import Candidate, Decision, asking
-from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
-from purtree._tree.sample import Rows, Sample
+from purtree._tree.conditions import is_missing
+from purtree._tree.decision import Candidate, Decision, score
+from purtree._tree.nodes import Leaf, Node, Path, walk
+from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which, asking
+from purtree._tree.sample import Rows, Sample, Site
+
+Choices: TypeAlias = Mapping[Path, Question | Candidate | None]
 
 
 class UnfitQuestionError(PurtreeError):
     """A question that cannot divide the rows that it is asked of."""
+
+
+def with_choices(choices: Choices, data: Sample, stages: Stages) -> Stages:
+    """At each of these paths the question is asked whatever the limits say. None is a leaf."""
+    kinds = Question | Candidate | None
+    if not isinstance(choices, Mapping) or not all(isinstance(c, kinds) for c in choices.values()):
+        raise PurtreeError(
+            "choices maps each path to AtMost, OneOf, Which, IsMissing or None, as in "
+            f"{{(): Which('outlook')}}, and cannot be {quoted(choices)}."
+        )
+
+    def stop(site: Site) -> str | None:
+        if site.path not in choices or not site.tally.total:
+            return stages.stop(site)
+        return None if choices[site.path] else "forced"
+
+    def decide(site: Site) -> Decision | Leaf:
+        own, choice = stages.decide(site), choices.get(site.path)
+        return force(data, site, choice, decision_in(own)) if choice else own
+
+    return _keeping_forced(evolve(stages, stop=stop, decide=decide))
+
+
+def _keeping_forced(stages: Stages) -> Stages:
+    return evolve(stages, finish=lambda node: node if node.decision.forced else stages.finish(node))
+
+
+def decision_in(outcome: Decision | Leaf) -> Decision | None:
+    """The decision, whether it was taken or declined."""
+    return outcome.decision if isinstance(outcome, Leaf) else outcome
+
+
+def require_choices_used(choices: Choices, root: Node) -> None:
+    nodes = dict(walk(root)) if choices else {}
+    for path, choice in choices.items():
+        if path not in nodes or (choice and not nodes[path].tally.total):
+            raise PurtreeError(
+                f"There is a choice for the path {quoted(path)}, but no rows reach a node there. "
+                "A path is a tuple of child indexes, such as (0,) for the root's first child, and "
+                "each node above it must split: force any that stop or collapse."
+            )
 
 
 def force(
@@ -31,7 +78,7 @@ def force(
     criterion = data.recipe.criterion
     if isinstance(choice, Candidate):
         options = [c for c in options if c.missing == choice.missing] or options
-    chosen = max(options, key=lambda option: trail.score(criterion, option))
+    chosen = max(options, key=partial(score, criterion))
     decision = decision or Decision(site.tally, chosen, (), criterion=criterion)
     for candidate in decision.candidates:
         if candidate.question.feature == question.feature:
@@ -39,25 +86,27 @@ def force(
     return overruled(decision, chosen)
 
 
+def overruled(decision: Decision, choice: Candidate) -> Decision:
+    """`decision` with the caller's choice in place of its own."""
+    reached = score(decision.criterion, choice)
+    equals = [c for c in decision.candidates if score(decision.criterion, c) == reached]
+    for equal in equals:
+        if equal.question.feature == choice.question.feature:
+            choice = evolve(choice, multiplicity=equal.multiplicity)
+    tied = (c.question.feature for c in equals if c != choice)
+    rivals = tuple(name for name in tied if name not in decision.barred)
+    return evolve(decision, chosen=choice, tied=rivals, forced=True)
+
+
 def splits_by(data: Sample, rows: Rows, question: Question) -> list[Candidate]:
     """One split, or two if there are missing rows to route to the no side or to the yes side."""
     question = _completed(data, rows, question)
-    answers = data.answers(question, rows)
-    count = len(question.values) if isinstance(question, Which) else 2
-    tallies = tuple(data.tally(rows.where(answers == branch)) for branch in range(count))
-    lacking = data.tally(rows.where(answers == MISSING))
-    if not lacking.total:
-        options = [Candidate(question, tallies, missing=0 if type(question) is IsMissing else None)]
-    elif data.recipe.missing == "fractional":
-        options = [Candidate(question, tallies, missing="shared", unknown=lacking)]
-    elif isinstance(question, Which):
-        options = [Candidate(question, (*tallies, lacking), missing=count)]
+    masks = data.masks([*question.conditions, is_missing(question.feature)], rows)
+    *tallies, lacking = (data.tally(rows.where(mask)) for mask in masks)
+    if isinstance(question, IsMissing):
+        options = [Candidate(question, tallies, missing=0)]
     else:
-        yes, no = (with_sums(lacking, pooled([t.sums, lacking.sums])) for t in tallies)
-        options = [
-            Candidate(question, (tallies[0], no), missing=1),
-            Candidate(question, (yes, tallies[1]), missing=0),
-        ]
+        options = with_missing(data.recipe, Candidate(question, tallies), lacking)
     options = [c for c in options if sum(tally.total > 0 for tally in c.tallies) > 1]
     if not options:
         raise PurtreeError(

@@ -1,11 +1,10 @@
-"""`prune`: the one way in to every method of pruning."""
+"""Pruning, with a file for each method."""
+
+from attrs import asdict, evolve
 
 from purtree._errors import PurtreeError, quoted
-from purtree._pruning.cost_complexity import PruningStep, prune_weakest_links, steps
-from purtree._pruning.pessimistic import prune_pessimistically
-from purtree._pruning.reduced_error import prune_by_validation
 from purtree._table.table import Table, require_table
-from purtree._tree.pruning import CostComplexity, Method, Pessimistic, ReducedError
+from purtree._tree.pruning import Method, Pruning
 from purtree._tree.tree import Tree, require_tree
 
 
@@ -18,22 +17,13 @@ def prune(method: Method, tree: Tree, *, table: Table | None = None) -> Tree:
     >>> pt.prune(pt.CostComplexity("0.3"), pt.grow(pt.ID3, pt.datasets.golf()))
     <Tree for 'play': 1 leaf, depth 0>
     """
-    if isinstance(method, CostComplexity):
-        return prune_weakest_links(method, require_tree(tree))
-    if isinstance(method, Pessimistic):
-        training = None if table is None else require_table(table)
-        return prune_pessimistically(method, require_tree(tree), training)
-    if isinstance(method, ReducedError):
-        return prune_by_validation(method, require_tree(tree))
-    raise PurtreeError(
-        "prune takes a method and then a tree. The methods are CostComplexity(alpha), "
-        f"Pessimistic() and ReducedError(table), not {quoted(method)}."
-    )
-
-
-def pruning_path(tree: Tree, *, risk: str = "impurity") -> tuple[PruningStep, ...]:
-    """Every tree that cost-complexity pruning can give, from alpha 0 to the lone root.
-
-    Each step has `tree`, and the least `alpha` that gives it. `risk` is as for `CostComplexity`.
-    """
-    return steps(CostComplexity(0, risk=risk), require_tree(tree))  # type: ignore[arg-type]
+    if not isinstance(method, Method):
+        raise PurtreeError(
+            "prune takes a method and then a tree, as in prune(CostComplexity(alpha), tree), "
+            f"not {quoted(method)} first."
+        )
+    method.check(require_tree(tree).recipe)
+    root, reviews = method.prune(tree, None if table is None else require_table(table))
+    tables = (name for name, v in asdict(method, recurse=False).items() if isinstance(v, Table))
+    kept = evolve(method, **dict.fromkeys(tables))
+    return evolve(tree, root=root, pruning=Pruning(kept, tree, reviews))

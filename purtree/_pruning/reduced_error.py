@@ -5,20 +5,37 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from purtree._criteria.measures import pooled
-from purtree._criteria.tallies import AnyTally, Moments, Tally, with_sums
+from purtree._criteria.tallies import AnyTally, Moments, Tally, errors, together, with_sums
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import Rational, ratio, rational
-from purtree._pruning.cutting import Pruned, cut, joined
+from purtree._pruning.cutting import Pruned, joined
 from purtree._table.table import Table, whole_weights
-from purtree._trampoline import Task, run
+from purtree._trampoline import Recursion, run
 from purtree._tree.evaluation import require_same_target, true_values, with_strangers
-from purtree._tree.nodes import Leaf, Node, Path
+from purtree._tree.fields import rows, switch
+from purtree._tree.nodes import Leaf, Node, Path, as_leaf
 from purtree._tree.predict_many import at_row, inputs_of
 from purtree._tree.predict_row import landings
-from purtree._tree.pruning import Pruning, ReducedError, Review
-from purtree._tree.risks import errors
+from purtree._tree.pruning import Method, Review
 from purtree._tree.tree import Tree
+
+
+@frozen
+class ReducedError(Method):
+    """Cut each subtree that makes no fewer errors on the validation `table` than a leaf would.
+
+    With `cut_ties` off, the leaf must be strictly better. A pruned tree keeps the method
+    without its table.
+    """
+
+    table: Table | None = rows("validation", "FILE: the rows to judge by")
+    cut_ties: bool = switch(True, kw_only=True)
+
+    def prune(self, tree: Tree, table: Table | None) -> tuple[Node, tuple[Review, ...]]:
+        if self.table is None:
+            raise PurtreeError("ReducedError needs a validation table: ReducedError(table).")
+        pruned = run(_prune(self, _validate(tree, self.table), tree.root, ()))
+        return pruned.node, pruned.reviews
 
 
 @frozen
@@ -30,14 +47,6 @@ class _Validation:
 
     def at(self, path: Path) -> AnyTally:
         return self.tallies.get(path, self.nothing)
-
-
-def prune_by_validation(method: ReducedError, tree: Tree) -> Tree:
-    if method.table is None:
-        raise PurtreeError("ReducedError needs a validation table: ReducedError(table).")
-    pruned = run(_prune(method, _validate(tree, method.table), tree.root, ()))
-    record = Pruning(evolve(method, table=None), tree, pruned.reviews)
-    return evolve(tree, root=pruned.node, pruning=record)
 
 
 def _validate(tree: Tree, table: Table) -> _Validation:
@@ -59,21 +68,27 @@ def _validate(tree: Tree, table: Table) -> _Validation:
     return _Validation({path: with_sums(nothing, tuple(s)) for path, s in sums.items()}, nothing)
 
 
-def _prune(method: ReducedError, validation: _Validation, node: Node, path: Path) -> Task[Pruned]:
+def _prune(
+    method: ReducedError, validation: _Validation, node: Node, path: Path
+) -> Recursion[Pruned]:
     if isinstance(node, Leaf):
         tested = Leaf(node.value, validation.at(path), node.reason)
-        return Pruned(node, (tested,), errors(tested))
+        return Pruned(node, (tested,), _errors(tested))
     children = yield [
         _prune(method, validation, child, (*path, i)) for i, child in enumerate(node.children)
     ]
 
     kept = joined(node, children)
     if (stopped := Leaf(node.value, validation.at(path), "unseen")).tally.total:
-        kept = evolve(kept, leaves=(*kept.leaves, stopped), cost=kept.cost + errors(stopped))
-    reached = with_sums(validation.nothing, pooled([end.tally.sums for end in kept.leaves]))
-    as_leaf = Leaf(node.value, reached, "pruned")
-    review = Review(path, node.decision.chosen.question, "kept", as_leaf, kept.leaves)
-    if errors(as_leaf) < kept.cost or (method.cut_ties and errors(as_leaf) == kept.cost):
+        kept = evolve(kept, leaves=(*kept.leaves, stopped), cost=kept.cost + _errors(stopped))
+    reached = together(*(end.tally for end in kept.leaves))
+    cut = Leaf(node.value, reached, "pruned")
+    review = Review(path, node.decision.chosen.question, "kept", cut, kept.leaves)
+    if _errors(cut) < kept.cost or (method.cut_ties and _errors(cut) == kept.cost):
         reviews = *kept.reviews, evolve(review, action="cut")
-        return Pruned(cut(node), (as_leaf,), errors(as_leaf), reviews)
+        return Pruned(as_leaf(node, "pruned"), (cut,), _errors(cut), reviews)
     return evolve(kept, reviews=(*kept.reviews, review))
+
+
+def _errors(leaf: Leaf) -> Rational:
+    return errors(leaf.value, leaf.tally)

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from itertools import groupby
 
-from purtree._tree.phrases import visible
+from purtree._errors import visible
 
 
 def escape_text(text: str) -> str:

@@ -5,19 +5,15 @@ import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
-from purtree._document.blocks import Document, TreeFigure
+from purtree._document.blocks import Document, Documented, TreeFigure
 from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.tree import Tree
 
-if TYPE_CHECKING:
-    from purtree._claims.verdicts import Verdict
-    from purtree._teaching.marks import Grade
-
-Subject: TypeAlias = "Document | Tree | Ensemble | Decision | Verdict | Grade"
+Subject: TypeAlias = Tree | Ensemble | Decision | Documented
 
 PAGE_FORMATS = ("text", "markdown", "html", "latex", "typst")
 TREE_FORMATS = ("svg", "dot", "mermaid", "rules", "python", "sql")
@@ -91,23 +87,18 @@ def format_of(path: str | os.PathLike[str]) -> str:
 
 def as_document(subject: object) -> Document:
     """The page that stands for a value. A tree's is just its picture."""
-    if isinstance(subject, Document):
-        return subject
+    if isinstance(subject, Documented):
+        return subject.__document__()
     if isinstance(subject, Tree):
         return Document(f"Decision tree for {subject.target.name}", (TreeFigure(subject),))
-    from purtree._claims.verdicts import Verdict, verdict_document
-    from purtree._explain.derivation import decision_document, explain
-    from purtree._teaching.marks import Grade
+    if isinstance(subject, Ensemble | Decision):
+        from purtree._explain.derivation import decision_document, explain
 
-    match subject:
-        case Ensemble():
-            return explain(subject, nodes=[])
-        case Decision():
-            return decision_document(subject)
-        case Verdict():
-            return verdict_document(subject)
-        case Grade():
-            return subject.feedback
+        return (
+            explain(subject, nodes=[])
+            if isinstance(subject, Ensemble)
+            else decision_document(subject)
+        )
     raise PurtreeError(
         "Expected a document, a tree, an ensemble, a decision, a verdict or a grade, "
         f"not {quoted(subject)}. Make one with purtree.grow, purtree.explain or purtree.check."

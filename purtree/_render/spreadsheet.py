@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Iterable
 
+from purtree._errors import visible
 from purtree._exact.rationals import DECIMAL
-from purtree._tree.phrases import visible
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 

@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from attrs import define, field
+from attrs import define, field, fields
 
-from purtree._criteria.measures import pooled
+from purtree._criteria import CriterionName
+from purtree._criteria.criterion import pooled
+from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._exact.rationals import Rational
 from purtree._saving.records import Fields, Misread, among, expected, flag, list_of, require, text
 from purtree._saving.scalars import read_label, read_number, read_whole
+from purtree._saving.settings import write_setting
 from purtree._saving.write_model import QUESTIONS
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.nodes import Branch, Leaf, Node, fold_nodes
-from purtree._tree.pruning import CostComplexity, Method, Pessimistic, ReducedError, Review
+from purtree._tree.pruning import Method, Review
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Feature
@@ -102,6 +105,11 @@ class NodeReader:
         require(possible, "no rows have this weight, sum and sum of squares")
         return Moments(weight, total, squares)
 
+    def _criterion(self, value: object) -> CriterionName | Criterion:
+        if value != write_setting(self._recipe.criterion):
+            raise expected("the recipe's criterion", value)
+        return self._recipe.criterion
+
     def _decision(self, tally: AnyTally, value: object) -> Decision:
         record = Fields(value)
         candidates = record.each("candidates", "candidate", lambda v: self._candidate(tally, v))
@@ -112,7 +120,7 @@ class NodeReader:
             tally,
             record.take("chosen", lambda v: self._candidate(tally, v)),
             candidates,
-            criterion=record.take("criterion", among([self._recipe.criterion])),
+            criterion=record.take("criterion", self._criterion),
             tied=record.take("tied", features),
             barred=record.maybe("barred", features, ()),
             forced=record.maybe("forced", flag, False),
@@ -210,13 +218,6 @@ def _branch(item: _Unbuilt, built: list[tuple[int, Node]]) -> Branch:
     return Branch(decision, tuple(child for _, child in taken), rounded=rounded)
 
 
-_ACTIONS = {
-    CostComplexity: ["cut"],
-    Pessimistic: ["kept", "cut", "raised"],
-    ReducedError: ["kept", "cut"],
-}
-
-
 @define
 class _Shape:
     """A node as the reviews so far have left it. What raising makes of one is not worked out."""
@@ -237,7 +238,10 @@ def read_reviews(
     reader: NodeReader, method: Method, before: Node, record: Fields
 ) -> tuple[Review, ...]:
     more: tuple[Label, ...] = record.maybe("more_labels", list_of(read_label), ())
-    require(not more or isinstance(method, ReducedError), "only validation rows have more labels")
+    require(
+        not more or any("table" in f.metadata for f in fields(type(method))),
+        "only validation rows have more labels",
+    )
     leaves = dict(enumerate(record.each("leaves", "leaf", reader.with_labels(more).leaf), 1))
     root = fold_nodes(lambda _: _Shape(), _shape, before)
 
@@ -251,7 +255,7 @@ def read_reviews(
         review = Review(
             record.take("path", list_of(read_whole)),
             record.take("question", reader.question),
-            record.take("action", among(_ACTIONS[type(method)])),
+            record.take("action", among(method.actions)),
             record.take("leaf", leaf),
             record.take("subtree", list_of(leaf)),
             record.maybe("raised", list_of(leaf), ()),

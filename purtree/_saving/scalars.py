@@ -165,6 +165,8 @@ def _factor(value: object) -> tuple[Atom, Rational]:
 
 def _unfit(atom: Atom, power: Rational) -> str | None:
     kind, n = atom
+    if kind not in _MAX_POWER:
+        return "it has the root of a sum"
     if not {"ln": n == 2, "exp": n == 1}.get(kind, n > 1):
         return f"there is no factor {kind} of {quoted(n)}"
     is_log = kind in ("log2", "ln")

@@ -1,52 +1,50 @@
 """From a model to records of plain JSON values."""
 
 from collections.abc import Iterable
-from fractions import Fraction
-from typing import Any
-
-from attrs import fields
 
 from purtree._criteria.tallies import AnyTally, Moments, Tally
-from purtree._errors import PurtreeError
+from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import rational
+from purtree._methods import name_of
 from purtree._saving.records import Record
-from purtree._saving.scalars import write_label, write_number, write_real
+from purtree._saving.scalars import write_label, write_number
+from purtree._saving.settings import (
+    recorded_by,
+    write_method,
+    write_records,
+    write_setting,
+    write_settings,
+)
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Candidate, Decision
-from purtree._tree.ensemble import (
-    AdaBoost,
-    Bag,
-    Ensemble,
-    Forest,
-    GradientBoosting,
-    Member,
-    Model,
-    Round,
-)
+from purtree._tree.ensemble import Model
 from purtree._tree.nodes import Branch, Leaf, Node
-from purtree._tree.pruning import CostComplexity, Method, Pessimistic, Pruning, ReducedError
+from purtree._tree.pruning import Pruning
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
-from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Feature, Tree
 
-# What the file calls each kind of thing.
-ENSEMBLES = {Forest: "forest", AdaBoost: "adaboost", GradientBoosting: "gradient_boosting"}
-METHODS = {
-    CostComplexity: "cost_complexity",
-    Pessimistic: "pessimistic",
-    ReducedError: "reduced_error",
-}
 QUESTIONS = {AtMost: "at_most", OneOf: "one_of", IsMissing: "is_missing", Which: "which"}
 
 
 def model_record(model: Model) -> Record:
     if isinstance(model, Tree):
         return {"model": "tree", **_tree(model)}
-    return {"model": ENSEMBLES[type(model.recipe)], **_ensemble(model)}
+    if (name := name_of(model.recipe)) is None:
+        raise PurtreeError(
+            f"{quoted(model.recipe)} is not built in. Save its .trees, or pickle it."
+        )
+    names = recorded_by(model.recipe.member)
+    return {
+        "model": name,
+        "recipe": write_settings(model.recipe),
+        **_columns(model),
+        **write_records(model, model.recipe.records),
+        "members": [write_records(m, names) | {"tree": _tree(m.tree)} for m in model.members],
+    }
 
 
 def _tree(tree: Tree) -> Record:
-    record = {"recipe": _settings(tree.recipe), **_columns(tree), "nodes": _nodes(tree.root)}
+    record = {"recipe": write_settings(tree.recipe), **_columns(tree), "nodes": _nodes(tree.root)}
     steps = []
     while tree.pruning:
         steps.append(_pruning(tree.pruning))
@@ -54,39 +52,8 @@ def _tree(tree: Tree) -> Record:
     return record | _unless_empty(pruning=steps[::-1])
 
 
-def _ensemble(ensemble: Ensemble) -> Record:
-    record = {"recipe": _settings(ensemble.recipe), **_columns(ensemble)}
-    if isinstance(ensemble.recipe, Forest):
-        record["out_of_bag"] = _setting(ensemble.held_out)
-    if isinstance(ensemble.recipe, GradientBoosting):
-        record["start"] = write_number(ensemble.start)
-    return record | {"members": [_member(member) for member in ensemble.members]}
-
-
-def _member(member: Member) -> Record:
-    record: Record
-    if isinstance(member, Bag):
-        record = {"draw": member.draw}
-    elif isinstance(member, Round):
-        record = {"error": write_number(member.missed), **_unless_empty(rounded=member.rounded)}
-    else:
-        record = {"loss": write_number(member.sse)}
-    return record | {"tree": _tree(member.tree)}
-
-
 def _unless_empty(**values: object) -> Record:
     return {key: value for key, value in values.items() if value}
-
-
-def _settings(settings: Any) -> Record:
-    return {f.name: _setting(getattr(settings, f.name)) for f in fields(type(settings))}
-
-
-def _setting(value: object) -> object:
-    if isinstance(value, Recipe):
-        return _settings(value)
-    is_number = isinstance(value, int | Fraction) and not isinstance(value, bool)
-    return write_number(rational(value)) if is_number else value
 
 
 def _columns(model: Model) -> Record:
@@ -144,7 +111,7 @@ def _tally(tally: AnyTally) -> list[int | str]:
 
 def _decision(decision: Decision) -> Record:
     return {
-        "criterion": decision.criterion,
+        "criterion": write_setting(decision.criterion),
         "chosen": _candidate(decision.chosen),
         "tied": decision.tied,
         **_unless_empty(barred=decision.barred, forced=decision.forced, raised=decision.raised),
@@ -199,8 +166,7 @@ def _pruning(pruning: Pruning) -> Record:
         for review in pruning.reviews
     ]
     return {
-        "method": METHODS[type(pruning.method)],
-        "settings": _method(pruning.method),
+        **write_method(pruning.method),
         "nodes": _nodes(pruning.before.root),
         **_unless_empty(more_labels=[write_label(label) for label in _more_labels(pruning)]),
         "leaves": [_leaf(leaf) for leaf in numbers],
@@ -213,9 +179,3 @@ def _more_labels(pruning: Pruning) -> tuple[Label, ...]:
     tally = pruning.reviews[0].leaf.tally if pruning.reviews else None
     known = pruning.before.target.values or ()
     return tally.labels[len(known) :] if isinstance(tally, Tally) else ()
-
-
-def _method(method: Method) -> Record:
-    if isinstance(method, CostComplexity):
-        return {"alpha": write_real(method.price), "risk": method.risk}
-    return _settings(method) if isinstance(method, Pessimistic) else {"cut_ties": method.cut_ties}

@@ -7,16 +7,16 @@ from attrs import evolve
 
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number
-from purtree._grow.deciding import Site
-from purtree._grow.recursion import Growth, divide, grow_tree, reason_to_stop, root_site
-from purtree._search.fast.batches import Search
-from purtree._search.fast.two_way import best_places
+from purtree._grow import grow_tree
+from purtree._grow.stages import compile_stages
+from purtree._search import search_for
+from purtree._search.interface import Search, greatest
 from purtree._sklearn.findings import Audit, Finding, Kind
 from purtree._sklearn.fitted import Fitted, read_fitted, require_same_rows, split_at
 from purtree._tree import decision
 from purtree._tree.decision import Candidate
 from purtree._tree.nodes import Path
-from purtree._tree.sample import Sample
+from purtree._tree.sample import Sample, Site
 
 
 def audit(fitted: Any, X: Any, y: Any, sample_weight: Any = None) -> Audit:
@@ -29,11 +29,12 @@ def audit(fitted: Any, X: Any, y: Any, sample_weight: Any = None) -> Audit:
     """
     subject = read_fitted(fitted, X, y, sample_weight)
     data = subject.data
-    search, row_search = Search(data), _row_search(subject)
+    search, row_search = search_for(data), _row_search(subject)
+    stop = compile_stages(search).stop
     choices: dict[Path, Candidate | None] = {}
     findings = []
     for node, site, chosen in _nodes(subject):
-        stops = reason_to_stop(Growth(data), site)
+        stops = stop(site)
         too_few = len(site.rows.index) < subject.least_split
         best = [] if stops or too_few else _best_splits(search, row_search, site)
         if chosen or not stops:
@@ -47,7 +48,7 @@ def audit(fitted: Any, X: Any, y: Any, sample_weight: Any = None) -> Audit:
 
 def _nodes(fitted: Fitted) -> Iterator[tuple[int, Site, Candidate | None]]:
     """Each node in preorder: its index in scikit-learn, its rows and its split."""
-    pending = [(0, root_site(fitted.data))]
+    pending = [(0, fitted.data.root_site())]
     while pending:
         node, site = pending.pop()
         require_same_rows(fitted, node, site.rows, site.tally)
@@ -56,7 +57,7 @@ def _nodes(fitted: Fitted) -> Iterator[tuple[int, Site, Candidate | None]]:
             continue
         split, children = split_at(fitted, node, site.rows)
         yield node, site, split
-        pending.extend(list(zip(children, divide(fitted.data, site, split), strict=True))[::-1])
+        pending.extend(list(zip(children, fitted.data.parts(site, split), strict=True))[::-1])
 
 
 def _row_search(fitted: Fitted) -> Search | None:
@@ -65,17 +66,16 @@ def _row_search(fitted: Fitted) -> Search | None:
     if data.table.weight is None or fitted.least_leaf == 1:
         return None
     recipe = evolve(data.recipe, min_samples_leaf=fitted.least_leaf)
-    return Search(Sample(recipe, evolve(data.table, weight=None)))
+    return search_for(Sample(recipe, evolve(data.table, weight=None)))
 
 
 def _best_splits(search: Search, row_search: Search | None, site: Site) -> list[Candidate]:
-    names, criterion = search.data.feature_names, search.data.recipe.criterion
-    splits = search.candidates(site.rows, names, "best" if row_search is None else "all")
+    names = search.data.feature_names
+    splits = search.splits(site.rows, names, "best" if row_search is None else "all")
     if row_search is not None:
-        legal = {(s.question, s.missing) for s in row_search.candidates(site.rows, names, "all")}
+        legal = {(s.question, s.missing) for s in row_search.splits(site.rows, names, "all")}
         splits = [split for split in splits if (split.question, split.missing) in legal]
-    scores = [decision.score(criterion, split) for split in splits]
-    return [splits[place] for place in best_places(scores)] if splits else []
+    return greatest(search.score, splits)
 
 
 def _same(split: Candidate, other: Candidate | None) -> bool:

@@ -5,13 +5,14 @@ from typing import Literal, TypeAlias
 
 from attrs import field, frozen
 
-from purtree._criteria.measures import Criterion
+from purtree._criteria.own import Criterion
+from purtree._errors import visible
 from purtree._exact.reals import Number
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._tree import decision
+from purtree._tree.conditions import condition_text
 from purtree._tree.decision import Candidate
 from purtree._tree.nodes import Path
-from purtree._tree.phrases import condition_texts, visible
 from purtree._tree.tree import Tree
 
 Kind: TypeAlias = Literal["tied", "worse", "missed", "needless"]
@@ -31,7 +32,7 @@ class Finding:
     path: Path = field(kw_only=True)
     chosen: Candidate | None = field(kw_only=True)
     best: tuple[Candidate, ...] = field(kw_only=True)
-    _criterion: Criterion = field(kw_only=True)
+    _criterion: str | Criterion = field(kw_only=True)
 
     @property
     def shortfall(self) -> Expr:
@@ -61,7 +62,7 @@ class Finding:
 
 
 def _named(splits: list[Candidate]) -> str:
-    named = " and ".join(visible(condition_texts(split)[0]) for split in splits[:3])
+    named = " and ".join(visible(condition_text(split.conditions[0])) for split in splits[:3])
     return f"{named} and {len(splits) - 3} more" if len(splits) > 3 else named
 
 

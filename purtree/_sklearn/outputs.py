@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from purtree._ensembles.adaboost import Round, odds
 from purtree._exact.rationals import nearest_float, ratio, rational
 from purtree._exact.reals import ln
 from purtree._readers.memory import cells_by_column
 from purtree._table.arrays import Array, Floats
 from purtree._table.exact_array import Label
-from purtree._tree.ensemble import Ensemble, Model, Round, odds
+from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.predict_many import Inputs, at_row, outcomes
 from purtree._tree.prediction import model_support, model_values
 from purtree._tree.tree import Tree

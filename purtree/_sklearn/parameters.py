@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
+from purtree._ensembles.forest import Forest
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import ratio, rational
 from purtree._table.table import Table, whole_weights
-from purtree._tree.ensemble import EnsembleRecipe, Forest
+from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.recipe import Recipe, is_regression
 
 # scikit-learn's names for the same ranking of splits.

@@ -56,9 +56,6 @@ class Column:
             return Column(self.name, self.values.take(kept), renumbered[codes])
         return Column(self.name, tuple(self.values[code] for code in kept), renumbered[codes])
 
-    def __reduce__(self) -> tuple[type["Column"], tuple[object, ...]]:
-        return Column, (self.name, self.values, self.codes, self.declared)
-
     def __repr__(self) -> str:
         kind = "numbers" if self.numeric else "categories"
         return f"<Column {self.name!r}: {len(self.values)} distinct {kind}>"

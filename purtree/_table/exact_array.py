@@ -64,9 +64,6 @@ class Numbers:
     def __hash__(self) -> int:
         return hash(len(self))
 
-    def __reduce__(self) -> tuple[type["Numbers"], tuple[Array]]:
-        return Numbers, (self.cells,)
-
     def take(self, indexes: Array) -> "Numbers":
         return Numbers(self.cells.take(indexes))
 
@@ -86,9 +83,9 @@ class Numbers:
         """The nearest doubles. Those of float32 cells are only as near as a float32."""
         try:
             with np.errstate(over="ignore"):
-                return self.cells.astype(float, copy=False)
+                return read_only(self.cells.astype(float, copy=False))
         except OverflowError:
-            return np.array([nearest_float(number) for number in self], dtype=float)
+            return read_only(np.array([nearest_float(number) for number in self], dtype=float))
 
     def count_at_most(self, limit: Rational) -> int:
         """How many of these numbers, which must be in order, are at most `limit`."""

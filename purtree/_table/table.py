@@ -7,7 +7,7 @@ from attrs import evolve, field, frozen
 
 from purtree._display import Displayed
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._mapping import FrozenMapping
+from purtree._frozen import FrozenMapping
 from purtree._table.arrays import Array, read_only
 from purtree._table.columns import Column, from_integers
 from purtree._table.exact_array import Label, Numbers

@@ -15,14 +15,15 @@ from purtree._document.blocks import Document
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.draws import stream
 from purtree._exact.rationals import Rational, exact_text
-from purtree._grow.recursion import grow_tree
+from purtree._grow import grow_tree
+from purtree._search.interface import MAX_EXHAUSTIVE
 from purtree._table.table import Table, require_table
 from purtree._teaching import exercise_files, sheets
 from purtree._teaching.answer_files import Key, one_tree
 from purtree._teaching.margins import flaw
 from purtree._teaching.random_tables import pick, plant
 from purtree._tree.fields import amount, whole
-from purtree._tree.recipe import MAX_EXHAUSTIVE, Recipe
+from purtree._tree.recipe import Recipe
 from purtree._tree.sample import sample
 from purtree._tree.tree import Tree, depth, leaves
 

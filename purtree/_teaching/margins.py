@@ -1,18 +1,20 @@
 """Whether a tree is the only right one, by enough that rounding by hand cannot change it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
+from purtree._criteria import scorer_of
 from purtree._criteria.tallies import Moments, Tally, impurity
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import Number
-from purtree._search.fast.batches import Search
+from purtree._search import search_for
+from purtree._search.interface import Search
 from purtree._table.table import Table
 from purtree._tree import decision as trail
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.nodes import Branch, Leaf, Node, preorder
-from purtree._tree.recipe import Recipe, impurity_of
+from purtree._tree.recipe import Recipe
 from purtree._tree.sample import Rows, Sample, sample, walk_rows
 from purtree._tree.tree import Tree
 
@@ -23,8 +25,8 @@ def flaw(tree: Tree, table: Table, margin: Rational) -> Flaw | None:
     """Why the tree would make a poor exercise, if it would."""
     if any(map(_tied, preorder(tree.root))):
         return "tie"
-    search = Search(sample(tree.recipe, table))
-    for _, node, rows in walk_rows(search.data, tree.root):
+    search = search_for(sample(tree.recipe, table))
+    for node, rows in walk_rows(search.data, tree.root):
         if any(lead < margin or not lead for lead in _leads(search, node, rows)):
             return "margin"
     return None
@@ -50,8 +52,12 @@ def _leads(search: Search, node: Node, rows: Rows) -> Iterator[Number]:
     searched = node.decision is not None or (isinstance(node, Leaf) and node.reason == "min_cv")
     if recipe.min_cv and searched and isinstance(tally, Moments) and tally.sum:
         # The limit is restated as an impurity, since that is the margin's unit.
-        kind, spread = impurity_of(recipe), recipe.min_cv * abs(Fraction(tally.sum, tally.total))
-        excess = impurity(kind, tally) - (spread if kind == "std" else spread**2)
+        kind, spread = (
+            scorer_of(recipe.criterion).impurity,
+            recipe.min_cv * Fraction(tally.sum, tally.total),
+        )
+        assert kind is not None
+        excess = impurity(kind, tally) - kind.of((1, 0, spread**2))
         yield max(excess, -excess)
     if isinstance(node, Branch):
         yield from _over_stopping(search.data, node.decision)
@@ -61,13 +67,13 @@ def _leads(search: Search, node: Node, rows: Rows) -> Iterator[Number]:
 
 
 def _net_gain(recipe: Recipe, split: Candidate) -> Number:
-    return trail.gain(impurity_of(recipe), split) - trail.penalty(split)
+    return trail.gain(recipe.criterion, split) - trail.penalty(split)
 
 
 def _surplus(data: Sample, decision: Decision, split: Candidate) -> Number:
     """How far a split is above `min_impurity_decrease`."""
     share = ratio(decision.tally.total, data.root.total)
-    return trail.gain(impurity_of(data.recipe), split) * share - data.recipe.min_impurity_decrease
+    return trail.gain(data.recipe.criterion, split) * share - data.recipe.min_impurity_decrease
 
 
 def _over_stopping(data: Sample, decision: Decision) -> Iterator[Number]:
@@ -81,7 +87,7 @@ def _over_splitting(data: Sample, decision: Decision) -> Iterator[Number]:
     """At a leaf whose split was declined, every split must be clearly not worth taking."""
     recipe = data.recipe
     for split in decision.candidates:
-        by_counting = recipe.criterion == "error" and not _net_gain(recipe, split)
+        by_counting = scorer_of(recipe.criterion).needs_gain and not _net_gain(recipe, split)
         if not by_counting:  # an error that does not fall is seen without rounding
             yield max(-_net_gain(recipe, split), -_surplus(data, decision, split))
 
@@ -91,12 +97,12 @@ def _over_rivals(search: Search, decision: Decision, rows: Rows) -> Iterator[Num
     recipe, chosen = search.data.recipe, decision.chosen
     score, gain = trail.score(recipe.criterion, chosen), _net_gain(recipe, chosen)
 
-    def over(rivals: list[Candidate]) -> Iterator[Number]:
+    def over(rivals: Iterable[Candidate]) -> Iterator[Number]:
         for rival in rivals:
             if (rival.question, rival.missing) != (chosen.question, chosen.missing):
                 yield score - trail.score(recipe.criterion, rival)
                 if recipe.thresholds_by_gain or recipe.average_gain:
                     yield gain - _net_gain(recipe, rival)
 
-    yield from over(list(decision.candidates))  # these are at hand, and the likeliest to be close
-    yield from over(search.candidates(rows, search.data.feature_names, "all"))
+    yield from over(decision.candidates)  # these are at hand, and the likeliest to be close
+    yield from over(search.splits(rows, search.data.feature_names, "all"))

@@ -8,27 +8,20 @@ from attrs import frozen
 
 from purtree._arithmetic.printed_figures import Figure, fit
 from purtree._claims.best_choices import majority
+from purtree._criteria import scorer_of
 from purtree._criteria.tallies import AnyTally, Moments, best_guess
 from purtree._document.blocks import Block
+from purtree._document.notation import Notation
 from purtree._document.style import Style
 from purtree._document.words import census, outcome, say, series
 from purtree._exact.rationals import rational
 from purtree._explain.decision_working import Setting, decision_working
 from purtree._explain.listings import rows_grid
 from purtree._explain.split_working import node_impurity
-from purtree._grow.all_trees import Ties, count_subtrees
-from purtree._grow.deciding import Site
-from purtree._grow.recursion import (
-    Growth,
-    as_tree,
-    corrects_nothing,
-    divide,
-    leaf,
-    reason_to_decline,
-    reason_to_stop,
-    root_site,
-)
-from purtree._search.fast.batches import Search
+from purtree._grow.all_trees import Ties
+from purtree._grow.c45 import corrects_nothing
+from purtree._grow.forced_splits import decision_in
+from purtree._search import search_for
 from purtree._table.arrays import Mask
 from purtree._table.columns import MISSING
 from purtree._teaching import node_slips
@@ -37,9 +30,9 @@ from purtree._teaching.marks import Mark
 from purtree._teaching.typed_trees import Sketch
 from purtree._trampoline import run
 from purtree._tree.decision import Candidate, Decision
+from purtree._tree.nodes import Leaf
 from purtree._tree.questions import Which
-from purtree._tree.recipe import impurity_of
-from purtree._tree.sample import Sample
+from purtree._tree.sample import Sample, Site, leaf
 
 TREE = "the tree"
 
@@ -70,8 +63,8 @@ def mark_tree(data: Sample, root: Sketch, decimals: int) -> Mark:
     """Right if every split is a best one, and every leaf is due and rightly labelled."""
     if root == Sketch():
         return Mark(TREE, "unanswered")
-    ties = Ties(Search(data))
-    pending = [_Visit(root, root_site(data), data.root)]
+    ties = Ties(search_for(data))
+    pending = [_Visit(root, data.root_site(), data.root)]
     while pending:
         visit = pending.pop()
         found = _split(ties, visit) if visit.sketch.children else _leaf(ties, visit, decimals)
@@ -87,12 +80,15 @@ def mark_tree(data: Sample, root: Sketch, decimals: int) -> Mark:
 
 def _open(ties: Ties, site: Site) -> tuple[list[Decision], str | None]:
     """The splits that may be taken here, and why the node may be a leaf, if it may."""
-    data = ties.data
-    if reason := reason_to_stop(Growth(data), site) if site.tally.total else "empty":
+    if reason := ties.stages.stop(site):
         return [], reason
-    decisions = ties.at(site)
-    declined = reason_to_decline(data, decisions[0]) if decisions else "no_split"
-    return decisions[1:] if declined else decisions, declined
+    own, *_ = options = ties.at(site)
+    decisions = [option for option in options if isinstance(option, Decision)]
+    return decisions, own.reason if isinstance(own, Leaf) else None
+
+
+def _needless(reason: str) -> str:
+    return f"This node is split, but must be a leaf: {Notation().stops[reason][1]}."
 
 
 def _leaf(ties: Ties, visit: _Visit, decimals: int) -> _Outcome:
@@ -100,7 +96,7 @@ def _leaf(ties: Ties, visit: _Visit, decimals: int) -> _Outcome:
     if label is None:
         return _Fault("This branch stops with neither a label nor branches of its own.")
     decisions, reason = _open(ties, site)
-    if not reason and not (ties.data.recipe.collapse and run(count_subtrees(ties, {}, site))[0]):
+    if not reason and not (ties.data.recipe.collapse and run(ties.count(site))[0]):
         remark = f"This is a leaf, but its {census(site.tally)} must be split further."
         return _Fault(remark, node_slips.early_stop(decisions[0]), worked=True)
 
@@ -130,8 +126,9 @@ def _split(ties: Ties, visit: _Visit) -> _Outcome:
         )
     decisions, reason = _open(ties, site)
     if not decisions:
-        remark = f"This node is split, but must be a leaf: {node_slips.REASONS[reason or '']}."
-        return _Fault(remark, worked=reason in ("no_gain", "min_impurity_decrease"))
+        return _Fault(
+            _needless(reason or ""), worked=reason in ("no_gain", "min_impurity_decrease")
+        )
 
     [feature] = features
     admitted = _admitted(branches)
@@ -170,10 +167,7 @@ def _gap_or_overlap(data: Sample, feature: str, codes: Mask, admitted: list[Mask
 
 def _parts(data: Sample, site: Site, split: Candidate) -> list[Mask]:
     """Which of the site's rows each branch takes whole."""
-    answers = data.answers(split.question, site.rows)
-    if isinstance(split.missing, int):
-        answers = np.where(answers == MISSING, split.missing, answers)
-    return [answers == branch for branch in range(len(split.tallies))]
+    return data.masks(split.conditions, site.rows)
 
 
 def _grouping(parts: list[Mask]) -> set[bytes]:
@@ -185,7 +179,7 @@ def _children(
 ) -> _Outcome:
     """Pairs each typed branch with its rows. It may have none, as many books draw it."""
     site, branches = visit.site, visit.sketch.children
-    sites = divide(data, site, split)
+    sites = data.parts(site, split)
     if isinstance(split.question, Which) and data.recipe.empty_branches:
         column = data.columns[split.question.feature]
         for code in np.flatnonzero(~np.any(admitted, axis=0)[:-1])[:1].tolist():
@@ -197,7 +191,7 @@ def _children(
         and all_leaves
         and corrects_nothing(site.tally, [s.tally for s in sites])
     ):
-        return _Fault(f"This node is split, but must be a leaf: {node_slips.REASONS['collapsed']}.")
+        return _Fault(_needless("collapsed"))
     by_rows = {part.tobytes(): s for part, s in zip(_parts(data, site, split), sites, strict=True)}
     nowhere = site.rows.where(np.zeros(len(site.rows.index), dtype=bool))
     empty = Site(site.path, nowhere, data.tally(nowhere))
@@ -213,11 +207,10 @@ def _working(ties: Ties, site: Site, fault: _Fault) -> tuple[Block, ...]:
     def blocks() -> Iterator[Block]:
         yield say(f"The node holds {census(site.tally)}.")
         yield from rows_grid(style, data, site.rows)
-        if fault.worked:
-            decision = ties.at(site)[0]
-            setting = Setting(style, as_tree(data, leaf(site, "forced")), ties.search)
-            taken = not reason_to_decline(data, decision)
-            yield from node_impurity(style, impurity_of(data.recipe), site.tally)
+        if fault.worked and (decision := decision_in(own := ties.at(site)[0])):
+            whole = data.as_tree(leaf(data.root_site(), "forced"))
+            setting, taken = Setting(style, whole, ties.search), own is decision
+            yield from node_impurity(style, scorer_of(data.recipe.criterion).impurity, site.tally)
             yield from decision_working(setting, decision, site.rows, taken=taken)
 
     return tuple(blocks())

@@ -79,8 +79,11 @@ class Grade(Displayed):
     def __bool__(self) -> bool:
         return self.ok
 
+    def __document__(self) -> Document:
+        return self.feedback
+
     def __str__(self) -> str:
-        return as_text(self.feedback)
+        return as_text(self)
 
     def __repr__(self) -> str:
         return f"<Grade: {_summary(self)}>"

@@ -5,41 +5,27 @@ from fractions import Fraction
 from functools import partial
 
 from purtree._arithmetic.printed_figures import Figure, fit
-from purtree._criteria.measures import Criterion
+from purtree._criteria import CRITERIA, scorer_of
+from purtree._criteria.criterion import Impurity
+from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, impurity
+from purtree._document.notation import Notation
 from purtree._document.number_text import measurement
 from purtree._document.style import Style
 from purtree._document.words import series, split_name
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number, divide, total
-from purtree._explain import choice
-from purtree._grow.deciding import Site
-from purtree._search.fast.batches import Search
+from purtree._explain.choice import yardstick_for
+from purtree._explain.split_working import ranks_by_gain
+from purtree._search.interface import Search
 from purtree._table.arrays import Mask
 from purtree._table.columns import MISSING
 from purtree._tree import decision as trail
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.questions import Which
-from purtree._tree.recipe import impurity_of, is_regression
-from purtree._tree.sample import Sample
+from purtree._tree.sample import Sample, Site
 
-REASONS = {
-    "empty": "no rows reach it",
-    "pure": "all its rows have the same target",
-    "max_depth": "it is at the greatest depth allowed",
-    "min_samples_split": "it has too few rows to split",
-    "min_cv": "its coefficient of variation is below the limit",
-    "no_split": "no feature can split its rows",
-    "no_gain": "its best split gains nothing",
-    "min_impurity_decrease": "its best split gains too little",
-    "collapsed": "the split corrects no training error",
-}
-_CLASSIFYING: dict[Criterion, str] = {
-    "entropy": "information gain",
-    "gini": "Gini impurity",
-    "gain_ratio": "gain ratio",
-}
-_REGRESSING: dict[Criterion, str] = {"variance": "variance", "sd_reduction": "standard deviation"}
+_MISTAKEN = "entropy", "gini", "gain_ratio", "variance", "sd_reduction"  # for one another
 _NARROW = Fraction(1, 100)
 
 
@@ -69,27 +55,30 @@ def _wrong_rankings(
     search: Search, site: Site, decision: Decision
 ) -> Iterator[tuple[str, Callable[[Candidate], Number]]]:
     data, criterion = search.data, decision.criterion
-    kind = impurity_of(data.recipe)
+    scorer, notation = scorer_of(criterion), Notation()
 
-    def unweighted(split: Candidate) -> Number:
+    def unweighted(kind: Impurity, split: Candidate) -> Number:
         tallies = [tally for tally in split.tallies if tally.total]
         return -divide(total(impurity(kind, tally) for tally in tallies), len(tallies))
 
-    yield "averaging the branches without weighting them by their rows", unweighted
-    for other, name in (_REGRESSING if is_regression(data.recipe) else _CLASSIFYING).items():
+    if scorer.impurity:
+        slip = "averaging the branches without weighting them by their rows"
+        yield slip, partial(unweighted, scorer.impurity)
+    for other in (CRITERIA[name] for name in _MISTAKEN if CRITERIA[name].task is scorer.task):
+        name = notation.gain_ratio if other.divisor else notation.of(other).in_full
         yield f"ranking by {name}", partial(trail.score, other)
     if site.path:
-        at_root = search.candidates(data.everything(), data.feature_names, "first")
+        at_root = search.splits(data.everything(), data.feature_names, "first")
         scores = {split.question.feature: trail.score(criterion, split) for split in at_root}
         slip = "ranking on the whole table, not on this node's rows"
         yield slip, lambda split: scores.get(split.question.feature, 0)
     yield "taking the worst score for the best", lambda split: -trail.score(criterion, split)
 
 
-def _scores(criterion: Criterion, best: Candidate, taken: Candidate) -> str:
+def _scores(criterion: str | Criterion, best: Candidate, taken: Candidate) -> str:
     """Such as "gain ≈ 0.247 against ≈ 0.152", with as many decimals as tell them apart."""
-    by_gain = criterion not in ("gini", "error") or bool(best.unknown or taken.unknown)
-    yardstick = choice.score(Style(), criterion, by_gain=by_gain)
+    style, scorer = Style(), scorer_of(criterion)
+    yardstick = yardstick_for(style, scorer, by_gain=ranks_by_gain(style, scorer, (best, taken)))
     for decimals in (3, 6, 12, 24):
         ours, theirs = (measurement(yardstick.of(split), decimals) for split in (best, taken))
         if ours != theirs:
@@ -110,8 +99,8 @@ def wrong_division(data: Sample, site: Site, best: Candidate, parts: list[Mask])
     if trail.score(recipe.criterion, taken) >= trail.score(recipe.criterion, best):
         return f"{remark}.", "This split scores as well or better, but the rules do not try it."
     known = data.columns[feature].codes[site.rows.index] != MISSING
-    answers = data.answers(best.question, site.rows)
-    if any(((answers == 0) == part)[known].all() for part in parts):
+    [yes] = data.masks(best.conditions[:1], site.rows)
+    if any((yes == part)[known].all() for part in parts):
         slip = "The missing rows must be tried on both sides"
     else:
         slip = f"Every {'threshold' if data.columns[feature].numeric else 'subset'} must be tried"

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from purtree._claims.claim import Claim
 from purtree._claims.quantities import FAMILIES, answer_in, scene_of
 from purtree._claims.queries import Worked
+from purtree._criteria import CRITERIA, scorer_of
 from purtree._document.blocks import Block, Bullets, Code, Document, Grid, Section
+from purtree._document.notation import Notation
 from purtree._document.number_text import figure
 from purtree._document.style import Style
 from purtree._document.words import cells, clipped, say
+from purtree._errors import PurtreeError, quoted
 from purtree._explain.derivation import explain
 from purtree._explain.listings import cell_text, grid_of
 from purtree._explain.preamble import criterion_working, rules
-from purtree._search.fast.batches import Search
+from purtree._search import search_for
 from purtree._table.columns import MISSING
 from purtree._table.table import Table
 from purtree._teaching.answer_files import Key, in_words
@@ -30,13 +33,19 @@ def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
     Where a feature has several splits, the middle one is asked for: it is part of the working
     anyway, and to name the best one would give the tree away.
     """
-    criterion = recipe.criterion
-    impurity, weighted, gain = FAMILIES["entropy" if criterion == "gain_ratio" else criterion]
-    score = {"gini": weighted, "error": weighted, "gain_ratio": criterion}.get(criterion, gain)
-    search = Search(sample(recipe, table))
+    criterion = scorer_of(recipe.criterion)
+    family = [
+        names for name, names in FAMILIES.items() if CRITERIA[name].measure is criterion.measure
+    ]
+    if not family:
+        raise PurtreeError(f"Exercises need a built-in criterion, not {quoted(criterion.name)}.")
+    [(impurity, weighted, gain)] = family
+    score = weighted if Notation().of(criterion).lowest_wins else gain
+    score = criterion.name if criterion.divisor else score
+    search = search_for(sample(recipe, table))
     claims = [Claim(impurity, "", recipe=recipe)]
     for name in search.data.feature_names[:_MOST_FEATURES]:
-        splits = search.candidates(search.data.everything(), [name], "all")
+        splits = search.splits(search.data.everything(), [name], "all")
         if questions := [s.question for s in splits if not isinstance(s.question, IsMissing)]:
             question = questions[len(questions) // 2]
             cut = question.cut if isinstance(question, AtMost) else None

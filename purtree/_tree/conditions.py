@@ -1,13 +1,12 @@
-"""The values of a feature that take a branch, as a set that code can test and rules can narrow."""
+"""What holds of the rows in a branch. Row tests, masks, words, rules and SQL all come from it."""
 
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
-from attrs import evolve, frozen
+from attrs import frozen
 
+from purtree._exact.rationals import exact_text, rational
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Candidate
-from purtree._tree.predict_row import branch_taken
-from purtree._tree.questions import AtMost, IsMissing, OneOf
 
 
 @frozen
@@ -23,11 +22,19 @@ class Condition:
     values: tuple[Label, ...] | None = None
     missing: bool = False
 
+    def admits(self, value: Label | None) -> bool:
+        if value is None:
+            return self.missing
+        return (
+            (self.values is None or value in self.values)
+            and (self.above is None or rational(value) > self.above)
+            and (self.at_most is None or rational(value) <= self.at_most)
+        )
+
     def __and__(self, other: "Condition") -> "Condition":
         values = other.values if self.values is None else self.values
         if values and other.values is not None:
-            allowed = set(other.values)
-            values = tuple(value for value in values if value in allowed)
+            values = tuple(filter(set(other.values).__contains__, values))
         return Condition(
             self.feature,
             max((b for b in (self.above, other.above) if b is not None), default=None),
@@ -37,17 +44,41 @@ class Condition:
         )
 
 
-def conditions(split: Candidate) -> list[Condition]:
-    """One for each branch. No value meets two of them, and an unseen one meets none."""
-    question, name = split.question, split.question.feature
-    if isinstance(question, AtMost):
-        found = [Condition(name, at_most=question.cut), Condition(name, above=question.cut)]
-    elif isinstance(question, IsMissing):
-        found = [Condition(name, values=()), Condition(name)]
-    elif isinstance(question, OneOf):
-        found = [Condition(name, values=side) for side in (question.values, question.others)]
-    else:
-        found = [Condition(name, values=(value,)) for value in question.values]
-    found += [Condition(name, values=())] * (len(split.tallies) - len(found))
-    routed = branch_taken(split, None)
-    return [evolve(condition, missing=i == routed) for i, condition in enumerate(found)]
+def narrowed(held: Mapping[str, Condition], further: Condition) -> dict[str, Condition]:
+    """The conditions of a path, one for each feature, and one step further down."""
+    return {**held, further.feature: held.get(further.feature, further) & further}
+
+
+def is_missing(feature: str) -> Condition:
+    return Condition(feature, values=(), missing=True)
+
+
+def only_missing(condition: Condition) -> bool:
+    return condition.missing and condition.values == ()
+
+
+def known_tests(condition: Condition, word: Callable[[Label], str] = str) -> list[str]:
+    """What it asks of a known value: "> 2", "≤ 2.5", "= sunny", "in {a, b}" or "is known"."""
+    limits = ((">", condition.above), ("≤", condition.at_most))
+    tests = [f"{sign} {exact_text(limit)}" for sign, limit in limits if limit is not None]
+    if condition.values is not None:
+        words = ", ".join(map(word, condition.values))
+        tests.append(f"= {words}" if len(condition.values) == 1 else f"in {{{words}}}")
+    return tests or ["is known"]
+
+
+def answer_text(condition: Condition) -> str:
+    """What it says of its feature, as plain text: "≤ 2.5", or "in {a, b} or missing"."""
+    if only_missing(condition):
+        return "is missing"
+    known = " and ".join(known_tests(condition))
+    return f"{known} or missing" if condition.missing else known
+
+
+def condition_text(condition: Condition) -> str:
+    return f"{condition.feature} {answer_text(condition)}"
+
+
+def branches_by_value(conditions: Sequence[Condition]) -> dict[Label, int]:
+    """The branch of each category that is named."""
+    return {v: branch for branch, c in enumerate(conditions) for v in c.values or ()}

@@ -1,18 +1,38 @@
-"""The record of one decision: each feature's best split, which was chosen, and how narrowly."""
+"""The trail: each feature's best split at a node, which was chosen, and how narrowly.
+
+It stores only counts. Every Gini and entropy is worked out from them, as sympy, when it is read.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from purtree._criteria import measures
-from purtree._criteria.measures import Criterion, Impurity, Sums
+from purtree._criteria import CriterionName, masses, scorer_of
+from purtree._criteria.criterion import Impurity, Scorer
+from purtree._criteria.entropy import ENTROPY
+from purtree._criteria.gini import GINI
+from purtree._criteria.misclassification import ERROR
+from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import AnyTally, Impurities, sums_for
+from purtree._criteria.variance import STD, VARIANCE
 from purtree._display import Displayed
-from purtree._exact.rationals import Rational
-from purtree._exact.reals import Number, divide, log2
+from purtree._exact.rationals import Rational, ratio
+from purtree._exact.reals import Number, divide
 from purtree._exact.symbolic import Expr, to_sympy
-from purtree._tree.questions import Question
+from purtree._exact.working import Value, log2, over
+from purtree._frozen import as_tuple
+from purtree._tree.conditions import Condition, is_missing
+from purtree._tree.questions import Question, asking
+
+
+def _weighted(kind: Impurity) -> Any:
+    return property(lambda split: to_sympy(weighted(kind, split)))
+
+
+def _gain(kind: Impurity) -> Any:
+    return property(lambda split: to_sympy(gain(Scorer(kind.name, kind), split)))
 
 
 @frozen(repr=False)
@@ -26,105 +46,91 @@ class Candidate:
     """
 
     question: Question
-    tallies: tuple[AnyTally, ...]
+    tallies: tuple[AnyTally, ...] = field(converter=as_tuple)
     missing: int | Literal["shared"] | None = field(default=None, kw_only=True)
     unknown: AnyTally | None = field(default=None, kw_only=True)
     multiplicity: int = field(default=1, kw_only=True)
     cuts: int = field(default=1, kw_only=True)
 
-    @property
-    def weighted_gini(self) -> Expr:
-        return to_sympy(weighted("gini", self))
-
-    @property
-    def gini_gain(self) -> Expr:
-        return to_sympy(gain("gini", self))
-
-    @property
-    def weighted_entropy(self) -> Expr:
-        return to_sympy(weighted("entropy", self))
-
-    @property
-    def information_gain(self) -> Expr:
-        return to_sympy(gain("entropy", self))
+    weighted_gini, gini_gain = _weighted(GINI), _gain(GINI)
+    weighted_entropy, information_gain = _weighted(ENTROPY), _gain(ENTROPY)
+    weighted_error, error_gain = _weighted(ERROR), _gain(ERROR)
+    weighted_variance, variance_reduction = _weighted(VARIANCE), _gain(VARIANCE)
+    weighted_std, sd_reduction = _weighted(STD), _gain(STD)
 
     @property
     def split_information(self) -> Expr:
-        return to_sympy(split_information(self))
+        return to_sympy(split_information(ENTROPY, self))
 
     @property
     def gain_ratio(self) -> Expr:
-        return to_sympy(divide(gain("entropy", self), split_information(self)))
+        return to_sympy(divide(gain("entropy", self), split_information(ENTROPY, self)))
 
-    @property
-    def weighted_error(self) -> Expr:
-        return to_sympy(weighted("error", self))
-
-    @property
-    def error_gain(self) -> Expr:
-        return to_sympy(gain("error", self))
-
-    @property
-    def weighted_variance(self) -> Expr:
-        return to_sympy(weighted("variance", self))
-
-    @property
-    def variance_reduction(self) -> Expr:
-        return to_sympy(gain("variance", self))
-
-    @property
-    def weighted_std(self) -> Expr:
-        return to_sympy(weighted("std", self))
-
-    @property
-    def sd_reduction(self) -> Expr:
-        return to_sympy(gain("std", self))
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return conditions_of(self)
 
     def __repr__(self) -> str:
         return f"<Candidate {asking(self.question)}>"
 
 
-def asking(question: Question) -> str:
-    """A question for a `repr`, cut short if it names many values."""
-    text = repr(question)
-    return text if len(text) <= 120 else text[:118] + "…)"
+def conditions_of(split: Candidate) -> tuple[Condition, ...]:
+    """One for each branch. No value meets two of them, and an unseen one meets none."""
+    asked, place = split.question.conditions, split.missing
+    if not isinstance(place, int):
+        return asked
+    own = (
+        evolve(asked[place], missing=True) if asked[place:] else is_missing(split.question.feature)
+    )
+    return *asked[:place], own, *asked[place + 1 :]
 
 
-def _branches(kind: Impurity, candidate: Candidate) -> list[Sums]:
-    return [sums_for(kind, tally) for tally in candidate.tallies]
+def unknown_weight(split: Candidate) -> Rational:
+    return 0 if split.unknown is None else split.unknown.total
 
 
-def unknown_weight(candidate: Candidate) -> Rational:
-    return 0 if candidate.unknown is None else candidate.unknown.total
+def branch_shares(split: Candidate) -> list[Rational]:
+    """How a row whose value is missing is divided: as the rows whose value was known were."""
+    sizes = [tally.total for tally in split.tallies]
+    known = sum(sizes)
+    return [ratio(size, known) for size in sizes]
 
 
-def weighted(kind: Impurity, candidate: Candidate) -> Number:
-    return measures.weighted(kind, _branches(kind, candidate))
-
-
-def gain(kind: Impurity, candidate: Candidate) -> Number:
-    return measures.gain(kind, _branches(kind, candidate), unknown_weight(candidate))
-
-
-def split_information(candidate: Candidate) -> Number:
-    sizes = [tally.total for tally in candidate.tallies]
-    return measures.split_information(sizes, unknown_weight(candidate))
-
-
-def penalty(candidate: Candidate) -> Number:
+def charge_for(cuts: Value, rows: Value) -> Value:
     """C4.5's charge, in bits a row, for naming one threshold among `cuts`."""
-    rows = sum(tally.total for tally in candidate.tallies) + unknown_weight(candidate)
-    return divide(log2(candidate.cuts), rows) if candidate.cuts > 1 else 0
+    return over(log2(cuts), rows)
 
 
-def score(criterion: Criterion, candidate: Candidate) -> Number:
-    """The gain or the gain ratio that `criterion` ranks by, after any penalty."""
-    branches = _branches(measures.IMPURITY_OF[criterion], candidate)
-    return measures.score(criterion, branches, unknown_weight(candidate), penalty(candidate))
+def penalty(split: Candidate) -> Number:
+    if split.cuts == 1:
+        return 0
+    rows = sum(tally.total for tally in split.tallies) + unknown_weight(split)
+    charge: Number = charge_for(split.cuts, rows)
+    return charge
 
 
-class LazyCandidates:
-    """Candidates that stay as packed counts until first read. They pickle as a plain tuple."""
+def weighted(kind: Impurity, split: Candidate) -> Number:
+    return masses.weighted(kind, [sums_for(kind, tally) for tally in split.tallies])
+
+
+def split_information(kind: Impurity, split: Candidate) -> Number:
+    return masses.impurity(kind, [*(tally.total for tally in split.tallies), unknown_weight(split)])
+
+
+def gain(criterion: str | Criterion | Scorer, split: Candidate) -> Number:
+    scorer = scorer_of(criterion)
+    return masses.gain(scorer, [sums_for(scorer, t) for t in split.tallies], unknown_weight(split))
+
+
+def score(criterion: str | Criterion | Scorer, split: Candidate) -> Number:
+    """What `criterion` ranks by, after any penalty."""
+    scorer = scorer_of(criterion)
+    branches = [sums_for(scorer, tally) for tally in split.tallies]
+    return masses.score(scorer, branches, unknown_weight(split), penalty(split))
+
+
+class Packed:
+    """Candidates that stay as a search's own counts until they are first read."""
 
     __slots__ = ("_node", "_source")
 
@@ -141,6 +147,10 @@ class LazyCandidates:
         return tuple, (tuple(self),)
 
 
+def _kept(candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+    return candidates if isinstance(candidates, Packed) else tuple(candidates)
+
+
 @frozen(repr=False)
 class Decision(Impurities, Displayed):
     """The choice made at one node. `gini`, `entropy` and the like are the node's own.
@@ -154,10 +164,10 @@ class Decision(Impurities, Displayed):
 
     tally: AnyTally
     chosen: Candidate
-    _candidates: Iterable[Candidate] = field(eq=tuple, hash=False)
-    criterion: Criterion = field(kw_only=True)
-    tied: tuple[str, ...] = field(default=(), kw_only=True)
-    barred: tuple[str, ...] = field(default=(), kw_only=True)
+    _candidates: Iterable[Candidate] = field(converter=_kept, eq=tuple, hash=False)
+    criterion: CriterionName | Criterion = field(kw_only=True)
+    tied: tuple[str, ...] = field(default=(), converter=as_tuple, kw_only=True)
+    barred: tuple[str, ...] = field(default=(), converter=as_tuple, kw_only=True)
     forced: bool = field(default=False, kw_only=True)
     raised: bool = field(default=False, kw_only=True)
 
@@ -165,6 +175,11 @@ class Decision(Impurities, Displayed):
     def candidates(self) -> tuple[Candidate, ...]:
         """The best split of each usable feature, in column order."""
         return tuple(self._candidates)
+
+    @property
+    def scores(self) -> tuple[Expr, ...]:
+        """What the criterion makes of each of the candidates. More is better."""
+        return tuple(to_sympy(score(self.criterion, c)) for c in self._candidates)
 
     @property
     def ties(self) -> tuple[Candidate, ...]:
@@ -175,28 +190,16 @@ class Decision(Impurities, Displayed):
     @property
     def runner_up(self) -> Candidate | None:
         """The best of the other candidates that could have won, if there is one."""
-        rivals = (
-            c
-            for c in self._candidates
-            if c != self.chosen and c.question.feature not in self.barred
-        )
+        others = (c for c in self._candidates if c != self.chosen)
+        rivals = (c for c in others if c.question.feature not in self.barred)
         return max(rivals, key=lambda rival: score(self.criterion, rival), default=None)
 
     @property
     def margin(self) -> "Expr | None":
         """By how much the chosen split beats the runner-up: 0 in a tie, None if it had no rival."""
-        lead = margin(self)
-        return None if lead is None else to_sympy(lead)
-
-    def _measured(self) -> AnyTally:
-        return self.tally
+        if (rival := self.runner_up) is None:
+            return None
+        return to_sympy(score(self.criterion, self.chosen) - score(self.criterion, rival))
 
     def __repr__(self) -> str:
-        return f"<Decision {asking(self.chosen.question)} by {self.criterion}>"
-
-
-def margin(decision: Decision) -> Number | None:
-    rival = decision.runner_up
-    if rival is None:
-        return None
-    return score(decision.criterion, decision.chosen) - score(decision.criterion, rival)
+        return f"<Decision {asking(self.chosen.question)} by {scorer_of(self.criterion).name}>"

@@ -1,136 +1,63 @@
-"""Forests and boosting: their recipes, and what growing them gives."""
+"""What every method of growing many trees is, and what it gives."""
 
-from fractions import Fraction
-from typing import TypeAlias
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from typing import ClassVar, TypeAlias
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
+from purtree._criteria.tallies import Tally
 from purtree._display import Displayed
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational
-from purtree._exact.reals import Number, ln
-from purtree._exact.symbolic import Expr, infinity, to_sympy
-from purtree._tree.fields import amount, whole
-from purtree._tree.recipe import CART, REGRESSION, Recipe, is_regression
+from purtree._exact.symbolic import Expr, to_sympy
+from purtree._frozen import as_tuple
+from purtree._table.exact_array import Label
+from purtree._table.table import Table
+from purtree._tree.recipe import Recipe
+from purtree._tree.sample import Sample
 from purtree._tree.tree import Feature, Tree
 
-
-def _recipe(recipe: object) -> Recipe:
-    if not isinstance(recipe, Recipe):
-        raise PurtreeError(f"recipe must be a Recipe such as purtree.CART, not {quoted(recipe)}.")
-    return recipe
+Progress: TypeAlias = Callable[[float], None]  # told the share of the work that is done
+Combiner: TypeAlias = Callable[[tuple[Label, ...]], Label]
 
 
 @frozen
-class Forest:
-    """Trees on bootstrap samples, which vote or are averaged.
-
-    Each node draws `recipe.max_features` features: the square root of their number if that is
-    None. With "all", the forest is bagging.
-    """
-
-    recipe: Recipe = field(default=CART, converter=_recipe)
-    trees: int = whole(100, least=1, kw_only=True)
-    seed: int = whole(0, kw_only=True)
-
-
-@frozen
-class AdaBoost:
-    """Trees on reweighted rows; SAMME for more than two classes. By default, stumps of least error.
-
-    The weights sum to 1, or to the table's weight if the recipe has sizes to count. Once they
-    need more than `weight_digits` digits, they are rounded.
-    """
-
-    recipe: Recipe = field(default=evolve(CART, criterion="error", max_depth=1), converter=_recipe)
-    rounds: int = whole(50, least=1, kw_only=True)
-    weight_digits: int = whole(100, least=1, kw_only=True)
-
-    def __attrs_post_init__(self) -> None:
-        if is_regression(self.recipe):
-            raise PurtreeError("AdaBoost classifies. For regression, use GradientBoosting.")
-
-
-@frozen
-class GradientBoosting:
-    """Regression trees on the residuals of squared error. By default, stumps.
-
-    `start` is the prediction before the first round: the mean of the target if it is None.
-    """
-
-    recipe: Recipe = field(default=evolve(REGRESSION, max_depth=1), converter=_recipe)
-    rounds: int = whole(100, least=1, kw_only=True)
-    learning_rate: Rational = amount(
-        Fraction(1, 10), allowed=lambda rate: rate > 0, expected="above 0", kw_only=True
-    )
-    start: Rational | None = amount(None, allowed=lambda _: True, expected="a number", kw_only=True)
-
-    def __attrs_post_init__(self) -> None:
-        if not is_regression(self.recipe):
-            raise PurtreeError(
-                "GradientBoosting needs a regression recipe, such as purtree.REGRESSION. "
-                "To classify, use AdaBoost."
-            )
-
-
-EnsembleRecipe: TypeAlias = Forest | AdaBoost | GradientBoosting
-
-
-@frozen
-class Bag:
-    """One tree of a forest. `draw` is how often each row of positive weight was drawn for it."""
+class Member:
+    """One tree of an ensemble. Each method adds what it records of it."""
 
     tree: Tree
-    draw: tuple[int, ...] = field(repr=False)
 
 
 @frozen
-class Round:
-    """One round of AdaBoost. `missed` is `error` as a Fraction.
+class EnsembleRecipe(ABC):
+    """A way to grow many trees and combine them: a frozen attrs class of its settings."""
 
-    `rounded` says that the weights which the tree was grown on had been rounded.
-    """
+    recipe: Recipe  # of each tree
+    member: ClassVar[type[Member]]
+    records: ClassVar[tuple[str, ...]] = ()  # the fields of `Ensemble` that it fills in
 
-    tree: Tree
-    missed: Rational = field(repr=False)
-    rounded: bool = field(default=False, kw_only=True)
+    @abstractmethod
+    def grow(self, data: Sample, executor: Executor | None, progress: Progress) -> "Ensemble": ...
 
-    @property
-    def error(self) -> Expr:
-        """The share of the weight that the tree gets wrong."""
-        return to_sympy(self.missed)
+    @abstractmethod
+    def tables(self, ensemble: "Ensemble", data: Sample) -> Iterator[Table]:
+        """The table that each tree was grown on and, in boosting, the one that would come next."""
 
-    @property
-    def alpha(self) -> Expr:
-        """The tree's say in the vote: infinite if it makes no error, 0 if it is only chance."""
-        return to_sympy(alpha(self)) if self.missed else infinity()
+    @abstractmethod
+    def combiner(self, ensemble: "Ensemble") -> Combiner:
+        """The function from the trees' values for a row to the ensemble's."""
 
+    def support(self, ensemble: "Ensemble", values: Sequence[Label]) -> Tally:
+        """How strongly the trees' values back each label. Its share is its probability."""
+        labels = ensemble.target.values or ()
+        return Tally(labels, map(Counter(values).__getitem__, labels))
 
-def odds(step: Round) -> Fraction:
-    """The factor on the weights of the rows that a round, whose error is not 0, got wrong."""
-    classes = len(step.tree.target.values or ())
-    return max(Fraction(1), Fraction(1 - step.missed, step.missed) * (classes - 1))
-
-
-def alpha(step: Round) -> Number:
-    """½·ln(odds) for two classes, as Freund and Schapire have it; SAMME's ln(odds) for more."""
-    return ln(odds(step)) * (Fraction(1, 2) if len(step.tree.target.values or ()) == 2 else 1)
-
-
-@frozen
-class Correction:
-    """One round of gradient boosting: a tree of the residuals. `sse` is `loss` as a Fraction."""
-
-    tree: Tree
-    sse: Rational = field(repr=False)
-
-    @property
-    def loss(self) -> Expr:
-        """The sum of squared residuals after this round."""
-        return to_sympy(self.sse)
-
-
-Member: TypeAlias = Bag | Round | Correction
+    @abstractmethod
+    def flaws(self, ensemble: "Ensemble") -> Iterator[str]:
+        """Why it cannot have grown this ensemble, as far as that shows without the table."""
 
 
 @frozen(repr=False)
@@ -141,13 +68,13 @@ class Ensemble(Displayed):
     """
 
     recipe: EnsembleRecipe
-    members: tuple[Member, ...]
-    features: tuple[Feature, ...] = field(kw_only=True)
+    members: tuple[Member, ...] = field(converter=as_tuple)
+    features: tuple[Feature, ...] = field(converter=as_tuple, kw_only=True)
     target: Feature = field(kw_only=True)
     weight: str | None = field(default=None, kw_only=True, eq=False)
-    missing_values: tuple[str, ...] = field(default=(), kw_only=True, eq=False)
+    missing_values: tuple[str, ...] = field(default=(), converter=as_tuple, kw_only=True, eq=False)
     start: Rational = field(default=0, kw_only=True)
-    held_out: Rational | None = field(default=None, kw_only=True)
+    held_out: Rational | None = field(default=None, kw_only=True, metadata={"key": "out_of_bag"})
 
     @property
     def trees(self) -> tuple[Tree, ...]:

@@ -12,15 +12,14 @@ from purtree._exact.draws import sample, stream
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._exact.reals import Number, divide, total
 from purtree._exact.symbolic import Expr, to_sympy
-from purtree._mapping import FrozenMapping
+from purtree._frozen import FrozenMapping
 from purtree._table.cells import finder
 from purtree._table.exact_array import Label, Numbers
 from purtree._table.table import Table, counted, require_table, whole_weights
-from purtree._tree import decision
+from purtree._tree.decision import gain
 from purtree._tree.ensemble import Model, require_model
 from purtree._tree.nodes import Branch, preorder
 from purtree._tree.prediction import model_values
-from purtree._tree.recipe import impurity_of
 from purtree._tree.tree import Tree
 
 
@@ -110,7 +109,7 @@ def importances(model: Model) -> dict[str, Number]:
     falls = [
         (
             node.decision.chosen.question.feature,
-            decision.gain(impurity_of(tree.recipe), node.decision.chosen)
+            gain(tree.recipe.criterion, node.decision.chosen)
             * Fraction(node.tally.total, tree.root.tally.total),
         )
         for tree in trees

@@ -5,13 +5,16 @@ from typing import TypeAlias, TypeVar
 
 from attrs import field, frozen
 
-from purtree._criteria.tallies import AnyTally, Moments, best_guess, brief
-from purtree._exact.rationals import rational
+from purtree._criteria.tallies import AnyTally, Moments, best_guess
+from purtree._exact.rationals import brief, rational
 from purtree._exact.symbolic import Expr, to_sympy
+from purtree._frozen import as_tuple
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Decision, asking
+from purtree._tree.decision import Decision
+from purtree._tree.questions import asking
 
 T = TypeVar("T")
+C = TypeVar("C")
 Path: TypeAlias = tuple[int, ...]
 
 
@@ -49,7 +52,7 @@ class Branch:
     """A decision, and a child for each answer to its question."""
 
     decision: Decision
-    children: tuple["Node", ...]
+    children: tuple["Node", ...] = field(converter=as_tuple)
     rounded: bool = field(default=False, kw_only=True)
 
     @property
@@ -73,15 +76,19 @@ class Branch:
     def __hash__(self) -> int:
         return hash(flatten(self))
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return unflatten, (flatten(self),)
-
     def __repr__(self) -> str:
         return f"<Branch {asking(self.decision.chosen.question)}, {len(self.children)} children>"
 
 
 Node: TypeAlias = Leaf | Branch
 FlatNode: TypeAlias = Leaf | tuple[Decision, int, bool]
+
+
+def as_leaf(branch: Branch, reason: str) -> Leaf:
+    """It keeps the decision that it undoes."""
+    return Leaf(
+        branch.value, branch.tally, reason, decision=branch.decision, rounded=branch.rounded
+    )
 
 
 def preorder(root: Node) -> Iterator[Node]:
@@ -94,14 +101,29 @@ def preorder(root: Node) -> Iterator[Node]:
             pending.extend(reversed(node.children))
 
 
+def descend(
+    step: Callable[[Branch, C], Iterable[C | None]], context: C, root: Node
+) -> Iterator[tuple[Node, C]]:
+    """Every node in preorder, with a context that is handed down to it.
+
+    `step` makes its children's contexts from a branch's own. None leaves that child out.
+    """
+    pending = [(root, context)]
+    while pending:
+        node, context = pending.pop()
+        yield node, context
+        if isinstance(node, Branch):
+            below = zip(node.children, step(node, context), strict=True)
+            pending += [(child, given) for child, given in below if given is not None][::-1]
+
+
+def paths_below(branch: Branch, path: Path) -> list[Path]:
+    return [(*path, i) for i in range(len(branch.children))]
+
+
 def walk(root: Node) -> Iterator[tuple[Path, Node]]:
     """Every node in preorder, with its path from `root`."""
-    pending: list[tuple[Path, Node]] = [((), root)]
-    while pending:
-        path, node = pending.pop()
-        yield path, node
-        if isinstance(node, Branch):
-            pending.extend(reversed([((*path, i), c) for i, c in enumerate(node.children)]))
+    return ((path, node) for node, path in descend(paths_below, Path(), root))
 
 
 def fold_nodes(

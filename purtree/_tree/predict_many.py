@@ -1,4 +1,4 @@
-"""Many rows down one tree at once. It gives what `descent` gives, row for row."""
+"""Many rows down one tree at once. It gives what `predict_row` gives, row for row."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
@@ -16,10 +16,11 @@ from purtree._table.cells import Cells, factorize, is_number_array, refuse_infin
 from purtree._table.columns import MISSING, Column, from_array
 from purtree._table.exact_array import Label, Numbers
 from purtree._table.table import Table
+from purtree._tree.conditions import branches_by_value
 from purtree._tree.decision import Candidate
 from purtree._tree.nodes import Branch, Leaf, Node
-from purtree._tree.predict_row import interpret, tree_value
-from purtree._tree.questions import AtMost, IsMissing, branches_by_value
+from purtree._tree.predict_row import branch_taken, interpret, tree_value
+from purtree._tree.questions import AtMost
 from purtree._tree.tree import Feature, Tree
 
 T = TypeVar("T")
@@ -128,14 +129,15 @@ def _divide(column: _Numeric | _Categorical | None, split: Candidate, rows: Arra
         return _divide_numbers(column, split, rows)
     if column is None:
         return [rows[:0]] * len(split.tallies)
-    question = split.question
-    ways = {} if isinstance(question, AtMost | IsMissing) else branches_by_value(question)
-    if_missing = split.missing if isinstance(split.missing, int) else _ASIDE
-    otherwise = 1 if isinstance(question, IsMissing) else _ASIDE
+    ways: dict[Label | None, int]
+    ways, if_missing = dict(branches_by_value(split.conditions).items()), branch_taken(split, None)
+    open_ended = (i for i, condition in enumerate(split.conditions) if condition.values is None)
+    otherwise = next(open_ended, _ASIDE)
     values, codes = column.values, column.codes.take(rows)
     if len(rows) < len(values):
         values, codes = [values[code] for code in codes.tolist()], np.arange(len(rows))
-    table = [if_missing if value is None else ways.get(value, otherwise) for value in values]
+    ways[None] = _ASIDE if if_missing is None else if_missing
+    table = [ways.get(value, otherwise) for value in values]
     answers = np.array(table).take(codes)
     return [rows.compress(answers == branch) for branch in range(len(split.tallies))]
 
@@ -210,18 +212,16 @@ def values_for(tree: Tree, data: object) -> list[Label]:
     return objects(values)[which].tolist()  # type: ignore[no-any-return]
 
 
-# A row stops at a leaf, at a question that is no threshold, and where its number is missing or too
-# close to the cut. `bulk` takes it on from there.
-
 _ROWS_AT_ONCE = 8192  # their columns then stay in the cache
 
 
 def glide(
     root: Node, rows: int, floats: Callable[[str], Floats | None]
 ) -> tuple[list[Node], Array]:
-    """Some of the nodes, and each row's index among them.
+    """Takes all rows down a level at a time: some nodes, and each row's index among them.
 
-    `floats` gives a feature's correctly rounded values, or None if it has none.
+    A row stops at a leaf, at a question that is no threshold, and where its number is missing or
+    too close to the cut. `floats` gives a feature's correctly rounded values, if it has them.
     """
     nodes, places = [root], dict[str, int]()
     steps: list[tuple[int, int, float]] = []  # a node's first child, its column and its cut

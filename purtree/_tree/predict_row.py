@@ -8,12 +8,11 @@ from attrs import frozen
 
 from purtree._criteria.tallies import AnyTally, Tally, best_guess
 from purtree._errors import PurtreeError, listed, quoted
-from purtree._exact.rationals import Rational, ratio, rational
+from purtree._exact.rationals import Rational, rational
 from purtree._table.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, number_of, plain
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Candidate
+from purtree._tree.decision import Candidate, branch_shares
 from purtree._tree.nodes import Branch, Node, Path
-from purtree._tree.questions import AtMost, IsMissing, branches_by_value
 from purtree._tree.tree import Feature, Tree
 
 
@@ -62,23 +61,11 @@ def interpret(feature: Feature, raw: object) -> Label | None:
     return number
 
 
-def branch_taken(candidate: Candidate, value: Label | None) -> int | None:
+def branch_taken(split: Candidate, value: Label | None) -> int | None:
     """The one branch for `value`, or None if it has none."""
-    question = candidate.question
-    if isinstance(question, IsMissing):
-        return int(value is not None)
-    if value is None:
-        return candidate.missing if isinstance(candidate.missing, int) else None
-    if isinstance(question, AtMost):
-        return int(rational(value) > question.cut)
-    return branches_by_value(question).get(value)
-
-
-def branch_shares(candidate: Candidate) -> list[Rational]:
-    """How a row whose value is missing is divided: as the rows whose value was known were."""
-    sizes = [tally.total for tally in candidate.tallies]
-    known = sum(sizes)
-    return [ratio(size, known) for size in sizes]
+    return next(
+        (i for i, condition in enumerate(split.conditions) if condition.admits(value)), None
+    )
 
 
 def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:

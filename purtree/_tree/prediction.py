@@ -11,7 +11,7 @@ from purtree._criteria.tallies import Tally
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import ratio, rational
 from purtree._exact.symbolic import Expr, to_sympy
-from purtree._mapping import FrozenMapping
+from purtree._frozen import FrozenMapping
 from purtree._table.arrays import objects
 from purtree._table.cells import Cells, factorize, markers, plain
 from purtree._table.columns import Column
@@ -20,7 +20,6 @@ from purtree._tree.ensemble import Model, require_model
 from purtree._tree.predict_many import Inputs, inputs_of, outcomes, values_for
 from purtree._tree.predict_row import class_shares, landings, tree_value
 from purtree._tree.tree import Tree
-from purtree._tree.voting import combiner, support
 
 
 def row_for(model: Model, given: Any) -> Mapping[str, Any]:
@@ -53,7 +52,7 @@ def model_value(model: Model, row: Mapping[str, Any]) -> Label:
     """`predict`, with a Fraction in place of sympy."""
     if isinstance(model, Tree):
         return tree_value(model, row)
-    return combiner(model)(tuple(tree_value(tree, row) for tree in model.trees))
+    return model.recipe.combiner(model)(tuple(tree_value(tree, row) for tree in model.trees))
 
 
 def model_values(model: Model, data: object) -> list[Label]:
@@ -62,7 +61,7 @@ def model_values(model: Model, data: object) -> list[Label]:
     if isinstance(model, Tree):
         return values_for(model, inputs)
     by_tree = [values_for(tree, inputs) for tree in model.trees]
-    return list(map(combiner(model), zip(*by_tree, strict=True)))
+    return list(map(model.recipe.combiner(model), zip(*by_tree, strict=True)))
 
 
 def model_support(model: Model, row: Mapping[str, Any]) -> Tally:
@@ -71,7 +70,7 @@ def model_support(model: Model, row: Mapping[str, Any]) -> Tally:
         raise PurtreeError("A regression model has no probabilities. Use predict.")
     if isinstance(model, Tree):
         return class_shares(landings(model, row))
-    return support(model, [tree_value(tree, row) for tree in model.trees])
+    return model.recipe.support(model, [tree_value(tree, row) for tree in model.trees])
 
 
 def _handed_out(model: Model, value: Label) -> Any:

@@ -1,86 +1,24 @@
-"""The methods of pruning, and the record that pruning leaves."""
+"""What every method of pruning is, and the record that pruning leaves."""
 
-from fractions import Fraction
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 from attrs import field, frozen
 
-from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import Rational
+from purtree._criteria.tallies import errors
+from purtree._errors import quoted
 from purtree._exact.reals import Number
-from purtree._exact.symbolic import Expr, exact, over_primes, to_sympy
-from purtree._table.table import Table, require_table
-from purtree._tree.fields import amount, one_of, switch
-from purtree._tree.nodes import Leaf, Path
+from purtree._frozen import as_tuple
+from purtree._table.table import Table
+from purtree._tree.nodes import Leaf, Node, Path
 from purtree._tree.questions import Question
+from purtree._tree.recipe import Recipe
 
 if TYPE_CHECKING:
     from purtree._tree.tree import Tree
 
-
-def _alpha(value: object) -> Number:
-    try:
-        if (alpha := over_primes(exact(value))) >= 0:
-            return alpha
-    except PurtreeError:
-        pass
-    raise PurtreeError(f"alpha must be a number of at least 0, not {quoted(value)}.")
-
-
-@frozen(repr=False)
-class CostComplexity:
-    """Breiman's pruning: cut the weakest links for as long as their alpha is at most `alpha`.
-
-    The risk of a leaf is its "impurity", as in scikit-learn, or its "errors", as in CART and
-    rpart; in regression those are the squared errors. `price` is `alpha` without sympy.
-    """
-
-    __match_args__ = ("alpha",)
-
-    price: Number = field(alias="alpha", converter=_alpha)
-    risk: Literal["impurity", "errors"] = one_of("impurity", "errors", kw_only=True)
-
-    @property
-    def alpha(self) -> Expr:
-        return to_sympy(self.price)
-
-    def __repr__(self) -> str:
-        return f"CostComplexity({self.alpha}, risk={self.risk!r})"
-
-
-@frozen
-class Pessimistic:
-    """C4.5's pruning, by an upper confidence limit on each leaf's errors.
-
-    `z` replaces the normal deviate that C4.5 looks up for `confidence`. With `corrected` off,
-    the limit is the plain normal one of Witten and Frank's book.
-    """
-
-    confidence: Rational = amount(
-        Fraction(1, 4), allowed=lambda value: 0 < value < 1, expected="between 0 and 1"
-    )
-    raising: bool = switch(True, kw_only=True)
-    z: Rational | None = amount(None, kw_only=True)
-    corrected: bool = switch(True, kw_only=True)
-
-
-def _validation(table: object) -> Table | None:
-    return None if table is None else require_table(table)
-
-
-@frozen
-class ReducedError:
-    """Cut each subtree that makes no fewer errors on the validation `table` than a leaf would.
-
-    With `cut_ties` off, the leaf must be strictly better. A pruned tree keeps the method
-    without its table.
-    """
-
-    table: Table | None = field(converter=_validation)
-    cut_ties: bool = switch(True, kw_only=True)
-
-
-Method: TypeAlias = CostComplexity | Pessimistic | ReducedError
+Action: TypeAlias = Literal["kept", "cut", "raised"]
 
 
 @frozen(repr=False)
@@ -93,15 +31,40 @@ class Review:
     make a leaf whose reason is "unseen". These leaves carry no decisions.
     """
 
-    path: Path
+    path: Path = field(converter=as_tuple)
     question: Question
-    action: Literal["kept", "cut", "raised"]
+    action: Action
     leaf: Leaf
-    subtree: tuple[Leaf, ...]
-    raised: tuple[Leaf, ...] = ()
+    subtree: tuple[Leaf, ...] = field(converter=as_tuple)
+    raised: tuple[Leaf, ...] = field(default=(), converter=as_tuple)
 
     def __repr__(self) -> str:
         return f"<Review of {quoted(self.question.feature)} at {quoted(self.path)}: {self.action}>"
+
+
+@frozen
+class Method(ABC):
+    """A way to prune: a frozen attrs class whose fields are its settings.
+
+    A field that holds a table is not kept in the pruned tree.
+    """
+
+    actions: ClassVar[tuple[Action, ...]] = ("kept", "cut")  # that its reviews may record
+
+    @property
+    def title(self) -> str:
+        return type(self).__name__
+
+    @abstractmethod
+    def prune(self, tree: "Tree", table: Table | None) -> tuple[Node, Iterable[Review]]:
+        """The root that is left, and why. `table` is the training table, if the caller gave it."""
+
+    def cost(self, recipe: Recipe, leaves: Iterable[Leaf]) -> Number:
+        """What it charges for these leaves together, in rows."""
+        return sum(errors(leaf.value, leaf.tally) for leaf in leaves)
+
+    def check(self, recipe: Recipe) -> None:  # noqa: B027
+        """Raises if it cannot prune a tree of this recipe."""
 
 
 @frozen(repr=False)
@@ -110,7 +73,7 @@ class Pruning:
 
     method: Method
     before: "Tree"
-    reviews: tuple[Review, ...]
+    reviews: tuple[Review, ...] = field(converter=as_tuple)
 
     def __repr__(self) -> str:
         return f"<Pruning by {self.method!r}: {len(self.reviews)} reviews>"

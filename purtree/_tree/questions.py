@@ -1,4 +1,4 @@
-"""What a branch asks of a row."""
+"""What a branch asks of a row. A question gives a condition for each of its branches."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 from attrs import field, frozen
 
-from purtree._criteria.tallies import brief
 from purtree._errors import listed
-from purtree._exact.rationals import rational
+from purtree._exact.rationals import brief, rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._table.exact_array import Label
+from purtree._tree.conditions import Condition, is_missing
 
 
 def _values(values: Iterable[Label] | Label) -> tuple[Label, ...]:
@@ -39,6 +39,10 @@ class AtMost:
     def threshold(self) -> Expr:
         return to_sympy(self.cut)
 
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return Condition(self.feature, at_most=self.cut), Condition(self.feature, above=self.cut)
+
     def __repr__(self) -> str:
         return f"AtMost({self.feature!r}, {brief(self.cut)})"
 
@@ -51,12 +55,20 @@ class OneOf:
     values: tuple[Label, ...] = field(converter=_values, repr=_few)
     others: tuple[Label, ...] = field(converter=_values, default=(), repr=_few)
 
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(Condition(self.feature, values=side) for side in (self.values, self.others))
+
 
 @frozen
 class IsMissing:
     """Is the value missing? Yes is the first branch."""
 
     feature: str
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return is_missing(self.feature), Condition(self.feature)
 
 
 @frozen
@@ -66,12 +78,15 @@ class Which:
     feature: str
     values: tuple[Label, ...] = field(converter=_values, default=(), repr=_few)
 
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(Condition(self.feature, values=(value,)) for value in self.values)
+
 
 Question: TypeAlias = AtMost | OneOf | IsMissing | Which
 
 
-def branches_by_value(question: OneOf | Which) -> dict[Label, int]:
-    """The branch that each category takes."""
-    if isinstance(question, Which):
-        return {value: branch for branch, value in enumerate(question.values)}
-    return dict.fromkeys(question.values, 0) | dict.fromkeys(question.others, 1)
+def asking(question: Question) -> str:
+    """A question for a `repr`, cut short if it names many values."""
+    text = repr(question)
+    return text if len(text) <= 120 else text[:118] + "…)"

@@ -5,17 +5,12 @@ from typing import Literal
 
 from attrs import evolve, fields, frozen
 
-from purtree._criteria.measures import IMPURITY_OF, REGRESSION_IMPURITIES, Criterion, Impurity
-from purtree._errors import PurtreeError
+from purtree._criteria import CRITERIA, CriterionName, scorer_of
+from purtree._criteria.criterion import NUMBERS, Scorer
+from purtree._criteria.own import Criterion
+from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational
 from purtree._tree.fields import amount, one_of, switch, whole
-
-# C4.5's own constants.
-MAX_THRESHOLD_SIDE = 25  # `min_threshold_share` never asks for more rows than this
-MANY_VALUES = Fraction(3, 10)  # a feature with this many values a row stays out of the average
-
-# Subsets of up to this many categories are all tried.
-MAX_EXHAUSTIVE = 12
 
 
 @frozen(kw_only=True, repr=False)
@@ -25,47 +20,63 @@ class Recipe:
     Sizes count weight, and 0 is no limit. docs/rules.md defines every field.
     """
 
-    criterion: Criterion = one_of(
-        "entropy", "gini", "gain_ratio", "error", "variance", "sd_reduction"
+    criterion: CriterionName | Criterion = one_of(
+        *CRITERIA, also=Criterion, flag=f"NAME: {', '.join(CRITERIA)}"
     )
     splits: Literal["multiway", "subsets", "one_vs_rest"] = one_of(
-        "multiway", "subsets", "one_vs_rest"
+        *("multiway", "subsets", "one_vs_rest"),
+        flag="KIND: how to split categories: multiway, subsets or one_vs_rest",
     )
     thresholds: Literal["midpoint", "observed", "training"] = one_of(
-        "midpoint", "observed", "training"
+        *("midpoint", "observed", "training"),
+        flag="KIND: where to cut numbers: midpoint, observed or training",
     )
-    missing: Literal["route", "fractional"] = one_of("route", "fractional")
+    missing: Literal["route", "fractional"] = one_of(
+        *("route", "fractional"),
+        flag="RULE: route missing rows to one branch, or share them: route or fractional",
+    )
 
-    max_depth: int | None = whole(None, least=0, also=(None,))
-    min_samples_split: Rational = amount(0)
-    min_samples_leaf: Rational = amount(0)
-    min_impurity_decrease: Rational = amount(0)
-    min_cv: Rational = amount(0)
-    max_features: int | Literal["sqrt", "all"] | None = whole(
-        None, least=1, also=("sqrt", "all", None)
+    max_depth: int | None = whole(
+        None, least=0, also=(None,), flag="N: the most questions on a path"
     )
-    seed: int = whole(0)
-    empty_branches: bool = switch(False)
-    weight_digits: int = whole(100, least=1)
+    min_samples_split: Rational = amount(0, flag="ROWS: a lighter node is a leaf")
+    min_samples_leaf: Rational = amount(0, flag="ROWS: the least weight of a branch")
+    min_impurity_decrease: Rational = amount(
+        0, flag="GAIN: the least gain, times the node's share of the rows"
+    )
+    min_cv: Rational = amount(0, flag="SHARE: in regression, stop where std/mean is below this")
+    max_features: int | Literal["sqrt", "all"] | None = whole(
+        None,
+        least=1,
+        also=("sqrt", "all", None),
+        flag="N: how many features to draw at each node: a number, sqrt or all",
+    )
+    seed: int = whole(0, flag="N: for random draws (default: 0)")
+    empty_branches: bool = switch(False, flag="keep a leaf for a value that has no rows")
+    weight_digits: int = whole(
+        100, least=1, flag="N: round weights that need more digits than this (default: 100)"
+    )
 
     # The ways in which C4.5 departs from the plain rules.
-    min_samples_branch: Rational = amount(0)
-    min_threshold_share: Rational = amount(0)
-    thresholds_by_gain: bool = switch(False)
-    threshold_penalty: bool = switch(False)
-    average_gain: bool = switch(False)
-    require_gain: bool = switch(False)
-    collapse: bool = switch(False)
+    min_samples_branch: Rational = amount(0, flag="ROWS: two branches must be this heavy")
+    min_threshold_share: Rational = amount(
+        0, flag="SHARE: each side of a cut needs this share of the rows a class"
+    )
+    thresholds_by_gain: bool = switch(False, flag="pick thresholds by gain, not gain ratio")
+    threshold_penalty: bool = switch(False, flag="charge a numeric feature for its thresholds")
+    average_gain: bool = switch(False, flag="bar splits of less than average gain")
+    require_gain: bool = switch(False, flag="decline a split that gains nothing")
+    collapse: bool = switch(False, flag="undo a split that corrects no error")
 
     def __attrs_post_init__(self) -> None:
-        regression = is_regression(self)
+        criterion, regression = scorer_of(self.criterion), is_regression(self)
         if self.min_cv and not regression:
             raise PurtreeError(
-                f"min_cv needs a regression criterion, not {self.criterion!r}. Turn it off, or "
+                f"min_cv needs a regression criterion, not {criterion.name!r}. Turn it off, or "
                 "change the criterion."
             )
         # So that C45 can take any criterion, its rules that mean nothing there are turned off.
-        if impurity_of(self) != "entropy":
+        if not (criterion.impurity and criterion.impurity.in_bits):
             object.__setattr__(self, "threshold_penalty", False)
         if regression:
             object.__setattr__(self, "collapse", False)
@@ -80,12 +91,28 @@ class Recipe:
         return f"Recipe({', '.join(changed)})"
 
 
-def impurity_of(recipe: Recipe) -> Impurity:
-    return IMPURITY_OF[recipe.criterion]
+def require_recipe(recipe: object) -> Recipe:
+    if not isinstance(recipe, Recipe):
+        raise PurtreeError(f"recipe must be a Recipe such as purtree.CART, not {quoted(recipe)}.")
+    return recipe
 
 
 def is_regression(recipe: Recipe) -> bool:
-    return impurity_of(recipe) in REGRESSION_IMPURITIES
+    return scorer_of(recipe.criterion).task is NUMBERS
+
+
+def draws_features(recipe: Recipe) -> bool:
+    return recipe.max_features not in (None, "all")
+
+
+def needs_gain(recipe: Recipe) -> bool:
+    return recipe.require_gain or scorer_of(recipe.criterion).needs_gain
+
+
+def scorer_within(recipe: Recipe, *, numeric: bool) -> Scorer:
+    """What ranks one feature's splits among themselves. C4.5 picks a threshold by gain alone."""
+    criterion = scorer_of(recipe.criterion)
+    return evolve(criterion, divisor=None) if numeric and recipe.thresholds_by_gain else criterion
 
 
 ID3 = Recipe()

@@ -1,27 +1,26 @@
 """The rows of a table that reach a node, and how a question divides them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import gcd
+from typing import Any
 
 import numpy as np
 from attrs import frozen
+from toolz import groupby
 
-from purtree._criteria.tallies import AnyTally, Moments, Tally
+from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, ratio
-from purtree._table.arrays import Array
+from purtree._table.arrays import Array, Mask
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
 from purtree._table.table import Table, counted, whole_numbers, whole_weights
-from purtree._tree.decision import Candidate
-from purtree._tree.nodes import Branch, Node, Path
-from purtree._tree.predict_row import branch_shares
-from purtree._tree.questions import AtMost, IsMissing, Question, branches_by_value
+from purtree._tree.conditions import Condition, is_missing
+from purtree._tree.decision import Candidate, Decision, branch_shares, conditions_of
+from purtree._tree.nodes import Leaf, Node, Path, descend
 from purtree._tree.recipe import Recipe, is_regression
-from purtree._tree.tree import Tree
-
-UNSEEN = -2
+from purtree._tree.tree import Feature, Tree, feature_of
 
 # Work and memory grow as rows × classes, which is vast if a measurement is taken for a label.
 _MANY_CLASSES = 1_000
@@ -37,10 +36,31 @@ class Rows:
     denominator: int = 1
     rounded: bool = False
 
+    def take(self, places: Array) -> "Rows":
+        parts = None if self.parts is None else self.parts[places]
+        return Rows(self.index[places], parts, self.denominator)
+
     def where(self, mask: Array) -> "Rows":
         if self.parts is None:
             return Rows(self.index.compress(mask))
         return Rows(self.index.compress(mask), self.parts.compress(mask), self.denominator)
+
+
+@frozen(eq=False)
+class Site:
+    """A node that is yet to be grown: where it is, its rows, their tally and its parent's."""
+
+    path: Path
+    rows: Rows
+    tally: AnyTally
+    parent: AnyTally | None = None
+
+
+def leaf(site: Site, reason: str, declined: Decision | None = None) -> Leaf:
+    """One with no rows predicts what its parent does."""
+    tally = site.tally
+    guess = best_guess(tally if tally.total or site.parent is None else site.parent)
+    return Leaf(guess, tally, reason, decision=declined, rounded=site.rows.rounded)
 
 
 @frozen(eq=False, slots=False)
@@ -87,6 +107,14 @@ class Sample:
     def root(self) -> AnyTally:
         return self.tally(self.everything())
 
+    @cached_property
+    def nothing(self) -> AnyTally:
+        return self.tally(Rows(np.arange(0)))
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        return tuple(map(feature_of, self.table.features))
+
     def everything(self) -> Rows:
         return Rows(np.arange(len(self.table)))
 
@@ -115,36 +143,66 @@ class Sample:
         np.add.at(sums, classes, weights)
         return Tally(self.labels, tuple(ratio(count, unit) for count in sums))
 
-    def answers(self, question: Question, rows: Rows) -> Array:
-        """Each row's branch, or MISSING, or UNSEEN for a category that the question lacks."""
-        column = self.columns[question.feature]
-        codes = column.codes.take(rows.index)
-        if isinstance(question, IsMissing):
-            return np.where(codes == MISSING, 0, 1)
-        if isinstance(question, AtMost):
-            assert isinstance(column.values, Numbers)
-            above = codes >= column.values.count_at_most(question.cut)
-            return np.where(codes == MISSING, np.int8(MISSING), above.view(np.int8))
-        places = self._places[question.feature]
-        branches = np.full(len(places) + 1, UNSEEN, dtype=np.int32)
-        branches[MISSING] = MISSING
-        for value, branch in branches_by_value(question).items():
-            if value in places:
-                branches[places[value]] = branch
-        return branches.take(codes)
+    def tallies_by_value(self, name: str, rows: Rows) -> tuple[dict[Label, AnyTally], AnyTally]:
+        """The tally of each value that these rows have, in order, and of the rows with none."""
+        column = self.columns[name]
+        groups = groupby(column.codes[rows.index].tolist().__getitem__, range(len(rows.index)))
+        tallies = {code: self.tally(rows.take(np.array(groups[code]))) for code in sorted(groups)}
+        missing = tallies.pop(MISSING, self.nothing)
+        return {column.label(code): tally for code, tally in tallies.items()}, missing
 
-    def divide(self, candidate: Candidate, rows: Rows) -> list[Rows]:
+    def masks(self, conditions: Sequence[Condition], rows: Rows) -> list[Mask]:
+        """Which of the rows meet each of some conditions on one feature."""
+        codes = self.columns[conditions[0].feature].codes.take(rows.index)
+        known = [self._meeting(condition, codes) for condition in conditions]
+        pairs = zip(known, conditions, strict=True)
+        return [mask | (codes == MISSING) if c.missing else mask for mask, c in pairs]
+
+    def _meeting(self, condition: Condition, codes: Array) -> Mask:
+        values = self.columns[condition.feature].values
+        if isinstance(values, Numbers) and condition.values is None:  # codes are ranks
+            low = 0 if condition.above is None else values.count_at_most(condition.above)
+            if condition.at_most is None:
+                return codes >= low
+            return (codes >= low) & (codes < values.count_at_most(condition.at_most))
+        if condition.values is None:
+            return np.not_equal(codes, MISSING)
+        places = self._places.get(condition.feature, {})
+        admitted = np.zeros(len(values) + 1, dtype=bool)  # MISSING lands in the spare last place
+        admitted[[places[value] for value in condition.values if value in places]] = True
+        return admitted.take(codes)
+
+    def divide(self, split: Candidate, rows: Rows) -> list[Rows]:
         """The rows of each branch."""
-        answers = self.answers(candidate.question, rows)
-        if candidate.missing == "shared":
-            digits = self.recipe.weight_digits
-            return [
-                share_out(rows, answers == branch, answers == MISSING, share, digits)
-                for branch, share in enumerate(branch_shares(candidate))
-            ]
-        if candidate.missing is not None:
-            answers = np.where(answers == MISSING, candidate.missing, answers)
-        return [rows.where(answers == branch) for branch in range(len(candidate.tallies))]
+        masks = self.masks(conditions_of(split), rows)
+        if split.missing != "shared":
+            return [rows.where(mask) for mask in masks]
+        [unknown] = self.masks([is_missing(split.question.feature)], rows)
+        ways = zip(masks, branch_shares(split), strict=True)
+        return [share_out(rows, m, unknown, share, self.recipe.weight_digits) for m, share in ways]
+
+    def parts(self, site: Site, split: Candidate) -> list[Site]:
+        """The site of each branch."""
+        parts = self.divide(split, site.rows)
+        tallies = map(self.tally, parts) if split.missing == "shared" else split.tallies
+        pairs = enumerate(zip(parts, tallies, strict=True))
+        return [Site((*site.path, i), rows, tally, site.tally) for i, (rows, tally) in pairs]
+
+    def root_site(self) -> Site:
+        return Site((), self.everything(), self.root)
+
+    def as_tree(self, root: Node) -> Tree:
+        return Tree(root, self.recipe, **self.remembered())
+
+    def remembered(self) -> dict[str, Any]:
+        """What a model keeps of its table."""
+        table = self.table
+        return {
+            "features": self.features,
+            "target": Feature(table.target.name, self.labels),
+            "weight": table.weight.name if table.weight else None,
+            "missing_values": table.missing_values,
+        }
 
 
 def sample(recipe: Recipe, table: Table) -> Sample:
@@ -193,15 +251,9 @@ def within_digits(parts: Array, denominator: int, digits: int) -> tuple[Array, i
     return np.maximum((2 * limit * parts + denominator) // (2 * denominator), 1), limit, True
 
 
-def walk_rows(data: Sample, root: Node) -> Iterator[tuple[Path, Node, Rows]]:
-    """Every node in preorder, with its path and its training rows."""
-    pending: list[tuple[Path, Node, Rows]] = [((), root, data.everything())]
-    while pending:
-        path, node, rows = pending.pop()
-        yield path, node, rows
-        if isinstance(node, Branch):
-            parts = zip(node.children, data.divide(node.decision.chosen, rows), strict=True)
-            pending.extend([((*path, i), *part) for i, part in enumerate(parts)][::-1])
+def walk_rows(data: Sample, root: Node) -> Iterator[tuple[Node, Rows]]:
+    """Every node in preorder, with its training rows."""
+    return descend(lambda at, rows: data.divide(at.decision.chosen, rows), data.everything(), root)
 
 
 def training_sample(tree: Tree, table: Table) -> Sample:
@@ -210,7 +262,7 @@ def training_sample(tree: Tree, table: Table) -> Sample:
     kinds_agree = all(
         table.column(feature.name).numeric == (feature.values is None) for feature in tree.features
     )
-    recounts = (data.tally(rows) == node.tally for _, node, rows in walk_rows(data, tree.root))
+    recounts = (data.tally(rows) == node.tally for node, rows in walk_rows(data, tree.root))
     if not kinds_agree or not all(recounts):
         raise PurtreeError(
             f"{table.source or 'The table'} is not the table that this tree was grown from. "

@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from attrs import field, frozen
+from attrs.converters import optional
 
 from purtree._display import Displayed
 from purtree._errors import PurtreeError, quoted
+from purtree._frozen import as_tuple
 from purtree._table.cells import finder
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
@@ -23,15 +25,12 @@ class Feature:
     """A column as a tree remembers it: its categories in order, or None if it is numeric."""
 
     name: str
-    values: tuple[Label, ...] | None
+    values: tuple[Label, ...] | None = field(converter=optional(as_tuple))
 
     @cached_property
     def find(self) -> Callable[[object], int | None]:
         """From a cell to its place among the categories, or None."""
         return finder(self.values or ())
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Feature, (self.name, self.values)
 
     def __repr__(self) -> str:
         kind = "numeric" if self.values is None else f"{len(self.values)} categories"
@@ -52,10 +51,10 @@ class Tree(Displayed):
 
     root: Node
     recipe: Recipe
-    features: tuple[Feature, ...] = field(kw_only=True)
+    features: tuple[Feature, ...] = field(converter=as_tuple, kw_only=True)
     target: Feature = field(kw_only=True)
     weight: str | None = field(default=None, kw_only=True, eq=False)
-    missing_values: tuple[str, ...] = field(default=(), kw_only=True, eq=False)
+    missing_values: tuple[str, ...] = field(default=(), converter=as_tuple, kw_only=True, eq=False)
     pruning: Pruning | None = field(default=None, kw_only=True, eq=False)
 
     def __repr__(self) -> str:

@@ -6,8 +6,9 @@ from itertools import zip_longest
 
 from attrs import fields
 
-from purtree._criteria.tallies import AnyTally, Moments, Tally, brief
+from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._errors import listed, quoted
+from purtree._exact.rationals import brief
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk
 from purtree._tree.pruning import Review

@@ -176,7 +176,7 @@ def _keys(splitter: Splitter, items: list[Counts]) -> Sequence[Rational]:
     if criterion == "variance":
         return [Fraction(y, weight) for weight, y, _ in items]
     classes = [place for place, count in enumerate(splitter.scored) if count]
-    if criterion == "sd_reduction" or len(classes) > 2:
+    if criterion not in ("gini", "entropy", "gain_ratio", "error") or len(classes) > 2:
         raise _unprovable(splitter, "no order of them is sure to hold the best")
     shares = [Fraction(item[classes[0]], sum(item)) for item in items]
     return [(2 * s > 1) - (2 * s < 1) for s in shares] if criterion == "error" else shares
@@ -193,7 +193,7 @@ def _best_cuts(splitter: Splitter, items: list[Counts], runs: list[list[int]]) -
     first = next(place for place, run in enumerate(runs) if 0 in run)
     return [
         set(chain.from_iterable(runs[: cut + 1] if first <= cut else runs[cut + 1 :]))
-        for cut in best(splitter.recipe.criterion, cuts)
+        for cut in best(splitter.site.rule, cuts)
     ]
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from math import floor, gcd, lcm
-from typing import TypeAlias
+from math import floor, gcd, lcm, prod
+from typing import Any, TypeAlias
 
 from purtree._exact.rationals import Rational
 from purtree._verify.verification import Fault
@@ -62,6 +62,15 @@ def power(base: Rational, exponent: Rational) -> Sum:
     return Sum([((("base", base, exponent),), 1)] if base else [])
 
 
+def trusted(value: Any) -> Sum:
+    """A value that a user's formula gave. If it is irrational, its own arithmetic orders it."""
+    return constant(value) if isinstance(value, Rational) else Sum([((("trusted", value, 1),), 1)])
+
+
+def _is_trusted(value: Sum) -> bool:
+    return any(product and product[0][0] == "trusted" for product in value.terms)
+
+
 def total(sums: Iterable[Sum]) -> Sum:
     return Sum(term for each in sums for term in each.terms.items())
 
@@ -72,12 +81,17 @@ def compare(a: Sum, b: Sum) -> int:
     >>> compare(log2(6), log2(3) + constant(1)), compare(power(2, Fraction(1, 2)), log2(3))
     (0, -1)
     """
+    if _is_trusted(a) or _is_trusted(b):
+        return sign(a - b)
     (a_low, a_high), (b_low, b_high) = a.bounds, b.bounds
     return -1 if a_high < b_low else 1 if a_low > b_high else sign(a - b)
 
 
 def sign(value: Sum) -> int:
     """Zero is proved by cancellation, and any other sign by bounds that exclude zero."""
+    if _is_trusted(value):
+        exact = sum(c * prod(n for _, n, _ in product) for product, c in value.terms.items())
+        return (exact > 0) - (exact < 0)
     for digits in _DIGITS:
         if value.terms.keys() <= {()}:
             rational = value.terms.get((), 0)

@@ -23,7 +23,7 @@ from purtree._tree.nodes import Path
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question
 from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Feature
-from purtree._verify.split_scores import Counts, Split
+from purtree._verify.split_scores import Counts, Rule, Split, rule_for
 from purtree._verify.verification import Fault
 
 
@@ -169,6 +169,10 @@ class Site:
     @cached_property
     def unit(self) -> int:
         return self.data.weight_unit * lcm(*{s.denominator for s in self.shares.values()})
+
+    @cached_property
+    def rule(self) -> Rule:
+        return rule_for(self.data.recipe.criterion, self.unit)
 
     @cached_property
     def nothing(self) -> Counts:

@@ -13,7 +13,7 @@ from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._verify.legal_splits import Splitter, best_subsets
 from purtree._verify.log_sums import Quotient, Sum, compare, constant, log2, sign, total
 from purtree._verify.recount import Site, answerer, is_pure
-from purtree._verify.split_scores import Split, best, gain, greatest, score
+from purtree._verify.split_scores import Split, best, gain, greatest, rule_for, score
 
 _MANY_VALUES = Fraction(3, 10)
 
@@ -73,10 +73,13 @@ def reason_to_decline(site: Site, ranking: Ranking, chosen: Candidate) -> str | 
     if not (needs_gain or recipe.min_impurity_decrease):
         return None
     branches = [tally.sums for tally in chosen.tallies]
-    fall = gain(recipe.criterion, [sum(sums) for sums in zip(*branches, strict=True)], branches)
-    if needs_gain and sign(fall) == 0:
+    fall = gain(
+        rule_for(recipe.criterion), [sum(sums) for sums in zip(*branches, strict=True)], branches
+    )
+    if needs_gain and sign(fall) <= 0:
         return "no_gain"
-    if compare(fall, constant(recipe.min_impurity_decrease * site.data.total)) < 0:
+    least = recipe.min_impurity_decrease * site.data.total
+    if least and compare(fall, constant(least)) < 0:
         return "min_impurity_decrease"
     return None
 
@@ -90,7 +93,7 @@ def rank(site: Site) -> Ranking:
     elif site.data.recipe.threshold_penalty:
         places = greatest([_score(site, o.splits[0], o.candidate.cuts) for o in rivals])
     else:
-        places = best(site.data.recipe.criterion, [option.splits[0] for option in rivals])
+        places = best(site.rule, [option.splits[0] for option in rivals])
     return Ranking(options, [rivals[place] for place in places], barred)
 
 
@@ -115,7 +118,7 @@ def _option(splitter: Splitter) -> Option | None:
     else:
         legal = list(splitter.legal_splits())
         by_gain = numeric and recipe.thresholds_by_gain and recipe.criterion == "gain_ratio"
-        places = best("entropy" if by_gain else recipe.criterion, legal) if legal else []
+        places = best("entropy" if by_gain else splitter.site.rule, legal) if legal else []
         splits, multiplicity = [legal[place] for place in places], len(places)
         cuts = len(legal) if numeric and recipe.threshold_penalty else 1
     if not splits:
@@ -124,7 +127,7 @@ def _option(splitter: Splitter) -> Option | None:
 
 
 def _score(site: Site, split: Split, cuts: int) -> Quotient:
-    return score(site.data.recipe.criterion, split, log2(cuts) * site.unit)
+    return score(site.rule, split, log2(cuts) * site.unit)
 
 
 def _barred(site: Site, options: Sequence[Option]) -> tuple[str, ...]:

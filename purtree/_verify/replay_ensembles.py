@@ -7,27 +7,22 @@ from typing import TypeVar
 
 from attrs import evolve
 
+from purtree._ensembles.adaboost import AdaBoost, Round
+from purtree._ensembles.forest import Bag, Forest
+from purtree._ensembles.gradient_boosting import Correction, GradientBoosting
 from purtree._errors import quoted
 from purtree._exact.draws import stream
 from purtree._exact.rationals import Rational, rational
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
-from purtree._tree.ensemble import (
-    AdaBoost,
-    Bag,
-    Correction,
-    Ensemble,
-    Forest,
-    GradientBoosting,
-    Round,
-)
+from purtree._tree.ensemble import Ensemble
 from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Tree
 from purtree._verify.differences import same, same_recipe
 from purtree._verify.landings import predictions
 from purtree._verify.recount import Data, numbers, training_data, weights_of, within_digits
 from purtree._verify.replay_growth import check_growth
-from purtree._verify.verification import Fault, located
+from purtree._verify.verification import Fault, located, unknown
 
 M = TypeVar("M")
 
@@ -36,17 +31,19 @@ def check_ensemble(ensemble: Ensemble, table: Table) -> None:
     recipe = ensemble.recipe
     start: Rational = 0
     held_out = None
-    if isinstance(recipe, Forest):
+    if type(recipe) is Forest:
         same("the number of trees", len(ensemble.members), recipe.trees)
         held_out = _check_forest(recipe, _members(Bag, ensemble), table)
-    elif isinstance(recipe, AdaBoost):
+    elif type(recipe) is AdaBoost:
         _check_adaboost(recipe, _members(Round, ensemble), table)
-    else:
+    elif type(recipe) is GradientBoosting:
         same("the number of trees", len(ensemble.members), recipe.rounds)
         start = _mean(numbers(table.target), table) if recipe.start is None else recipe.start
-    same("the starting prediction", ensemble.start, start)
-    if isinstance(recipe, GradientBoosting):
+        same("the starting prediction", ensemble.start, start)
         _check_gradient_boosting(recipe, _members(Correction, ensemble), table, start)
+    else:
+        raise unknown("method", type(recipe).__name__)
+    same("the starting prediction", ensemble.start, start)
     same("the out-of-bag figure", ensemble.held_out, held_out)
 
 

@@ -11,9 +11,13 @@ from functools import cache, lru_cache, partial
 from math import isqrt, lcm
 from typing import Literal, NamedTuple, TypeAlias
 
+from purtree._criteria import scorer_of
+from purtree._criteria.criterion import Scorer
+from purtree._criteria.own import Criterion
 from purtree._exact.rationals import Rational
 from purtree._tree.questions import Question
-from purtree._verify.log_sums import Quotient, Sum, constant, log2, power, total
+from purtree._verify.log_sums import Quotient, Sum, constant, log2, power, total, trusted
+from purtree._verify.verification import Fault, unknown
 
 # The weight in each class or, in regression, the weight, Σy and Σy², in a node's whole units.
 Counts: TypeAlias = tuple[int, ...]
@@ -33,12 +37,38 @@ class Split(NamedTuple):
     unknown: Counts | None
 
 
-def mass(criterion: str, sums: Sequence[Rational]) -> Sum:
+class Trusted(NamedTuple):
+    """A user's criterion. There is no second formula to hold it to, so its own is called."""
+
+    scorer: Scorer
+    unit: int
+
+
+Rule: TypeAlias = str | Trusted
+
+_KNOWN = "gini", "entropy", "gain_ratio", "error", "variance", "sd_reduction"
+
+
+def rule_for(criterion: str | Criterion, unit: int = 1) -> Rule:
+    """How to score sums that count each row `unit` times."""
+    if isinstance(criterion, Criterion):
+        return Trusted(scorer_of(criterion), unit)
+    if criterion not in _KNOWN:
+        raise unknown("criterion", criterion)
+    return criterion
+
+
+def mass(criterion: Rule, sums: Sequence[Rational]) -> Sum:
     """Weight × impurity.
 
     >>> mass("gini", (5, 9)).terms
     {(): Fraction(45, 7)}
     """
+    if isinstance(criterion, Trusted):
+        impurity = criterion.scorer.impurity
+        if impurity is None:
+            raise Fault("its criterion gives a leaf no impurity to prune by")
+        return trusted(sum(sums) and sum(sums) * impurity.of(sums))
     unit = lcm(*(value.denominator for value in sums))
     if unit > 1:
         return mass(criterion, [int(value * unit) for value in sums]) * Fraction(1, unit)
@@ -64,12 +94,17 @@ def _fraction(criterion: str, counts: Counts) -> tuple[int, int]:
     return n * squares - y * y, n or 1
 
 
-def gain(criterion: str, scored: Sequence[Rational], branches: Sequence[Sequence[Rational]]) -> Sum:
+def gain(
+    criterion: Rule, scored: Sequence[Rational], branches: Sequence[Sequence[Rational]]
+) -> Sum:
     """The gain times the weight of the node."""
+    if isinstance(criterion, Trusted) and criterion.scorer.impurity is None:
+        counts = [[Fraction(count, criterion.unit) for count in branch] for branch in branches]
+        return trusted(criterion.scorer.gain(counts) * sum(scored))
     return mass(criterion, scored) - total(mass(criterion, branch) for branch in branches)
 
 
-def score(criterion: str, split: Split, penalty: Sum | None = None) -> Quotient:
+def score(criterion: Rule, split: Split, penalty: Sum | None = None) -> Quotient:
     """What the splits of one node are ranked by. More is better."""
     net = gain(criterion, split.scored, split.branches) - (penalty or Sum())
     return Quotient(net, mass("entropy", _sizes(split)) if criterion == "gain_ratio" else None)
@@ -89,8 +124,10 @@ def greatest(scores: Sequence[Quotient]) -> list[int]:
     return places
 
 
-def best(criterion: str, splits: Sequence[Split]) -> list[int]:
+def best(criterion: Rule, splits: Sequence[Split]) -> list[int]:
     """The places of the best splits of one node, in order."""
+    if isinstance(criterion, Trusted):
+        return greatest([score(criterion, split) for split in splits])
     lows, highs = bounds(criterion, splits)
     floor = max(lows)
     alike: dict[object, list[int]] = {}

@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 
 from attrs import field, frozen
 
+from purtree._criteria.own import Criterion
+from purtree._errors import quoted
 from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.nodes import Path, preorder
 
@@ -64,6 +66,10 @@ class Fault(Exception):
         self.stage = ""
 
 
+def unknown(what: str, name: str) -> Fault:
+    return Fault(f"the verifier does not know the {what} {quoted(name)}, so it cannot check it")
+
+
 @contextmanager
 def located(**where: object) -> Iterator[None]:
     """Sets the `node`, `path`, `tree` or `stage` of a fault that is raised inside."""
@@ -108,6 +114,11 @@ def passed(model: Model, forced: Sequence[Forced], trusted: bool) -> Verificatio
         if numbers := [choice.node for choice in forced if choice.kind == kind]:
             stage = " before pruning" if is_pruned else ""
             sentences.append(f"Forced to be {words}: {_nodes(numbers)}{stage}.")
+    if isinstance(criterion := trees[0].recipe.criterion, Criterion):
+        sentences.append(
+            f"The formula of the criterion {quoted(criterion.name)} is your own, so the verifier "
+            "had to trust it."
+        )
     if trusted:
         sentences.append(
             "The tallies of validation rows were taken on trust. To recount them, give "

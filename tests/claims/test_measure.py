@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from sympy import Rational, log, sqrt
 
 import purtree as pt
-from purtree._tree.risks import pessimistic_errors
 from tests.strategies import as_table, columns, problems
 
 GOLF = pt.datasets.golf()
@@ -135,7 +134,8 @@ def test_the_pessimistic_working_is_what_pruning_charges(wrong, right, corrected
     table = pt.table({"x": [0, 1], "w": [wrong, right], "y": ["a", "b"]}, target="y", weight="w")
     method = pt.Pessimistic(corrected=corrected)
     measured = pt.measure("pessimistic_errors", table, pruning=method)
-    assert pt.compare(measured, pessimistic_errors(method, wrong + right, wrong)) == 0
+    leaf = pt.Leaf("b", pt.Tally("ab", (wrong, right)), "forced")
+    assert pt.compare(measured, method.cost(pt.C45, [leaf])) == 0
 
 
 def test_three_classes_have_sammes_alpha():

@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from purtree._criteria import working
+from purtree._criteria import CRITERIA
+from purtree._criteria.gini import GINI
 from purtree._document.blocks import Math
 from purtree._document.chains import added, chain, measured
 from purtree._document.number_text import amount, measurement, tail, telling_decimals
 from purtree._exact.reals import log2
 from purtree._exact.terms import Name
+from purtree._exact.working import written
 from purtree._render.text.inline_math import math_text
 from tests.explain import reading
 
@@ -44,7 +46,7 @@ def test_counts_and_measurements():
 
 
 def test_a_chain_works_its_stages_in_turn():
-    term = working.gain("gini", [(0, 4), (5, 5)])
+    term = written(CRITERIA["gini"].gain, [(0, 4), (5, 5)])
     assert math_text(chain(term)).split(" = ")[1:] == [
         "45/98 − ((4/14)·0 + (10/14)·(1/2))",
         "45/98 − 5/14",
@@ -54,13 +56,13 @@ def test_a_chain_works_its_stages_in_turn():
 
 def test_a_rounded_step_has_the_digits_to_reach_the_figure():
     """Mitchell prints 0.940 − 0.694 = 0.246 for this gain, which is 0.24675."""
-    text = math_text(chain(working.gain("entropy", [(0, 4), (3, 2), (2, 3)])))
+    text = math_text(chain(written(CRITERIA["entropy"].gain, [(0, 4), (3, 2), (2, 3)])))
     assert text.endswith("≈ 0.9403 − 0.6935 ≈ 0.247")
 
 
 def test_long_counts_are_rounded_and_never_called_equal():
     third = Fraction(10**60, 3 * 10**60 + 1)
-    text = math_text(chain(working.impurity("gini", (third, 1 - third)), name=X))
+    text = math_text(chain(written(GINI.of, (third, 1 - third)), name=X))
     assert "=" not in text
     assert text.endswith("≈ 0.444")
     assert len(text) < 60
@@ -83,4 +85,7 @@ def test_near_scores_get_the_digits_that_part_them():
     st.integers(0, 8),
 )
 def test_a_chain_reads_true(kind, branches, unknown, decimals):
-    assert reading.check(math_text(chain(working.gain(kind, branches, unknown), decimals))) > 0
+    assert (
+        reading.check(math_text(chain(written(CRITERIA[kind].gain, branches, unknown), decimals)))
+        > 0
+    )

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from sympy import Rational, log, sqrt
 
 import purtree as pt
-from purtree._criteria import measures, working
 from purtree._exact import reals, terms
 from purtree._exact.rationals import exact_text, fraction_text, rational
 from purtree._exact.rounding import decimal_text
@@ -130,15 +129,3 @@ def test_exact_text_reads_back(value):
 
 def test_integers_are_written_past_the_interpreters_limit():
     assert fraction_text(Fraction(10**5000, 3)) == "1" + "0" * 5000 + "/3"
-
-
-counts = st.tuples(*[st.fractions(0, 9, max_denominator=3)] * 3).filter(any)
-
-
-@given(st.lists(counts, min_size=2, max_size=3), st.integers(0, 2))
-def test_the_textbook_working_gives_the_value_that_decides(branches, unknown):
-    for kind in ("gini", "entropy", "error"):
-        expected = measures.gain(kind, branches, unknown)
-        assert terms.evaluate(working.gain(kind, branches, unknown)) == expected
-    expected = measures.score("gain_ratio", branches, unknown)
-    assert terms.evaluate(working.gain_ratio(branches, unknown)) == expected

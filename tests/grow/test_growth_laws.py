@@ -2,16 +2,14 @@
 
 import copy
 import pickle
-from fractions import Fraction
-from unittest.mock import patch
 
 import numpy as np
+import pytest
 from attrs import evolve
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._grow.recursion import grow_tree
 from tests.oracle import Oracle, compare, mp, outline, real, shape, weight
 from tests.strategies import REGRESSION, as_table, problems
 
@@ -24,6 +22,7 @@ def assert_same(tree, other):
     assert hash(tree) == hash(other)
 
 
+@pytest.mark.usefixtures("each_search")
 @more
 @given(problems())
 def test_the_tree_and_its_trail_are_the_oracles(problem):
@@ -63,50 +62,6 @@ def test_every_quantity_is_the_oracles_whichever_criterion_chose(problem):
         assert agrees(decision.chosen.gain_ratio, ratio)
 
 
-@given(problems(max_rows=40, max_features=4))
-def test_the_screen_changes_nothing(problem):
-    recipe, data = problem
-    table = as_table(data)
-    assert_same(grow_tree(recipe, table), grow_tree(recipe, table, screened=False))
-
-
-@more
-@given(problems(weights=False), st.sampled_from([10**8, 2**53, 10**17, 10**60, 10**200]), st.data())
-def test_the_screen_changes_nothing_when_scores_all_but_tie(problem, size, more):
-    # Weights and targets that differ in their last digit break exact ties by less than a float.
-    recipe, data = problem
-    nudges = st.lists(st.integers(0, 2), min_size=len(data["y"]), max_size=len(data["y"]))
-    data["w"] = [size + nudge for nudge in more.draw(nudges)]
-    if recipe.criterion in ("variance", "sd_reduction"):
-        pairs = zip(data["y"], more.draw(nudges), strict=True)
-        data["y"] = [Fraction(str(y)) * size + Fraction(nudge, size) for y, nudge in pairs]
-    table = as_table(data)
-    assert_same(grow_tree(recipe, table), grow_tree(recipe, table, screened=False))
-
-
-@given(problems(max_rows=30))
-def test_the_size_of_a_batch_changes_nothing(problem):
-    recipe, data = problem
-    whole = pt.grow(recipe, as_table(data))
-    with patch("purtree._search.fast.batches.BLOCK", 8), patch("purtree._grow.deciding.BLOCK", 8):
-        assert_same(pt.grow(recipe, as_table(data)), whole)
-
-
-@more
-@given(problems(["gini", "entropy", "gain_ratio", "error", "variance"], c45=False))
-def test_the_scan_of_many_values_finds_what_trying_every_subset_finds(problem):
-    recipe, data = problem
-    recipe = evolve(recipe, splits="subsets")
-    data["y"] = ["b" if y == "c" else y for y in data["y"]]
-    try:
-        with patch("purtree._search.fast.batches.MAX_EXHAUSTIVE", 1):
-            tree = pt.grow(recipe, as_table(data))
-    except pt.PurtreeError:
-        assume(not recipe.min_samples_leaf)
-        raise
-    assert outline(tree) == Oracle(recipe, data).grow()
-
-
 @given(problems(), st.randoms(use_true_random=False))
 def test_the_order_of_the_rows_never_matters(problem, random):
     recipe, data = problem
@@ -115,6 +70,7 @@ def test_the_order_of_the_rows_never_matters(problem, random):
     assert_same(pt.grow(recipe, as_table(data)), pt.grow(recipe, as_table(shuffled)))
 
 
+@pytest.mark.usefixtures("each_search")
 @given(problems(weights=False), st.data())
 def test_a_weight_of_k_is_k_copies(problem, more):
     recipe, data = problem
@@ -136,6 +92,7 @@ def test_inputs_are_never_changed(problem):
     assert table == pickle.loads(saved)
 
 
+@pytest.mark.usefixtures("each_search")
 @given(problems())
 def test_a_tree_survives_pickling_and_copying(problem):
     tree = pt.grow(problem[0], as_table(problem[1]))
@@ -163,6 +120,7 @@ def test_predicting_many_rows_is_predicting_each(problem, more):
         assert pt.predict_all(tree, rows | arrays) == each
 
 
+@pytest.mark.usefixtures("each_search")
 @given(problems(max_rows=9))
 def test_all_trees_are_those_that_brute_force_finds_in_its_order(problem):
     recipe, data = problem

@@ -11,6 +11,8 @@ from sympy import Rational
 
 import purtree as pt
 
+pytestmark = pytest.mark.usefixtures("each_search")
+
 GINI = evolve(pt.ID3, criterion="gini")
 VARIANCE = evolve(pt.ID3, criterion="variance")
 

@@ -94,7 +94,7 @@ def test_j48_differs_where_it_skips_cuts_between_close_numbers_and_so_charges_le
     tree = pt.grow(pt.C45, table)
     node, (_, feature, _, cut) = first_difference(tree, j48(path, "-U"))
     [split] = [c for c in node.decision.candidates if c.question == pt.AtMost(feature, cut)]
-    [rows] = [r for _, n, r in walk_rows(sample(pt.C45, table), tree.root) if n is node]
+    [rows] = [r for n, r in walk_rows(sample(pt.C45, table), tree.root) if n is node]
     values = sorted(float(table.column(feature).cell(row)) for row in rows.index)
     their_cuts = sum(low + 1e-5 < high for low, high in itertools.pairwise(values[1:-1]))
     assert math.log2(their_cuts) < split.information_gain * len(values) < math.log2(split.cuts)

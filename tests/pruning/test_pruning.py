@@ -14,6 +14,8 @@ import purtree as pt
 from tests.oracle import shape
 from tests.strategies import CLASSIFICATION, as_table, problems
 
+pytestmark = pytest.mark.usefixtures("each_search")
+
 
 def prunings(tree):
     """Every pruned subtree, as the nodes that would be its leaves."""

@@ -12,9 +12,12 @@ from attrs import evolve
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._criteria import working
+from purtree._claims.node_quantities import deviations
+from purtree._criteria import CRITERIA
+from purtree._criteria.entropy import ENTROPY
 from purtree._document import blocks as d
 from purtree._exact import terms as t
+from purtree._exact.working import written
 from tests.strategies import AWKWARD_TEXTS
 
 MARKUP_TEXTS = (
@@ -78,14 +81,14 @@ def chain(name, term):
 def oversized():
     """Sums, fractions, roots, names, numbers and tables that are each wider than a page."""
     counts = tuple(range(101, 113))
-    entropy = working.impurity("entropy", counts)
+    entropy = written(ENTROPY.of, counts)
     long_name = "a name of very many words that goes on and on " * 3
     targets = [(Fraction(n, 4), 1) for n in range(90, 110)]
     terms = [
         entropy,
-        working.gain("gini", [counts[:5], counts[5:10]], 3),
-        working.gain_ratio([counts[:4], counts[4:8], counts[8:]]),
-        t.Root(t.Quotient(working.deviations(targets), t.fraction(20))),
+        written(CRITERIA["gini"].gain, [counts[:5], counts[5:10]], 3),
+        written(CRITERIA["gain_ratio"].score, [counts[:4], counts[4:8], counts[8:]]),
+        t.Root(t.Quotient(deviations(targets), t.fraction(20))),
         t.Power(entropy, t.fraction(2)),
         t.Call(t.Name("H"), tuple(map(t.fraction, range(1000, 1040)))),
         t.fraction(Fraction(7**150, 3**200)),

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 
 import purtree as pt
-from purtree._tree.phrases import visible
+from purtree._errors import visible
 from tests.render import pages
 
 

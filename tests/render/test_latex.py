@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
+from purtree._errors import visible
 from purtree._render.escaping import escape
-from purtree._tree.phrases import visible
 from tests.render import pages
 from tests.render.pages import squeezed
 

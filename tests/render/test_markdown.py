@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 
 import purtree as pt
 from purtree._document import blocks as d
+from purtree._errors import visible
 from purtree._exact.terms import Name, fraction
-from purtree._tree.phrases import visible
 from tests.render import pages
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -9,9 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from purtree._criteria import working
+from purtree._criteria.entropy import ENTROPY
+from purtree._criteria.gini import GINI
 from purtree._document.blocks import Math
 from purtree._exact import terms as t
+from purtree._exact.working import written
 from purtree._render.pages.breaking import Measure, display, pieces
 from purtree._render.pages.html import side_spans
 from purtree._render.pages.latex_math import tex
@@ -155,11 +157,11 @@ def test_no_line_of_a_display_is_too_wide(left, right, room):
     ("term", "expected"),
     [
         (
-            working.impurity("gini", (5, 9)),
+            written(GINI.of, (5, 9)),
             r"1 - \left(\frac{5}{14}\right)^2 - \left(\frac{9}{14}\right)^2",
         ),
         (
-            working.impurity("entropy", (9, 5)),
+            written(ENTROPY.of, (9, 5)),
             r"-\frac{9}{14} \log_2 \frac{9}{14} - \frac{5}{14} \log_2 \frac{5}{14}",
         ),
         (t.Sigma(t.Name("i"), t.Power(t.Name("p", "i"), TWO)), r"\sum_i p_i^2"),

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import purtree as pt
-from purtree._tree.phrases import visible
+from purtree._errors import visible
 from tests.render import pages
 from tests.strategies import AWKWARD_TEXTS
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._tree.phrases import visible
+from purtree._errors import visible
 from tests.render import pages
 
 typst = pytest.importorskip("typst")

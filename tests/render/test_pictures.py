@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._document.blocks import Plot, TreeFigure
+from purtree._errors import visible
 from purtree._render.pictures import plot_svg, plot_tikz, tree_svg, tree_svg_pages, tree_tikz
 from purtree._render.pictures.diagram import tidy
 from purtree._render.pictures.text_width import text_width, wrap
-from purtree._tree.phrases import visible
 from tests.render.drawn import GINI, deep_chain, fan, loans, named, stump
 from tests.render.pages import MARKUP_TEXTS, needs, run
 from tests.strategies import AWKWARD_TEXTS, as_table, problems

@@ -279,6 +279,8 @@ for recipe in (pt.C45, attrs.evolve(pt.CART, max_features=2), pt.Forest(trees=3)
 def test_importing_and_growing_load_no_heavy_library():
     program = """
 import sys, purtree as pt
+
+pytestmark = pytest.mark.usefixtures("each_search")
 pt.explain(pt.grow(pt.ID3, pt.datasets.golf()))
 print(*sys.modules)
 """

@@ -8,20 +8,24 @@ from purtree._document.chains import Write, added, worked
 from purtree._document.number_text import amount, figure, measurement
 from purtree._document.style import Style
 from purtree._document.words import cells, clipped, counted, say, series
+from purtree._ensembles.adaboost import AdaBoost, Round, alpha, odds, rounds_of, say_for
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import Number, total
-from purtree._exact.terms import Log, Name, Negative, Product, Quotient, Sum, Term, fraction
+from purtree._exact.terms import Name, Negative, Product, Quotient, Sum, Term, fraction
+from purtree._exact.working import written
 from purtree._explain.ensembles.members import (
+    MOST_TREES,
     Story,
+    Teller,
     growth_rules,
     member_tree,
     root_split,
     summarised,
 )
 from purtree._explain.listings import Listed, grid_of, numbers_in
+from purtree._explain.probabilities import label_remarks, likeliest
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
-from purtree._tree.ensemble import AdaBoost, Ensemble, Round, alpha, odds
 from purtree._tree.predict_many import values_for
 from purtree._tree.prediction import model_values
 
@@ -32,18 +36,7 @@ _ONE = fraction(1)
 _ERROR, _ALPHA = Name("ε"), Name("α")
 
 
-def rounds_of(ensemble: Ensemble) -> list[Round]:
-    return [member for member in ensemble.members if isinstance(member, Round)]
-
-
-def _alpha_term(classes: int, error: Term) -> Term:
-    log_odds = Log(Quotient(Sum((_ONE, Negative(error))), error), "e")
-    if classes == 2:
-        return Product((fraction(Fraction(1, 2)), log_odds))
-    return Sum((log_odds, Log(fraction(classes - 1), "e")))
-
-
-def method(story: Story) -> list[Block]:
+def _method(story: Story) -> list[Block]:
     classes = max(2, len(story.ensemble.target.values or ()))
     start = "are equal" if story.ensemble.weight is None else "follow the table's"
     whole = story.ensemble.trees[0].root.tally.total
@@ -55,13 +48,13 @@ def method(story: Story) -> list[Block]:
             f"{start}. The tree's error ε is the share of the weight that it gets wrong, and α is "
             f"its say in the vote.{samme}"
         ),
-        Equation(Math(_ALPHA, (("=", _alpha_term(classes, _ERROR)),))),
+        Equation(Math(_ALPHA, (("=", written(say_for, _ERROR, classes - 1)),))),
         say("The rows that it gets wrong then gain weight, so that the next tree attends to them."),
         *growth_rules(story),
     ]
 
 
-def members(story: Story, places: list[int]) -> Iterator[list[Block]]:
+def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
     rounds = rounds_of(story.ensemble)
     for place, (table, following) in zip(places, story.round_tables(places), strict=True):
         yield list(_round(story, rounds[place], table, following))
@@ -113,7 +106,10 @@ def _reweighting(style: Style, step: Round) -> Iterator[Block]:
     classes, error = len(step.tree.target.values or ()), step.missed
     yield Equation(
         worked(
-            _ALPHA, alpha(step), style.decimals, lambda write: _alpha_term(classes, write(error))
+            _ALPHA,
+            alpha(step),
+            style.decimals,
+            lambda write: written(say_for, write(error), classes - 1),
         )
     )
     if not style.full:
@@ -166,7 +162,7 @@ def backing(rounds: Sequence[Round], votes: Sequence[Label], label: Label) -> li
     return [alpha(step) for step, vote in zip(rounds, votes, strict=True) if vote == label]
 
 
-def result(story: Story) -> list[Block]:
+def _result(story: Story) -> list[Block]:
     rounds, decimals = rounds_of(story.ensemble), story.style.decimals
     places, remark = summarised(story)
     rows = tuple(
@@ -210,3 +206,30 @@ def _final_vote(story: Story, table: Table) -> list[Block]:
         grid_of([*story.row_columns(), *sums, ("prediction", "l", list(map(clipped, guesses)))]),
         say(f"The vote gets {right} of the {counted(len(table), 'row')} right."),
     ]
+
+
+def _vote(story: Story, values: Sequence[Label]) -> list[Block]:
+    ensemble, rounds = story.ensemble, rounds_of(story.ensemble)
+    if not rounds[-1].missed:
+        return [say("The last tree made no error in training, so it alone predicts.")]
+
+    def line(label: Label) -> Block:
+        says = backing(rounds, values, label)
+        forms = [added(says)] if 1 < len(says) <= MOST_TREES else []
+        name = Name(f"α for {clipped(label)}")
+        return Equation(worked(name, total(says), story.style.decimals, *forms))
+
+    tally = ensemble.recipe.support(ensemble, values)
+    return [
+        say("Each tree adds its α to its label, and the largest sum wins."),
+        *(line(tally.labels[place]) for place in likeliest(tally)),
+        *label_remarks(tally),
+    ]
+
+
+def _says(story: Story) -> list[Listed]:
+    rounds = rounds_of(story.ensemble)[:MOST_TREES]
+    return [("α", "r", [say_of(step, story.style.decimals) for step in rounds])]
+
+
+ADABOOST = Teller("AdaBoost", "round", _method, _members, _result, _vote, _says)

@@ -7,20 +7,24 @@ from purtree._document.blocks import Block, Equation, Grid, plotted
 from purtree._document.chains import Write, measured
 from purtree._document.number_text import amount, measurement
 from purtree._document.words import cells, say, spread
+from purtree._ensembles.gradient_boosting import Correction, GradientBoosting, corrections_of
 from purtree._exact.rationals import Rational, rational
-from purtree._exact.terms import Name, Power, Product, Sum, Term, fraction
+from purtree._exact.reals import Number
+from purtree._exact.terms import Name, Power, Product, Sum, Term, decimal, fraction
 from purtree._explain.ensembles.members import (
     Story,
+    Teller,
     growth_rules,
     member_tree,
     root_split,
     summarised,
+    summed,
 )
 from purtree._explain.listings import grid_of, numbers_in, row_weights
 from purtree._explain.numbering import outline_of
 from purtree._explain.split_working import mean_chain
+from purtree._table.exact_array import Label
 from purtree._table.table import Table
-from purtree._tree.ensemble import Correction, GradientBoosting
 from purtree._tree.nodes import Leaf
 from purtree._tree.predict_many import values_for
 from purtree._tree.tree import Tree
@@ -30,16 +34,12 @@ _MOST_SQUARES = 14
 _MOST_POINTS = 200
 
 
-def _corrections(story: Story) -> list[Correction]:
-    return [member for member in story.ensemble.members if isinstance(member, Correction)]
-
-
 def _recipe(story: Story) -> GradientBoosting:
     assert isinstance(story.ensemble.recipe, GradientBoosting)
     return story.ensemble.recipe
 
 
-def method(story: Story) -> list[Block]:
+def _method(story: Story) -> list[Block]:
     recipe, ensemble, decimals = _recipe(story), story.ensemble, story.style.decimals
     origin = "the mean of the target" if recipe.start is None else "the given value"
     start = measured(Name("start"), ensemble.start, decimals)
@@ -57,8 +57,8 @@ def method(story: Story) -> list[Block]:
     ]
 
 
-def members(story: Story, places: list[int]) -> Iterator[list[Block]]:
-    corrections = _corrections(story)
+def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
+    corrections = corrections_of(story.ensemble)
     for place, (table, following) in zip(places, story.round_tables(places), strict=True):
         step = corrections[place]
         yield [
@@ -115,8 +115,8 @@ def _loss(story: Story, step: Correction, following: Table | None) -> Block:
     return Equation(measured(name, step.sse, story.style.decimals, squares))
 
 
-def result(story: Story) -> list[Block]:
-    steps, (places, remark) = _corrections(story), summarised(story)
+def _result(story: Story) -> list[Block]:
+    steps, (places, remark) = corrections_of(story.ensemble), summarised(story)
     rows = tuple(
         cells(
             str(i + 1), root_split(steps[i].tree), measurement(steps[i].sse, story.style.decimals)
@@ -133,3 +133,14 @@ def result(story: Story) -> list[Block]:
         ),
         say(f"To predict a row, add to the start the leaf values that it reaches{scaled}."),
     ]
+
+
+def _vote(story: Story, values: Sequence[Label]) -> list[Block]:
+    def form(write: Write, whole: Number) -> Term:
+        rate = decimal(_recipe(story).learning_rate)
+        return Sum((write(story.ensemble.start), Product((rate, write(whole)))))
+
+    return summed(story, values, "The sum, times the learning rate, is added to the start.", form)
+
+
+GRADIENT_BOOSTING = Teller("Gradient boosting", "round", _method, _members, _result, _vote)

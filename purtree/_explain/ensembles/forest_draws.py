@@ -1,7 +1,7 @@
 """The derivation of a random forest: each tree's draw, and the out-of-bag score."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
@@ -9,32 +9,29 @@ from purtree._criteria.tallies import Tally
 from purtree._document.blocks import Block, Equation, Grid
 from purtree._document.number_text import equation
 from purtree._document.words import cells, contents, counted, outcome, say, series
-from purtree._ensembles.forest import bag_table
-from purtree._exact.terms import Name
+from purtree._ensembles.forest import bag_table, bags_of, forest_value
+from purtree._exact.terms import Name, Quotient, fraction
 from purtree._explain.ensembles.members import (
     Story,
+    Teller,
     growth_rules,
     member_tree,
     root_split,
     summarised,
+    summed,
 )
 from purtree._explain.listings import MOST_ROWS, grid_of
+from purtree._explain.probabilities import chances, label_remarks
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
-from purtree._tree.ensemble import Bag
 from purtree._tree.predict_many import values_for
 from purtree._tree.tree import leaves
-from purtree._tree.voting import forest_value
 
 _MOST_VOTERS = 200  # trees whose out-of-bag votes are counted again
 
 
-def _bags(story: Story) -> list[Bag]:
-    return [member for member in story.ensemble.members if isinstance(member, Bag)]
-
-
-def method(story: Story) -> list[Block]:
-    bags = _bags(story)
+def _method(story: Story) -> list[Block]:
+    bags = bags_of(story.ensemble)
     rows = counted(len(bags[0].draw), "row")
     joined = (
         "takes their mean"
@@ -51,8 +48,8 @@ def method(story: Story) -> list[Block]:
     ]
 
 
-def members(story: Story, places: list[int]) -> Iterator[list[Block]]:
-    bags = _bags(story)
+def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
+    bags = bags_of(story.ensemble)
     for bag in (bags[place] for place in places):
         table = story.listed and bag_table(story.listed, bag.draw)
         tree = evolve(bag.tree, weight=story.ensemble.weight)  # a row drawn twice is two rows
@@ -79,8 +76,8 @@ def _draw(story: Story, draw: tuple[int, ...]) -> list[Block]:
     ]
 
 
-def result(story: Story) -> list[Block]:
-    bags, (places, remark) = _bags(story), summarised(story)
+def _result(story: Story) -> list[Block]:
+    bags, (places, remark) = bags_of(story.ensemble), summarised(story)
     rows = tuple(
         cells(
             str(i + 1),
@@ -98,7 +95,7 @@ def result(story: Story) -> list[Block]:
 
 
 def _out_of_bag(story: Story) -> list[Block]:
-    ensemble, bags = story.ensemble, _bags(story)
+    ensemble, bags = story.ensemble, bags_of(story.ensemble)
     if ensemble.held_out is None:
         return [say("Every tree drew every row, so there is no out-of-bag score.")]
     unjudged = sum(map(all, zip(*(bag.draw for bag in bags), strict=True)))
@@ -117,7 +114,7 @@ def _out_of_bag(story: Story) -> list[Block]:
 
 def _votes(story: Story, table: Table) -> Grid:
     labels, decimals = story.ensemble.target.values, story.style.decimals
-    by_tree = [(bag.draw, values_for(bag.tree, table)) for bag in _bags(story)]
+    by_tree = [(bag.draw, values_for(bag.tree, table)) for bag in bags_of(story.ensemble)]
     votes = [
         [values[row] for draw, values in by_tree if not draw[row]] for row in range(len(table))
     ]
@@ -137,3 +134,15 @@ def _votes(story: Story, table: Table) -> Grid:
             ("prediction", "l", guesses),
         ]
     )
+
+
+def _vote(story: Story, values: Sequence[Label]) -> list[Block]:
+    ensemble, trees = story.ensemble, fraction(len(values))
+    if ensemble.target.values is None:
+        rule = "The forest takes the mean."
+        return summed(story, values, rule, lambda write, whole: Quotient(write(whole), trees))
+    tally = ensemble.recipe.support(ensemble, values)
+    return [say("Each tree has one vote."), *chances(story.style, tally), *label_remarks(tally)]
+
+
+FOREST = Teller("A random forest", "tree", _method, _members, _result, _vote)

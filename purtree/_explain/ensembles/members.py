@@ -1,21 +1,26 @@
 """What the derivations of all ensembles share: the rows, and one member's tree in brief."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from attrs import evolve, frozen
 
-from purtree._document.blocks import Block, Code
+from purtree._criteria import scorer_of
+from purtree._document.blocks import Block, Code, Equation, Grid
+from purtree._document.chains import Write, added, measured
 from purtree._document.style import Style
-from purtree._document.words import say, split_name, spread
-from purtree._ensembles.boosting import round_tables
+from purtree._document.words import cells, say, split_name, spread
+from purtree._exact.rationals import rational
+from purtree._exact.reals import Number
+from purtree._exact.terms import Name, Term
 from purtree._explain.decision_working import Setting, decision_working
 from purtree._explain.listings import MOST_ROWS, Listed, listed_rows
 from purtree._explain.numbering import outline_of, size_of, tree_figure
 from purtree._explain.preamble import criterion_working, rules
 from purtree._explain.split_working import ranks_by_gain
 from purtree._explain.tried_splits import scan
-from purtree._search.fast.batches import Search
+from purtree._search import search_for
+from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Ensemble
@@ -23,6 +28,7 @@ from purtree._tree.nodes import Branch
 from purtree._tree.sample import Sample, sample
 from purtree._tree.tree import Tree
 
+MOST_TREES = 12  # that are listed for one row
 _MOST_SUMMARISED = 30
 _MOST_FEATURES_LISTED = 3
 _MOST_DRAWN = 31  # nodes
@@ -52,8 +58,8 @@ class Story:
     def round_tables(self, places: Sequence[int]) -> Iterator[tuple[Table | None, Table | None]]:
         """For each of these rounds of boosting, the table that it starts from and the next one."""
         tables: list[Table | None] = []
-        if self.listed and places:
-            tables += islice(round_tables(self.ensemble, self.listed), places[-1] + 2)
+        if self.data and self.listed and places:
+            tables += islice(self.ensemble.recipe.tables(self.ensemble, self.data), places[-1] + 2)
         pairs = dict(enumerate(pairwise([*tables, None])))
         return (pairs.get(place, (None, None)) for place in places)
 
@@ -88,8 +94,11 @@ def member_tree(style: Style, tree: Tree, table: Table | None) -> list[Block]:
 def _root_choice(style: Style, tree: Tree, decision: Decision, table: Table | None) -> list[Block]:
     """The features side by side or, if there is only one, its splits."""
     if table is not None and len(tree.features) == 1:
-        search = Search(sample(tree.recipe, table))
-        rows, by_gain = search.data.everything(), ranks_by_gain(decision)
+        search = search_for(sample(tree.recipe, table))
+        rows, by_gain = (
+            search.data.everything(),
+            ranks_by_gain(style, scorer_of(decision.criterion), decision.candidates),
+        )
         if len(found := scan(style, search, rows, decision.chosen, by_gain=by_gain)) > 1:
             return found
     brief = Setting(evolve(style, full=False), tree)
@@ -107,3 +116,41 @@ def summarised(story: Story) -> tuple[list[int], list[Block]]:
         return list(range(count)), []
     places = spread(count, _MOST_SUMMARISED // 2)
     return places, [say(f"The table has {len(places)} of the {count:,}, evenly spaced.")]
+
+
+def _trees(story: Story, places: list[int]) -> Iterator[list[Block]]:
+    return (member_tree(story.style, story.ensemble.trees[place], None) for place in places)
+
+
+def _first_splits(story: Story) -> list[Block]:
+    places, remark = summarised(story)
+    rows = tuple(cells(str(i + 1), root_split(story.ensemble.trees[i])) for i in places)
+    return [Grid(cells("tree", "first split"), rows, "rl"), *remark]
+
+
+@frozen
+class Teller:
+    """How the ensembles of one method are explained. The defaults serve for any method."""
+
+    title: str = "An ensemble"
+    noun: str = "tree"
+    method: Callable[[Story], list[Block]] = growth_rules
+    members: Callable[[Story, list[int]], Iterator[list[Block]]] = _trees
+    result: Callable[[Story], list[Block]] = _first_splits
+    # For one row: how the trees' values come to the prediction, and columns on each tree's say.
+    vote: Callable[[Story, Sequence[Label]], list[Block]] = lambda story, values: []
+    says: Callable[[Story], list[Listed]] = lambda story: []
+
+
+def summed(
+    story: Story, values: Sequence[Label], rule: str, form: Callable[[Write, Number], Term]
+) -> list[Block]:
+    """The sum of the trees' numbers for a row, and what `form` makes of it."""
+    numbers, ensemble, decimals = list(map(rational, values)), story.ensemble, story.style.decimals
+    value, whole = rational(ensemble.recipe.combiner(ensemble)(tuple(values))), sum(numbers)
+    forms = [added(numbers)] if len(numbers) <= MOST_TREES else []
+    return [
+        say(rule),
+        Equation(measured(Name("sum"), whole, decimals, *forms)),
+        Equation(measured(Name("prediction"), value, decimals, lambda write: form(write, whole))),
+    ]

@@ -5,23 +5,28 @@ from itertools import accumulate
 
 from attrs import frozen
 
-from purtree._criteria.measures import impurity
-from purtree._criteria.working import share
+from purtree._criteria.tallies import impurity
 from purtree._document.blocks import Block, Equation, Grid, Math, Section, Strong, plotted
 from purtree._document.chains import Form, Write, worked
-from purtree._document.number_text import amount, figure
-from purtree._document.style import IMPURITY_NAMES, Style
+from purtree._document.number_text import amount, figure, share_term
+from purtree._document.style import Style
 from purtree._document.words import cells, outcome, question_name, say, spread
 from purtree._exact.reals import Number, divide
-from purtree._exact.terms import Call, Name, Negative, Product, Quotient, Sum, Term, fraction
+from purtree._exact.terms import Call, Name, Product, Sum, Term, fraction
+from purtree._exact.working import written
 from purtree._explain.numbering import Outline
-from purtree._explain.pruning.error_estimates import MOST_LEAVES
-from purtree._pruning.cost_complexity import weakest_links
+from purtree._explain.pruning.reviews import MOST_LEAVES
+from purtree._pruning.cost_complexity import (
+    CostComplexity,
+    link_alpha,
+    rise_for_each_leaf,
+    risk_kind,
+    weakest_links,
+)
 from purtree._pruning.cutting import bare, with_cuts
 from purtree._tree.nodes import Branch, Leaf, walk
-from purtree._tree.pruning import CostComplexity, Review
+from purtree._tree.pruning import Pruning, Review
 from purtree._tree.recipe import is_regression
-from purtree._tree.risks import cost, link_alpha, risk_kind
 from purtree._tree.tree import leaves
 
 _MOST_LINKS = 10  # that are all listed at each step
@@ -43,28 +48,23 @@ class _Links:
 
     def risk(self, ends: Sequence[Leaf]) -> Number:
         tree = self.before.tree
-        return divide(cost(self.method, tree.recipe, ends), tree.root.tally.total)
+        return divide(self.method.cost(tree.recipe, ends), tree.root.tally.total)
 
     def risk_form(self, ends: Sequence[Leaf]) -> Form:
         """Each leaf's share of the rows times its impurity."""
         tree = self.before.tree
         kind, rows = risk_kind(self.method, tree.recipe), tree.root.tally.total
-        parts = [(share(end.tally.total, rows), impurity(kind, end.tally.sums)) for end in ends]
+        parts = [(share_term(end.tally.total, rows), impurity(kind, end.tally)) for end in ends]
         return lambda write: Sum(tuple(Product((part, write(value))) for part, value in parts))
 
     def alpha(self, review: Review) -> Number:
-        tree = self.before.tree
-        return link_alpha(self.method, tree.recipe, review, tree.root.tally.total)
+        return link_alpha(self.method, self.before.tree, review)
 
 
-def working(
-    style: Style,
-    method: CostComplexity,
-    before: Outline,
-    cuts: tuple[Review, ...],
-    shown: list[int],
-) -> list[Block]:
+def working(style: Style, pruning: Pruning, before: Outline, shown: list[int]) -> list[Block]:
     """`shown` are the places of the cuts to work."""
+    method, cuts = pruning.method, pruning.reviews
+    assert isinstance(method, CostComplexity)
     links = _Links(style, method, before)
     path = cuts
     if len(before.nodes) <= _MOST_NODES:
@@ -77,19 +77,18 @@ def working(
     ]
 
 
-def _quotient(leaf: Term, subtree: Term, count: Term) -> Term:
-    return Quotient(Sum((leaf, Negative(subtree))), Sum((count, Negative(fraction(1)))))
-
-
 def _method(links: _Links) -> list[Block]:
     kind = risk_kind(links.method, links.before.tree.recipe)
-    measure = {"error": "error rate", "entropy": "entropy in bits"}.get(kind, IMPURITY_NAMES[kind])
+    words = links.style.notation.of(kind)
+    measure = words.risk or words.name
     return [
         say(
             f"A leaf's risk R is its {measure} times its share of all the rows, and a subtree's "
             "is the sum over its leaves. Cutting a split raises the risk by α for each leaf saved:"
         ),
-        Equation(Math(_ALPHA, (("=", _quotient(_LEAF, _SUBTREE, Name("leaves"))),))),
+        Equation(
+            Math(_ALPHA, (("=", written(rise_for_each_leaf, _LEAF, _SUBTREE, Name("leaves"))),))
+        ),
         say(
             "The split with the least α is the weakest link. Weakest links are cut in turn, for as "
             "long as α is at most ",
@@ -104,7 +103,9 @@ def _step(links: _Links, path: tuple[Review, ...], place: int, *, taken: bool) -
     leaf, subtree = links.risk([review.leaf]), links.risk(review.subtree)
 
     def quotient(write: Write) -> Term:
-        return _quotient(write(leaf), write(subtree), fraction(len(review.subtree)))
+        return written(
+            rise_for_each_leaf, write(leaf), write(subtree), fraction(len(review.subtree))
+        )
 
     few = len(review.subtree) <= MOST_LEAVES
     parts = [links.risk_form(review.subtree)] if few else []

@@ -9,10 +9,10 @@ from purtree._explain.numbering import outline_of
 from purtree._render.exports import python_runtime as runtime
 from purtree._render.exports.steps import Ask, Clause, steps
 from purtree._table.exact_array import Label
-from purtree._tree.conditions import Condition, conditions
+from purtree._tree.conditions import Condition, branches_by_value
+from purtree._tree.decision import branch_shares
 from purtree._tree.nodes import Branch, Node, preorder
-from purtree._tree.predict_row import branch_shares, branch_taken
-from purtree._tree.questions import AtMost, IsMissing, branches_by_value
+from purtree._tree.predict_row import branch_taken
 from purtree._tree.tree import Tree
 
 _NESTING = 20  # Python allows 100 levels
@@ -92,18 +92,21 @@ def _nested(tree: Tree, root: Branch, readers: dict[str, str]) -> Iterator[str]:
 
 def _question(node: Branch, children: list[int], readers: dict[str, str]) -> str:
     chosen = node.decision.chosen
-    question = chosen.question
-    if isinstance(question, AtMost):
-        child_for = f"lambda x: {children[0]} if x <= {_threshold(question.cut)} else {children[1]}"
-    elif isinstance(question, IsMissing):
+    first, named = chosen.conditions[0], branches_by_value(chosen.conditions)
+    if named:
+        child_for = (
+            f"{{{', '.join(f'{_literal(v)}: {children[i]}' for v, i in named.items())}}}.get"
+        )
+    elif first.at_most is None:
         child_for = f"lambda x: {children[1]}"
     else:
-        pairs = (f"{_literal(v)}: {children[i]}" for v, i in branches_by_value(question).items())
-        child_for = f"{{{', '.join(pairs)}}}.get"
-    routed = [int(condition.missing) for condition in conditions(chosen)]
+        child_for = (
+            f"lambda x: {children[0]} if x <= {_threshold(first.at_most)} else {children[1]}"
+        )
+    routed = [int(condition.missing) for condition in chosen.conditions]
     shares = zip(children, routed if any(routed) else branch_shares(chosen), strict=True)
     if_missing = ", ".join(f"{child}: {_literal(share)}" for child, share in shares if share)
-    name = question.feature
+    name = first.feature
     return f"({readers[name]}, {_literal(name)}, {child_for}, {{{if_missing}}})"
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from typing import TypeAlias
 
 from purtree._document.number_text import measurement
 from purtree._document.words import census
+from purtree._errors import visible
 from purtree._exact.rationals import exact_text, rational
 from purtree._table.exact_array import Label
-from purtree._tree.conditions import Condition, conditions
-from purtree._tree.nodes import Branch, Leaf, Node
-from purtree._tree.phrases import visible
+from purtree._tree.conditions import Condition, known_tests, narrowed, only_missing
+from purtree._tree.nodes import Branch, Leaf, Node, descend
 from purtree._tree.tree import Tree
 
 _AMBIGUOUS = re.compile(
@@ -20,6 +21,8 @@ _BLENDED = (
     "by the branches' weights."
 )
 
+_Held: TypeAlias = tuple[Node, dict[str, Condition]]  # a node's parent, and its conditions
+
 
 def _word(value: Label) -> str:
     """A name or a value, in quotes if it could be taken for part of the rule."""
@@ -28,15 +31,11 @@ def _word(value: Label) -> str:
 
 
 def _test(condition: Condition) -> str:
-    name, values = _word(condition.feature), condition.values
-    limits = ((">", condition.above), ("≤", condition.at_most))
-    tests = [f"{name} {sign} {exact_text(limit)}" for sign, limit in limits if limit is not None]
-    if values == () and condition.missing:
+    name = _word(condition.feature)
+    if only_missing(condition):
         return f"{name} is missing"
-    if values is not None:
-        words = ", ".join(map(_word, values))
-        tests.append(f"{name} = {words}" if len(values) == 1 else f"{name} in {{{words}}}")
-    known = " AND ".join(tests) or f"{name} is known"
+    tests = [f"{name} {test}" for test in known_tests(condition, _word)]
+    known = " AND ".join(tests)
     if not condition.missing:
         return known
     return f"({f'({known})' if tests[1:] else known} OR {name} is missing)"
@@ -52,15 +51,13 @@ def _outcome(tree: Tree, node: Node) -> str:
 
 def _premises(root: Node) -> Iterator[tuple[Node, Node, str]]:
     """Each node in preorder, its parent, and what holds there, with each feature named once."""
-    pending: list[tuple[Node, Node, dict[str, Condition]]] = [(root, root, {})]
-    while pending:
-        node, parent, held = pending.pop()
+
+    def step(branch: Branch, above: _Held) -> Iterator[_Held]:
+        return ((branch, narrowed(above[1], c)) for c in branch.decision.chosen.conditions)
+
+    top: _Held = root, {}
+    for node, (parent, held) in descend(step, top, root):
         yield node, parent, " AND ".join(map(_test, held.values()))
-        if isinstance(node, Branch):
-            ways = zip(conditions(node.decision.chosen), node.children, strict=True)
-            for condition, child in reversed(list(ways)):
-                name = condition.feature
-                pending.append((child, node, held | {name: held.get(name, condition) & condition}))
 
 
 def tree_rules(tree: Tree) -> str:
@@ -79,4 +76,7 @@ def tree_rules(tree: Tree) -> str:
     blends = tree.recipe.missing == "fractional"
     cause = "a new value" if blends else "a new or missing value"
     heading = f"A row that meets no rule, because of {cause}, takes the first default that fits:"
-    return "\n".join([*rules, "", heading, *reversed(defaults), *["", _BLENDED] * blends]) + "\n"
+    return (
+        "\n".join([*rules, "", heading, *reversed(defaults), *(["", _BLENDED] if blends else [])])
+        + "\n"
+    )

@@ -9,9 +9,8 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from purtree._tree.conditions import Condition, conditions
+from purtree._tree.conditions import Condition, branches_by_value, is_missing
 from purtree._tree.nodes import Branch, Node, preorder
-from purtree._tree.questions import OneOf, Which, branches_by_value
 
 _Sizes: TypeAlias = dict[int, tuple[int, int]]
 
@@ -57,8 +56,8 @@ def _sizes(root: Node) -> _Sizes:
 
 def _plan(ask: Ask, sizes: _Sizes, limit: int) -> Iterator[Step]:
     """The clauses of one question. A branch answers for the values that have no way on."""
-    level, node, question = ask.level, ask.node, ask.node.decision.chosen.question
-    ways = list(zip(conditions(node.decision.chosen), node.children, strict=True))
+    level, node, conditions = ask.level, ask.node, ask.node.decision.chosen.conditions
+    name, ways = conditions[0].feature, list(zip(conditions, node.children, strict=True))
     routed = any(condition.missing for condition, _ in ways)
     tall = level + sizes[id(node)][1] > limit
 
@@ -69,12 +68,11 @@ def _plan(ask: Ask, sizes: _Sizes, limit: int) -> Iterator[Step]:
 
     if tall:
         ways.append(ways.pop(max(range(len(ways)), key=lambda i: sizes[id(ways[i][1])])))
-    categorical = isinstance(question, OneOf | Which)
-    if isinstance(question, OneOf | Which) and tall:
-        seen = Condition(question.feature, values=(*branches_by_value(question),), missing=routed)
-        yield Clause(level, "unless", seen, node)
+    categorical = tuple(branches_by_value(conditions))
+    if categorical and tall:
+        yield Clause(level, "unless", Condition(name, values=categorical, missing=routed), node)
     elif not categorical and not routed:
-        yield Clause(level, "when", Condition(question.feature, values=(), missing=True), node)
+        yield Clause(level, "when", is_missing(name), node)
     for way in ways[:-1]:
         yield from clause("when", *way)
     condition, last = ways[-1]

@@ -8,6 +8,7 @@ from typing import TypeAlias, assert_never
 from attrs import evolve, frozen
 
 from purtree._document.blocks import Math
+from purtree._errors import visible
 from purtree._render.pages.math_boxes import (
     SLASH,
     Box,
@@ -24,7 +25,6 @@ from purtree._render.pages.math_boxes import (
     sides,
     starts_with,
 )
-from purtree._tree.phrases import visible
 
 Ruler: TypeAlias = Callable[[str], float]
 

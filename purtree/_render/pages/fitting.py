@@ -6,9 +6,9 @@ from math import ceil
 from attrs import evolve, frozen
 
 from purtree._document.blocks import Code, Grid, Inline, Line, Math, Strong
+from purtree._errors import visible
 from purtree._render.pages.breaking import Measure, breakable, pieces
 from purtree._render.pages.math_boxes import is_tall, sides
-from purtree._tree.phrases import visible
 
 GAP = 1.2  # between columns, in ems
 PIECE = 12.0  # the most maths that is kept on one line in a cell or a sentence

@@ -20,12 +20,12 @@ from purtree._document.blocks import (
     Strong,
     TreeFigure,
 )
+from purtree._errors import visible
 from purtree._render.pages.breaking import Measure, display, filled, pieces
 from purtree._render.pages.latex_math import aligned_lines, continued, tex
 from purtree._render.pages.math_boxes import Row, sides
 from purtree._render.text.inline_math import math_steps
 from purtree._render.text.tree_text import tree_text
-from purtree._tree.phrases import visible
 
 _DISPLAY = Measure(38)
 _INLINE = Measure(22)

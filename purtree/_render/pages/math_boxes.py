@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, assert_never
 from attrs import evolve, frozen
 
 from purtree._document.blocks import Math
+from purtree._errors import visible
 from purtree._exact.terms import (
     Call,
     Exp,
@@ -24,7 +25,6 @@ from purtree._exact.terms import (
     Term,
 )
 from purtree._render.signs import bare, signed
-from purtree._tree.phrases import visible
 
 
 @frozen

@@ -25,6 +25,7 @@ from purtree._document.blocks import (
     Strong,
     TreeFigure,
 )
+from purtree._errors import visible
 from purtree._render.pages.breaking import Measure, breakable, display, pieces
 from purtree._render.pages.fitting import GAP, PIECE, Fitted, fit, has_tall_maths
 from purtree._render.pages.math_boxes import (
@@ -43,7 +44,6 @@ from purtree._render.pages.math_boxes import (
     starts_with,
 )
 from purtree._render.pictures import plot_svg, tree_svg_pages
-from purtree._tree.phrases import visible
 
 # In ems. Tables are set a size smaller than the text.
 _TABLE = Measure(48.5)

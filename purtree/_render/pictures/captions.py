@@ -4,18 +4,21 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from purtree._criteria import scorer_of
+from purtree._criteria.criterion import Impurity
+from purtree._criteria.gini import GINI
 from purtree._criteria.tallies import Moments, Tally, impurity
 from purtree._document.blocks import TreeFigure
+from purtree._document.notation import Notation
 from purtree._document.number_text import closed_form, measurement
-from purtree._document.style import IMPURITY_NAMES, Style
+from purtree._document.style import Style
 from purtree._document.words import census, tied_majority
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
 from purtree._render.text.inline_math import term_text
+from purtree._tree.conditions import answer_text
 from purtree._tree.nodes import Branch, Leaf, Node, Path, walk
-from purtree._tree.phrases import answer_texts
 from purtree._tree.questions import AtMost
-from purtree._tree.recipe import impurity_of
 
 _CUT = ("pruned", "collapsed")
 _LONGEST_EXACT, _LONGEST_IMPROPER = 9, 6
@@ -81,14 +84,19 @@ def size_text(figure: TreeFigure, node: Node) -> str:
     return f"{count_text(total)} {'row' if total == 1 else 'rows'}"
 
 
+def _shown_impurity(figure: TreeFigure) -> Impurity:
+    """Gini stands in for a criterion that scores only splits."""
+    return scorer_of(figure.tree.recipe.criterion).impurity or GINI
+
+
 def impurity_name(figure: TreeFigure) -> str:
-    return IMPURITY_NAMES[impurity_of(figure.tree.recipe)]
+    return Notation().of(_shown_impurity(figure)).name
 
 
 def _impurity(figure: TreeFigure, node: Node) -> str:
     if not node.tally.total:
         return ""
-    kind = impurity_of(figure.tree.recipe)
+    kind = _shown_impurity(figure)
     value = Style(base=figure.base).scaled(kind, impurity(kind, node.tally))
     return stated(value, figure.decimals)
 
@@ -134,7 +142,7 @@ def captions(figure: TreeFigure) -> list[Caption]:
             Caption(node, index + 1, parent, feature, answer, title, measured, marks, link)
         )
         if isinstance(node, Branch):
-            for branch, answer in enumerate(answer_texts(node.decision.chosen)):
+            for branch, answer in enumerate(map(answer_text, node.decision.chosen.conditions)):
                 ways[(*path, branch)] = index, title, answer
     return found
 

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from purtree._tree.phrases import visible
+from purtree._errors import visible
 
 _EMS_BY_LETTERS = {
     "ijl'": 0.28,

@@ -1,6 +1,7 @@
 """Terms as plain text that reads by the ordinary rules of arithmetic."""
 
 from purtree._document.blocks import Math
+from purtree._errors import visible
 from purtree._exact.terms import (
     Call,
     Exp,
@@ -17,7 +18,6 @@ from purtree._exact.terms import (
     Term,
 )
 from purtree._render.signs import bare, signed
-from purtree._tree.phrases import visible
 
 _LOWERED = dict(zip("0123456789+-ijkmnt", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₘₙₜ", strict=True))
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -26,8 +26,9 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 def term_text(term: Term) -> str:
     """One line of arithmetic.
 
-    >>> from purtree._trees.working import impurity
-    >>> term_text(impurity("gini", (5, 9)))
+    >>> from purtree._criteria.gini import GINI
+    >>> from purtree._exact.working import written
+    >>> term_text(written(GINI.of, (5, 9)))
     '1 − (5/14)² − (9/14)²'
     """
     match term := bare(term):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from purtree._document.blocks import Code, Inline, Line, Math
+from purtree._errors import visible
 from purtree._render.text.inline_math import math_steps
-from purtree._tree.phrases import visible
 
 # Text in pieces. A line breaks between pieces, and inside one only if it is too long by itself.
 Pieces: TypeAlias = Sequence[str]

@@ -2,9 +2,10 @@
 
 from purtree._criteria.tallies import Moments
 from purtree._document.words import census, outcome
+from purtree._errors import visible
 from purtree._render.text.terminal_cells import pieces, span, wrapped
+from purtree._tree.conditions import condition_text
 from purtree._tree.nodes import Branch, Leaf, Node
-from purtree._tree.phrases import condition_texts, visible
 from purtree._tree.tree import Tree
 
 _WIDEST_STEM = 64  # cells, at four a level
@@ -39,7 +40,8 @@ def outline_lines(tree: Tree, decimals: int, width: int | None) -> list[str]:
             parts.append([""])
         parts[part] += _hung(text, twig, stem + ("│ " if isinstance(node, Branch) else "  "), width)
         if isinstance(node, Branch):
-            children = list(zip(node.children, condition_texts(node.decision.chosen), strict=True))
+            texts = map(condition_text, node.decision.chosen.conditions)
+            children = list(zip(node.children, texts, strict=True))
             pending.append((*children.pop(), part, f"{stem}└── ", f"{stem}    "))
             pending.extend((*c, part, f"{stem}├── ", f"{stem}│   ") for c in reversed(children))
     return [line for lines in parts for line in lines]

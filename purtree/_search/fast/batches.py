@@ -1,13 +1,13 @@
-"""The search for each feature's best split, over many nodes at once."""
+"""Each feature's splits at a batch of nodes, as packed counts."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Literal, TypeAlias
 
 import numpy as np
 from attrs import frozen
 from toolz import groupby
 
+from purtree._criteria import scorer_of
 from purtree._criteria.tallies import AnyTally
 from purtree._search.fast.categories import every_subset, multiway, one_vs_rest
 from purtree._search.fast.float_bounds import no_bounds, screen_for
@@ -21,13 +21,9 @@ from purtree._search.fast.thresholds import (
     thresholds,
 )
 from purtree._search.fast.two_way import Batch, Binary, least_side
+from purtree._search.interface import MAX_EXHAUSTIVE, Wanted
 from purtree._table.arrays import Array
-from purtree._tree.decision import Candidate
-from purtree._tree.recipe import MAX_EXHAUSTIVE
 from purtree._tree.sample import Rows, Sample
-
-# Of each feature's legal splits: the first of the best, all of the best, or all.
-Wanted: TypeAlias = Literal["first", "best", "all"]
 
 # About this many rows × features are worked on at once: enough to keep numpy busy, and few
 # enough to stay in the cache.
@@ -45,11 +41,8 @@ class _Family:
 
 
 @frozen(eq=False, slots=False)
-class Search:
-    """With `screened` off, every split is scored exactly. The results are the same."""
-
+class Splitter:
     data: Sample
-    screened: bool = True
 
     @cached_property
     def _amounts(self) -> Amounts:
@@ -80,26 +73,14 @@ class Search:
     ) -> Iterator[Pack]:
         """The splits of these nodes, by every feature or `only` by some."""
         ledger = open_ledger(self.data, self._amounts, nodes, tallies)
-        screen = screen_for(ledger, self.data.recipe.criterion) if self.screened else None
-        batch = Batch(self.data, ledger, screen)
+        batch = Batch(self.data, ledger, screen_for(ledger, scorer_of(self.data.recipe.criterion)))
         entries = min(BLOCK, 16 * BLOCK // ledger.planes)
-        shortcut = self.screened and wanted != "all"
         for family in self._families:
-            runs = family.numeric and shortcut and cuts_lie_between_classes(batch)
+            runs = family.numeric and wanted != "all" and cuts_lie_between_classes(batch)
             for counted in merged(_histograms(ledger, family, only, entries, runs), entries):
                 divisible = counted.sizes + (counted.has_missing & batch.routes) > 1
                 if divisible.any():
                     yield from _splits(batch, counted.select(divisible), family.numeric, wanted)
-
-    def candidates(self, rows: Rows, features: Sequence[str], wanted: Wanted) -> list[Candidate]:
-        """Splits of one node, in the order that settles ties.
-
-        Of a feature with more values than are searched exhaustively, "all" gives only the best.
-        """
-        only = [self.data.feature_names.index(name) for name in features]
-        packs = self.packs([rows], [self.data.tally(rows)], wanted, only)
-        found = [(f, pack.candidate(i)) for pack in packs for i, f in enumerate(pack.feature)]
-        return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
 
 
 def _narrowed(codes: Array) -> Array:

@@ -112,7 +112,7 @@ def multiway(batch: Batch, histogram: Histogram) -> Pack:
         low, high = no_bounds(len(sizes))
     else:
         whole = histogram.known + histogram.missing - unknown
-        by_ratio = batch.recipe.criterion == "gain_ratio"
+        by_ratio = batch.criterion.divisor is not None
         low, high = batch.screen.multiway(by_ratio, branches, whole, unknown, sizes)
 
     present, keep_empty = values_present(batch.data, histogram), batch.recipe.empty_branches

@@ -22,11 +22,16 @@ bounds the gain. Targets are scaled to 40 bits, and limbs that then underflow lo
 from collections.abc import Callable
 from functools import cached_property
 from math import ldexp
+from typing import Literal
 
 import numpy as np
 from attrs import frozen
 
-from purtree._criteria.measures import IMPURITY_OF, Criterion, Impurity
+from purtree._criteria.criterion import Scorer
+from purtree._criteria.entropy import ENTROPY
+from purtree._criteria.gini import GINI
+from purtree._criteria.misclassification import ERROR
+from purtree._criteria.variance import STD, VARIANCE
 from purtree._search.fast.integer_sums import Ledger
 from purtree._table.arrays import Array, Floats
 
@@ -37,10 +42,65 @@ _MAX_WEIGHT_BITS = 416
 _CACHED_CELLS = 1 << 15
 
 
+def _x_log_x(x: Floats) -> Floats:
+    return x * np.log2(np.maximum(x, 1))
+
+
+@frozen
+class Bounds:
+    """What the fast search must know of an impurity. One that has no row here is not searched.
+
+    `mass` is weight × impurity, less any part that adds across branches and so cancels in a gain.
+    It reads only the first `statistics`, if that is given. `slack` bounds the error of a gain,
+    given a node's sums and the error for each unit of their size. `shape` is that of the gain as
+    the sums of the yes side vary: it decides which splits may be passed over unscored.
+    """
+
+    mass: Callable[[Floats], Floats]
+    slack: Callable[[Floats, Floats], Floats]
+    shape: Literal["strictly convex", "flat in parts", "not convex"]
+    statistics: int | None = None
+
+
+BOUNDS = {
+    GINI: Bounds(
+        lambda x: np.einsum("ij,ij->j", x, x) / (-_UNDERFLOW - x.sum(axis=0)),
+        lambda x, unit: unit * x.sum(axis=0),
+        "strictly convex",
+    ),
+    ENTROPY: Bounds(
+        lambda x: _x_log_x(x.sum(axis=0)) - _x_log_x(x).sum(axis=0),
+        lambda x, unit: unit * 2 * (_x_log_x(x.sum(axis=0)) + x.sum(axis=0)),
+        "strictly convex",
+    ),
+    ERROR: Bounds(lambda x: -x.max(axis=0), lambda x, unit: unit * x.sum(axis=0), "flat in parts"),
+    VARIANCE: Bounds(
+        lambda x: -x[1] * x[1] / np.maximum(x[0], 1),
+        lambda x, unit: unit * x[2],
+        "strictly convex",
+        statistics=2,
+    ),
+    STD: Bounds(
+        lambda x: np.sqrt(np.maximum(x[0] * x[2] - x[1] * x[1], 0)),
+        lambda x, unit: 2 * np.sqrt(unit * x[0] * x[2]),
+        "not convex",
+    ),
+}
+
+
+def has_bounds(criterion: Scorer) -> bool:
+    return criterion.measure in BOUNDS and criterion.divisor in (None, ENTROPY)
+
+
+def bounds_of(criterion: Scorer) -> Bounds:
+    assert criterion.impurity is not None
+    return BOUNDS[criterion.impurity]
+
+
 @frozen(eq=False, slots=False)
 class Screen:
     ledger: Ledger
-    kind: Impurity
+    bounds: Bounds
 
     @cached_property
     def _scales(self) -> list[Floats]:
@@ -74,33 +134,13 @@ class Screen:
         return statistics.sum(axis=0) if self.ledger.layout.labels else statistics[0]  # type: ignore[no-any-return]
 
     def mass(self, sums: Array) -> Floats:
-        """Weight × impurity, less any part that adds across branches and so cancels in a gain."""
-        if self.kind == "entropy" and (table := self._x_log_x) is not None:
+        if self.bounds is BOUNDS[ENTROPY] and (table := self._x_log_x) is not None:
             return table.take(sums.sum(axis=0)) - table.take(sums).sum(axis=0)  # type: ignore[no-any-return]
-        x = self.floats(sums)
-        if self.kind == "gini":
-            mass: Floats = np.einsum("ij,ij->j", x, x) / (-_UNDERFLOW - x.sum(axis=0))
-        elif self.kind == "entropy":
-            mass = _x_log_x(x.sum(axis=0)) - _x_log_x(x).sum(axis=0)
-        elif self.kind == "error":
-            mass = -x.max(axis=0)
-        elif self.kind == "variance":
-            mass = -x[1] * x[1] / np.maximum(x[0], 1)
-        else:
-            mass = np.sqrt(np.maximum(x[0] * x[2] - x[1] * x[1], 0))
-        return mass
+        return self.bounds.mass(self.floats(sums))
 
     def _slack(self, whole: Array, branches: Array | int) -> Floats:
-        x = self.floats(whole)
-        unit = _UNIT * (len(whole) + 16 + branches)
-        if self.kind == "variance":
-            slack = unit * x[2]
-        elif self.kind == "std":
-            slack = 2 * np.sqrt(unit * x[0] * x[2])
-        else:
-            n = x.sum(axis=0)
-            slack = unit * (2 * (_x_log_x(n) + n) if self.kind == "entropy" else n)
-        return np.asarray(slack + _UNDERFLOW)
+        unit = np.asarray(_UNIT * (len(whole) + 16 + branches))
+        return self.bounds.slack(self.floats(whole), unit) + _UNDERFLOW
 
     def _over_split_information(
         self, low: Floats, high: Floats, sizes_x_log_x: Floats, n: Floats, unknown: Floats, b: Array
@@ -114,7 +154,7 @@ class Screen:
         self, by_ratio: bool, yes: Array, whole: Array, unknown: Array, sizes: Array
     ) -> tuple[Floats, Floats]:
         """Bounds on two-way splits. Each column of `whole` is divided in `sizes` ways."""
-        planes = self.ledger.layout.spans[1].stop if self.kind == "variance" else len(whole)
+        planes = self.ledger.layout.spans[: self.bounds.statistics][-1].stop
         yes = yes[:planes]
         no = whole[:planes].repeat(sizes, axis=1)
         no -= yes
@@ -150,19 +190,15 @@ class Screen:
         )
 
 
-def screen_for(ledger: Ledger, criterion: Criterion) -> Screen | None:
+def screen_for(ledger: Ledger, criterion: Scorer) -> Screen | None:
     """None where floats could overflow."""
     fits = ledger.amounts.widths[0] * ledger.amounts.bits <= _MAX_WEIGHT_BITS
-    return Screen(ledger, IMPURITY_OF[criterion]) if fits else None
+    return Screen(ledger, bounds_of(criterion)) if fits else None
 
 
 def no_bounds(count: int) -> tuple[Floats, Floats]:
     """Intervals that rule nothing out."""
     return np.zeros(count), np.full(count, np.inf)
-
-
-def _x_log_x(x: Floats) -> Floats:
-    return x * np.log2(np.maximum(x, 1))
 
 
 def _pieces(sums: Array) -> list[slice]:

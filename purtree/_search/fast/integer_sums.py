@@ -9,16 +9,18 @@ each statistic: (planes, …).
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, compress, pairwise
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from purtree._criteria.measures import Sums
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._exact.rationals import Rational, ratio
 from purtree._table.arrays import Array, integers, objects
 from purtree._table.exact_array import Label
 from purtree._tree.sample import Rows, Sample
+
+Sums: TypeAlias = tuple[Rational, ...]
 
 
 @frozen(eq=False)

@@ -13,16 +13,17 @@ import numpy as np
 from attrs import evolve, frozen
 from toolz import groupby
 
-from purtree._errors import PurtreeError, quoted
+from purtree._errors import PurtreeError
 from purtree._exact.reals import order
 from purtree._search.fast.categories import one_of, values_present
-from purtree._search.fast.float_bounds import no_bounds
+from purtree._search.fast.float_bounds import bounds_of, no_bounds
 from purtree._search.fast.histograms import Histogram
 from purtree._search.fast.packed_counts import Asked, Counts, Pack
 from purtree._search.fast.two_way import Batch, binary, least_side, prefix_sums
+from purtree._search.plain import too_many_values
 from purtree._table.arrays import objects
 from purtree._tree.questions import IsMissing
-from purtree._tree.recipe import MAX_EXHAUSTIVE, is_regression
+from purtree._tree.recipe import is_regression
 
 # The items on the yes side: places among a group's values, with routed missing rows as the last.
 Side: TypeAlias = list[int]
@@ -80,12 +81,8 @@ def best_subsets(batch: Batch, histogram: Histogram, *, ties: bool = False) -> P
 
 
 def _refusal(batch: Batch, histogram: Histogram, group: int, obstacle: str) -> PurtreeError:
-    name = quoted(batch.data.feature_names[histogram.feature[group]])
-    return PurtreeError(
-        f"Column {name} has {histogram.sizes[group]} values at one node. Above {MAX_EXHAUSTIVE} "
-        f"the subsets cannot all be tried, and no shortcut is sure when {obstacle}. Use "
-        "splits='one_vs_rest' (--splits one_vs_rest) or 'multiway', or ignore the column."
-    )
+    name = batch.data.feature_names[histogram.feature[group]]
+    return too_many_values(name, histogram.sizes[group], obstacle)
 
 
 def _groups(batch: Batch, histogram: Histogram) -> Iterator[_Group]:
@@ -96,8 +93,8 @@ def _groups(batch: Batch, histogram: Histogram) -> Iterator[_Group]:
         if batch.routes and histogram.has_missing[g]:
             items.append(read(histogram.missing[:, g].tolist()))
         statistics: list[list[int]] = [list(map(int, s)) for s in zip(*items, strict=True)]
-        if batch.recipe.criterion == "sd_reduction":
-            raise _refusal(batch, histogram, g, "the criterion is sd_reduction")
+        if bounds_of(batch.criterion).shape == "not convex":
+            raise _refusal(batch, histogram, g, f"the criterion is {batch.criterion.name}")
         if regression:
             yield _Group(size, statistics[0], statistics[1])
             continue
@@ -110,7 +107,7 @@ def _groups(batch: Batch, histogram: Histogram) -> Iterator[_Group]:
 def _plateau(batch: Batch, group: _Group) -> _Plateau | None:
     pairs = list(zip(group.amounts, group.weights, strict=True))
     all_tie = _Plateau([0], 2 ** (len(pairs) - 1) - 1)
-    if batch.recipe.criterion != "error":
+    if bounds_of(batch.criterion).shape == "strictly convex":
         a, w = pairs[0]
         return all_tie if all(amount * w == a * weight for amount, weight in pairs) else None
     leaning = groupby(lambda i: order(2 * pairs[i][0], pairs[i][1]), range(len(pairs)))

@@ -7,10 +7,10 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 from toolz import valmap
 
-from purtree._criteria import measures
-from purtree._criteria.measures import IMPURITY_OF, Criterion, Sums
+from purtree._criteria import masses
+from purtree._criteria.criterion import Scorer
 from purtree._exact.reals import Number
-from purtree._search.fast.integer_sums import Layout
+from purtree._search.fast.integer_sums import Layout, Sums
 from purtree._table.arrays import Array, Floats
 from purtree._tree.decision import Candidate
 from purtree._tree.questions import Question
@@ -34,7 +34,7 @@ class Counts:
         read = self.layout.sums
         return [read(row) for row in rows], read(unknown) if any(unknown) else None
 
-    def scores(self, criterion: Criterion, splits: Array) -> list[Number]:
+    def scores(self, criterion: Scorer, splits: Array) -> list[Number]:
         """Exact scores, on a scale that the splits of one node share."""
         starts, stops = self.offsets[splits].tolist(), self.offsets[splits + 1].tolist()
         keys = [self.branches[a:b].tobytes() for a, b in zip(starts, stops, strict=True)]
@@ -50,11 +50,8 @@ class Counts:
 
 # Small nodes meet the same few tables again and again.
 @lru_cache(maxsize=1 << 13)
-def _score(criterion: Criterion, branches: tuple[Sums, ...], unknown: Sums | None) -> Number:
-    kind = IMPURITY_OF[criterion]
-    if criterion == "gain_ratio":
-        return measures.score(criterion, branches, measures.weight(kind, unknown or (0,)))
-    return measures.fall(kind, branches)
+def _score(criterion: Scorer, branches: tuple[Sums, ...], unknown: Sums | None) -> Number:
+    return masses.score(criterion, branches, criterion.task.weight(unknown) if unknown else 0)
 
 
 @frozen(eq=False)

@@ -6,12 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from purtree._criteria.criterion import CLASSES
+from purtree._search.fast.float_bounds import bounds_of
 from purtree._search.fast.histograms import Histogram
 from purtree._search.fast.two_way import Batch, Binary, binary, least_side, prefix_sums
+from purtree._search.interface import MAX_THRESHOLD_SIDE
 from purtree._table.arrays import Array, integers, runs_of
 from purtree._table.exact_array import Numbers, exact, midpoint
 from purtree._tree.questions import AtMost, Question
-from purtree._tree.recipe import MAX_THRESHOLD_SIDE
 from purtree._tree.sample import Sample
 
 
@@ -27,9 +29,11 @@ def cuts_lie_between_classes(batch: Batch) -> bool:
     Along such a run, Gini and entropy gain are strictly convex, so one of its ends is better
     (Fayyad and Irani, 1992). That fails if a rule forbids the end, or needs every cut counted.
     """
-    recipe = batch.recipe
+    recipe, criterion = batch.recipe, batch.criterion
     return (
-        recipe.criterion in ("gini", "entropy")
+        bounds_of(criterion).shape == "strictly convex"
+        and criterion.task is CLASSES
+        and criterion.divisor is None
         and batch.routes
         and not (least_side(recipe) or recipe.min_threshold_share or recipe.threshold_penalty)
     )

@@ -7,16 +7,18 @@ from typing import TypeAlias
 import numpy as np
 from attrs import frozen
 
-from purtree._criteria.measures import Criterion
+from purtree._criteria import scorer_of
+from purtree._criteria.criterion import Scorer
 from purtree._exact.rationals import Rational
-from purtree._exact.reals import Number, order
-from purtree._search.fast.float_bounds import Screen, no_bounds
+from purtree._exact.reals import Number
+from purtree._search.fast.float_bounds import Screen, bounds_of, no_bounds
 from purtree._search.fast.histograms import Histogram, ranks_within, starts_of
 from purtree._search.fast.integer_sums import Ledger
 from purtree._search.fast.packed_counts import Asked, Counts, Pack
+from purtree._search.interface import greatest
 from purtree._table.arrays import Array, Floats, Mask, runs_of
 from purtree._tree.questions import IsMissing, Question
-from purtree._tree.recipe import Recipe
+from purtree._tree.recipe import Recipe, scorer_within
 from purtree._tree.sample import Sample
 
 # Given the group and the rank of some splits, a function from a place among them to its question.
@@ -36,29 +38,17 @@ class Batch:
         return self.data.recipe
 
     @property
+    def criterion(self) -> Scorer:
+        return scorer_of(self.data.recipe.criterion)
+
+    @property
     def routes(self) -> bool:
         return self.data.recipe.missing == "route"
 
 
-def best_places(scores: Sequence[Number]) -> list[int]:
-    """Where the greatest scores are.
-
-    >>> best_places([1, 3, 2, 3])
-    [1, 3]
-    """
-    best = [0]
-    for place in range(1, len(scores)):
-        comparison = order(scores[place], scores[best[0]])
-        if comparison > 0:
-            best = [place]
-        elif comparison == 0:
-            best.append(place)
-    return best
-
-
 def best_of_runs(runs: Array, scores: Sequence[Number]) -> list[int]:
     """Where the greatest scores are within each run of equal numbers in `runs`."""
-    return [a + place for a, b in runs_of(runs) for place in best_places(scores[a:b])]
+    return [place for a, b in runs_of(runs) for place in greatest(scores.__getitem__, range(a, b))]
 
 
 @frozen(eq=False, slots=False)
@@ -87,10 +77,8 @@ class Binary:
         return known + self.histogram.missing if self.batch.routes else known
 
     @cached_property
-    def criterion(self) -> Criterion:
-        recipe = self.batch.recipe
-        by_gain = self.numeric and recipe.thresholds_by_gain and recipe.criterion == "gain_ratio"
-        return "entropy" if by_gain else recipe.criterion
+    def criterion(self) -> Scorer:
+        return scorer_within(self.batch.recipe, numeric=self.numeric)
 
     def group_of(self, splits: Array) -> Array:
         return self.starts.searchsorted(splits, side="right") - 1
@@ -114,7 +102,7 @@ class Binary:
         if self.batch.screen is None:
             return no_bounds(self.yes.shape[1])
         unknown = self.histogram.known + self.histogram.missing - self.whole
-        by_ratio = self.criterion == "gain_ratio"
+        by_ratio = self.criterion.divisor is not None
         return self.batch.screen.binary(by_ratio, self.yes, self.whole, unknown, self.sizes)
 
     def counts(self, splits: Array) -> Counts:
@@ -135,7 +123,8 @@ class Binary:
         low[~legal] = -np.inf
         floor = np.maximum.reduceat(low, self.starts).repeat(self.sizes)
         shortlist = np.flatnonzero(legal & (high >= floor))
-        best = (self._most_right if self.criterion == "error" else self._settled)(shortlist)
+        flat = bounds_of(self.criterion).shape == "flat in parts"
+        best = (self._most_right if flat else self._settled)(shortlist)
         return best, low[best], high[best]
 
     def _most_right(self, shortlist: Array) -> Array:

@@ -2,8 +2,10 @@
 
 from itertools import pairwise
 
+from purtree._pruning.cost_complexity import CostComplexity
+from purtree._pruning.pessimistic import Pessimistic
+from purtree._pruning.reduced_error import ReducedError
 from purtree._table.table import Table
-from purtree._tree.pruning import CostComplexity, Pessimistic, ReducedError
 from purtree._tree.tree import Tree
 from purtree._verify.differences import same_recipe, same_reviews, same_tree
 from purtree._verify.pruning.replay_cost_complexity import by_cost_complexity
@@ -11,7 +13,7 @@ from purtree._verify.pruning.replay_pessimistic import pessimistically
 from purtree._verify.pruning.replay_reduced_error import by_validation
 from purtree._verify.recount import Data
 from purtree._verify.replay_growth import check_growth
-from purtree._verify.verification import Fault, Forced, located
+from purtree._verify.verification import Fault, Forced, located, unknown
 
 
 def check_history(tree: Tree, data: Data, validation: Table | None) -> tuple[list[Forced], bool]:
@@ -35,11 +37,13 @@ def _check_pruning(before: Tree, after: Tree, data: Data, validation: Table | No
     if (before.features, before.target) != (after.features, after.target):
         raise Fault("the tree has other columns than it had before")
     method, recorded = after.pruning.method, after.pruning.reviews
-    if isinstance(method, CostComplexity):
+    if type(method) is CostComplexity:
         root, reviews = by_cost_complexity(method, before)
-    elif isinstance(method, Pessimistic):
+    elif type(method) is Pessimistic:
         root, reviews = pessimistically(method, before.root, data)
-    else:
+    elif type(method) is ReducedError:
         root, reviews = by_validation(method, before, recorded, validation)
+    else:
+        raise unknown("method of pruning", method.title)
     same_tree(after.root, root)
     same_reviews(recorded, reviews)

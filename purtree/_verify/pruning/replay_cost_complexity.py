@@ -7,14 +7,16 @@ from typing import Any
 
 from attrs import evolve
 
+from purtree._criteria.own import Criterion
 from purtree._exact.rationals import Rational
+from purtree._pruning.cost_complexity import CostComplexity
 from purtree._tree.nodes import Branch, Node, walk
-from purtree._tree.pruning import CostComplexity, Review
+from purtree._tree.pruning import Review
 from purtree._tree.tree import Tree
-from purtree._verify.log_sums import Factor, Quotient, Sum, constant, sign, total
+from purtree._verify.log_sums import Factor, Quotient, Sum, constant, sign, total, trusted
 from purtree._verify.pruning.leaves import bare, cut
 from purtree._verify.recount import is_regression
-from purtree._verify.split_scores import mass
+from purtree._verify.split_scores import mass, rule_for
 
 
 def by_cost_complexity(method: CostComplexity, tree: Tree) -> tuple[Node, list[Review]]:
@@ -23,7 +25,7 @@ def by_cost_complexity(method: CostComplexity, tree: Tree) -> tuple[Node, list[R
     ends, leaves = _ends(nodes), [bare(node) for node in nodes]
     by_errors = "variance" if is_regression(tree.recipe) else "error"
     criterion = tree.recipe.criterion if method.risk == "impurity" else by_errors
-    risks = [mass(criterion, node.tally.sums) for node in nodes]
+    risks = [mass(rule_for(criterion), node.tally.sums) for node in nodes]
     standing = {place for place, node in enumerate(nodes) if isinstance(node, Branch)}
 
     def tips(branch: int) -> list[int]:
@@ -41,7 +43,9 @@ def by_cost_complexity(method: CostComplexity, tree: Tree) -> tuple[Node, list[R
 
     # Cutting the weakest link can only raise the alphas above it. So an alpha that is out of
     # date is too low, and it is enough to bring it up to date when it comes first.
-    heap, price, reviews = [link(branch) for branch in standing], _price(method), []
+    own = isinstance(criterion, Criterion)
+    price = Quotient(trusted(method.price)) if own else _price(method)
+    heap, reviews = [link(branch) for branch in standing], []
     heapify(heap)
     while heap and not price < heap[0][0]:
         _, branch, size = heappop(heap)

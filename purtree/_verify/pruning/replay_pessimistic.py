@@ -7,8 +7,9 @@ from attrs import evolve, frozen
 
 from purtree._criteria.tallies import AnyTally
 from purtree._exact.rationals import Rational
+from purtree._pruning.pessimistic import Pessimistic
 from purtree._tree.nodes import Branch, Leaf, Node, preorder
-from purtree._tree.pruning import Pessimistic, Review
+from purtree._tree.pruning import Review
 from purtree._verify.call_stack import Call, result_of
 from purtree._verify.log_sums import Sum, compare, constant, power, total
 from purtree._verify.pruning.leaves import bare, cut, errors
@@ -82,7 +83,7 @@ def _raised(node: Node, site: Site, parent: AnyTally, *, with_trail: bool) -> Ca
     splits = splits_by(site, node.decision.chosen.question)
     if not splits:
         return None
-    split = splits[best(site.data.recipe.criterion, splits)[0]]
+    split = splits[best(site.rule, splits)[0]]
     decision, _ = imposed(site, rank(site) if with_trail else Ranking((), (), ()), split)
     children = []
     # Missing rows that the subtree never met may make one more branch, and that is a leaf.

@@ -7,11 +7,12 @@ from attrs import evolve
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._errors import quoted
 from purtree._exact.rationals import Rational
+from purtree._pruning.reduced_error import ReducedError
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk
-from purtree._tree.pruning import ReducedError, Review
+from purtree._tree.pruning import Review
 from purtree._tree.tree import Feature, Tree
 from purtree._verify.call_stack import Call, result_of
 from purtree._verify.landings import rests

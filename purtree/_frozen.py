@@ -1,10 +1,15 @@
-"""A mapping that cannot change, for results such as probabilities."""
+"""Containers that cannot change."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
+
+
+def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    """For a field of a frozen value, which must keep no list and no one-shot iterator."""
+    return tuple(items)
 
 
 class FrozenMapping(Mapping[K, V]):

@@ -1,0 +1,17 @@
+"""Gini impurity: the chance that two rows drawn at random differ in class (Breiman, 1984)."""
+
+from purtree._criteria.criterion import Impurity, Sums
+from purtree._exact.rationals import ratio
+from purtree._exact.working import Value, step
+
+
+def gini(shares: Sums) -> Value:
+    return 1 - sum(step("term", p**2) for p in shares)
+
+
+def _mass(counts: Sums) -> Value:
+    n = sum(counts)
+    return ratio(n * n - sum([count * count for count in counts]), n)
+
+
+GINI = Impurity("gini", gini, mass=_mass)

@@ -1,0 +1,128 @@
+"""Pruning that reviews each branch in turn: what it could become, and what each option costs."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeAlias
+
+from attrs import frozen
+from toolz import valfilter
+
+from purtree._criteria.tallies import errors
+from purtree._document.blocks import Block, Equation, Grid, Section, Strong
+from purtree._document.chains import added, worked
+from purtree._document.number_text import amount, measurement
+from purtree._document.style import Style
+from purtree._document.words import cells, census, outcome, question_name, say
+from purtree._exact.reals import Number
+from purtree._exact.terms import Name
+from purtree._explain.numbering import Outline
+from purtree._pruning.cutting import leaves_after
+from purtree._tree.nodes import Leaf, Path
+from purtree._tree.pruning import Method, Pruning, Review
+from purtree._tree.recipe import is_regression
+
+Cell: TypeAlias = tuple[str, str, str]  # its column's name, "l" or "r", and its text
+
+MOST_LEAVES = 12  # whose costs are added up in writing
+
+
+def _any_method(style: Style, pruning: Pruning) -> list[Block]:
+    return [say("These are the splits that it reviewed, with the errors of each option.")]
+
+
+def error_columns(style: Style, pruning: Pruning, leaf: Leaf, rows: str = "rows") -> list[Cell]:
+    wrong, holds = errors(leaf.value, leaf.tally), (rows, "l", census(leaf.tally, style.decimals))
+    if is_regression(pruning.before.recipe):
+        return [holds, ("squared error", "r", measurement(wrong, style.decimals))]
+    return [holds, ("errors", "r", amount(wrong, style.decimals))]
+
+
+@frozen
+class Reviewer:
+    """How one method's reviews are explained. The defaults serve for any method."""
+
+    method: Callable[[Style, Pruning], list[Block]] = _any_method
+    columns: Callable[[Style, Pruning, Leaf], list[Cell]] = error_columns
+    # Why a review came out as it did, given the costs. Without it, only errors are counted.
+    grounds: Callable[[Review, list[Number]], str] | None = None
+
+    def working(
+        self, style: Style, pruning: Pruning, before: Outline, shown: list[int]
+    ) -> list[Block]:
+        """A raised subtree no longer stands where its numbers say, so its nodes go unnumbered."""
+        cuts = {review.path for review in pruning.reviews if review.action == "cut"}
+        raisings = [(i, r.path) for i, r in enumerate(pruning.reviews) if r.action == "raised"]
+        blocks = self.method(style, pruning)
+        for place in shown:
+            review = pruning.reviews[place]
+            if above := [path for i, path in raisings if i < place and _within(review.path, path)]:
+                title = f"Review again, in the subtree raised to node {before.numbers[min(above)]}"
+            else:
+                title = f"Review node {before.numbers[review.path]}"
+            # The cuts that follow a raising are at paths of the raised subtree.
+            moved = any(_within(review.path, p) or _within(p, review.path) for _, p in raisings)
+            ends = () if moved else leaves_after(cuts, review.path, before.nodes[review.path])
+            body = self._review(style, pruning, review, [before.numbers[path] for path, _ in ends])
+            heading = f"{title}: the split on {question_name(review.question)}"
+            blocks.append(Section((heading,), tuple(body)))
+        return blocks
+
+    def _review(
+        self, style: Style, pruning: Pruning, review: Review, ends: list[int]
+    ) -> Iterator[Block]:
+        """`ends` are the numbers of the subtree's leaves, where they still have numbers."""
+        method, recipe = pruning.method, pruning.before.recipe
+        cost = partial(method.cost if self.grounds else partial(Method.cost, method), recipe)
+        options = {
+            "as it stands": review.subtree,
+            "as a leaf": (review.leaf,),
+            "raised": review.raised,
+        }
+        options = valfilter(bool, options)
+        if style.full:
+            yield self._grid(
+                style, pruning, options, ends if len(ends) == len(review.subtree) else []
+            )
+        costs = list(map(cost, options.values()))
+        for (name, leaves), value in zip(options.items(), costs, strict=True):
+            few = style.full and 1 < len(leaves) <= MOST_LEAVES
+            forms = [added([cost([leaf]) for leaf in leaves])] if few else []
+            yield Equation(worked(Name(name), value, style.decimals, *forms))
+        label = outcome(review.leaf.value, is_regression(recipe), style.decimals)
+        action = {
+            "kept": "Keep the split.",
+            "cut": f"Cut it to a leaf: {label}.",
+            "raised": "Raise that branch in its place.",
+        }[review.action]
+        yield say(f"{self.grounds(review, costs)} " if self.grounds else "", Strong(action))
+
+    def _grid(
+        self,
+        style: Style,
+        pruning: Pruning,
+        options: dict[str, tuple[Leaf, ...]],
+        numbers: list[int],
+    ) -> Grid:
+        def row(name: str, node: str, leaf: Leaf) -> list[Cell]:
+            guess = outcome(leaf.value, is_regression(pruning.before.recipe), style.decimals)
+            guess += " (for rows with no branch)" if leaf.reason == "unseen" else ""
+            return [
+                ("option", "l", name),
+                ("leaf" if numbers else "", "l", node),
+                ("predicts", "l", guess),
+                *self.columns(style, pruning, leaf),
+            ]
+
+        rows = [
+            row("" if i else name, f"node {numbers[i]}" if numbers and not place else "", leaf)
+            for place, (name, leaves) in enumerate(options.items())
+            if len(leaves) <= MOST_LEAVES
+            for i, leaf in enumerate(leaves)
+        ]
+        names, sides, _ = zip(*rows[0], strict=True)
+        texts = tuple(cells(*(text for _, _, text in each)) for each in rows)
+        return Grid(cells(*names), texts, "".join(sides))
+
+
+def _within(path: Path, top: Path) -> bool:
+    return path[: len(top)] == top

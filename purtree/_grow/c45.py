@@ -1,0 +1,73 @@
+"""C4.5's own stages: it bars splits of little gain, and undoes those that correct nothing."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from attrs import evolve, frozen
+
+from purtree._criteria.tallies import AnyTally
+from purtree._exact.rationals import Rational
+from purtree._exact.reals import Number, divide, total
+from purtree._search.interface import Contest
+from purtree._tree.decision import Candidate, gain, penalty
+from purtree._tree.nodes import Branch, Leaf, Node, as_leaf
+from purtree._tree.recipe import Recipe
+from purtree._tree.sample import Sample
+from purtree._tree.tree import Feature
+
+MANY_VALUES = Fraction(3, 10)  # a feature with this many values a row stays out of the average
+
+
+@frozen
+class Bars:
+    """Which features may not win at a node, and why. A derivation prints this as it stands."""
+
+    spent: tuple[str, ...]  # numeric, with no gain left after the penalty for their thresholds
+    left_out: tuple[str, ...] = ()  # of the average, for having so many values
+    averaged: tuple[Number, ...] = ()
+    average: Number | None = None
+    below: tuple[str, ...] = ()  # the average, or all of them if there is none
+
+
+def bars_any(recipe: Recipe) -> bool:
+    return recipe.threshold_penalty or recipe.average_gain
+
+
+def bars(
+    recipe: Recipe, features: Sequence[Feature], rows: Rational, candidates: Iterable[Candidate]
+) -> Bars:
+    """`features` and `rows` are those of the whole table."""
+    gains = {c.question.feature: gain(recipe.criterion, c) - penalty(c) for c in candidates}
+    charged = {f.name for f in features if f.values is None and recipe.threshold_penalty}
+    spent = tuple(name for name, net in gains.items() if name in charged and net <= 0)
+    if not recipe.average_gain:
+        return Bars(spent)
+
+    left = [name for name in gains if name not in spent]
+    modest = {f.name for f in features if len(f.values or ()) < MANY_VALUES * rows}
+    left_out = tuple(name for name in left if modest and name not in modest)
+    averaged = tuple(gains[name] for name in left if name not in left_out)
+    average = divide(total(averaged), len(averaged)) if averaged else None
+    below = tuple(name for name in left if average is None or gains[name] < average)
+    return Bars(spent, left_out, averaged, average, below)
+
+
+def admit(data: Sample, contest: Contest) -> Contest:
+    found = bars(data.recipe, data.features, data.root.total, contest.candidates)
+    barred = tuple(filter({*found.spent, *found.below}.__contains__, data.feature_names))
+    return evolve(contest, barred=barred, leaders=None)
+
+
+def collapse(branch: Branch) -> Node:
+    # A child that is still a branch corrects something, or it would have collapsed itself.
+    if all(isinstance(child, Leaf) for child in branch.children) and corrects_nothing(
+        branch.tally, [child.tally for child in branch.children]
+    ):
+        return as_leaf(branch, "collapsed")
+    return branch
+
+
+def corrects_nothing(tally: AnyTally, parts: Sequence[AnyTally]) -> bool:
+    """Whether leaves for these parts make as many errors as one leaf would."""
+    majority = tally.sums.index(max(tally.sums))
+    return all(part.sums[majority] == max(part.sums) for part in parts)

@@ -1,0 +1,83 @@
+"""Keeps pickled models, tables and estimators loading, wherever their classes come to live.
+
+A pickle names only `restore` and `branch`, here, and holds each value's fields by name. Those of
+the first release name the modules of that time, which are all made aliases of this one.
+"""
+
+import copyreg
+import sys
+from typing import Any
+
+import numpy as np
+from attrs import fields
+
+from purtree._criteria.own import Criterion
+from purtree._criteria.tallies import Moments, Tally
+from purtree._exact.reals import Real
+from purtree._methods import ENSEMBLES, PRUNINGS
+from purtree._pruning.cost_complexity import PruningStep
+from purtree._table.arrays import read_only
+from purtree._table.columns import Column
+from purtree._table.exact_array import Numbers
+from purtree._table.table import Table
+from purtree._tree.decision import Candidate, Decision
+from purtree._tree.ensemble import Ensemble
+from purtree._tree.nodes import Branch, Leaf, flatten, unflatten
+from purtree._tree.pruning import Pruning, Review
+from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
+from purtree._tree.recipe import Recipe
+from purtree._tree.tree import Feature, Tree
+
+_KINDS: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        *(Real, Numbers, Column, Table, Tally, Moments, Criterion, AtMost, OneOf, IsMissing, Which),
+        *(Candidate, Decision, Leaf, Recipe, Feature, Tree, Review, Pruning, PruningStep, Ensemble),
+        *PRUNINGS.values(),
+        *ENSEMBLES.values(),
+        *(kind.member for kind in ENSEMBLES.values()),
+    )
+}
+_OLD_MODULES = {
+    "_tables": "columns numbers table",
+    "_trees": "ensembles nodes pruning questions recipes tallies trail tree",
+    "_learning": "weakest_link",
+}
+
+
+def restore(name: str, state: dict[str, Any]) -> Any:
+    value = object.__new__(_KINDS[name])
+    _fill(value, state)
+    return value
+
+
+def branch(flat: Any) -> Any:
+    return unflatten(flat)
+
+
+def _fill(value: Any, state: dict[str, Any]) -> None:
+    """A field that was added since the pickle was made takes its default."""
+    for field in fields(type(value)):
+        kept = state.get(field.name, field.default)
+        object.__setattr__(value, field.name, read_only(kept) if type(kept) is np.ndarray else kept)
+
+
+def _reduce(value: Any) -> tuple[Any, ...]:
+    state = {field.name: getattr(value, field.name) for field in fields(type(value))}
+    return restore, (type(value).__name__, state)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _KINDS:
+        raise AttributeError(name)
+    return _KINDS[name]
+
+
+for _kind in _KINDS.values():
+    copyreg.pickle(_kind, _reduce)
+    _kind.__setstate__ = _fill
+copyreg.pickle(Branch, lambda node: (branch, (flatten(node),)))  # flat, for a tree of any depth
+
+for _package, _modules in _OLD_MODULES.items():
+    for _name in (_package, *(f"{_package}.{module}" for module in _modules.split())):
+        sys.modules[f"purtree.{_name}"] = sys.modules[__name__]

@@ -1,0 +1,196 @@
+"""Recipes, methods and their records in JSON, both ways, read off their attrs fields."""
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import Any, TypeVar
+
+from attrs import NOTHING, Attribute, fields, frozen
+from toolz import valmap
+
+from purtree._criteria.own import Criterion
+from purtree._ensembles.adaboost import AdaBoost
+from purtree._ensembles.forest import Forest
+from purtree._ensembles.gradient_boosting import GradientBoosting
+from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import Rational
+from purtree._exact.reals import Number, Real
+from purtree._frozen import FrozenMapping
+from purtree._methods import PRUNINGS, name_of
+from purtree._pruning.cost_complexity import CostComplexity
+from purtree._pruning.pessimistic import Pessimistic
+from purtree._pruning.reduced_error import ReducedError
+from purtree._saving.records import (
+    Fields,
+    Misread,
+    Record,
+    among,
+    expected,
+    flag,
+    list_of,
+    or_null,
+    text,
+)
+from purtree._saving.scalars import (
+    NUMBER,
+    read_amount,
+    read_number,
+    read_real,
+    read_whole,
+    write_real,
+)
+from purtree._table.table import Table
+from purtree._tree.ensemble import Member
+from purtree._tree.nodes import Node
+from purtree._tree.pruning import Method, Review
+from purtree._tree.recipe import Recipe
+from purtree._tree.tree import Tree
+
+T = TypeVar("T")
+
+# The settings that format version 1 began with: always written, and required. Any other field
+# came later, so it is optional when a file is read, and is not written at its default.
+_ALWAYS = {
+    Recipe: "criterion splits thresholds missing max_depth min_samples_split min_samples_leaf "
+    "min_impurity_decrease min_cv max_features seed empty_branches weight_digits "
+    "min_samples_branch min_threshold_share thresholds_by_gain threshold_penalty average_gain "
+    "require_gain collapse",
+    Forest: "recipe trees seed",
+    AdaBoost: "recipe rounds weight_digits",
+    GradientBoosting: "recipe rounds learning_rate start",
+    CostComplexity: "alpha risk",
+    Pessimistic: "confidence raising z corrected",
+    ReducedError: "cut_ties",
+}
+
+
+def _is_optional(kind: type, field: "Attribute[Any]") -> bool:
+    return field.default is not NOTHING and field.alias not in _ALWAYS.get(kind, "").split()
+
+
+def write_settings(settings: Any) -> Record:
+    kind = type(settings)
+    saved = ((f, getattr(settings, f.name)) for f in fields(kind) if "table" not in f.metadata)
+    return {
+        f.alias: write_setting(v) for f, v in saved if not _is_optional(kind, f) or v != f.default
+    }
+
+
+def write_setting(value: object) -> object:
+    if isinstance(value, Recipe):
+        return write_settings(value)
+    if isinstance(value, Criterion):  # a file names a criterion, and never holds code
+        return {"own": value.name}
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, int | Fraction | Real):
+        return write_real(value)
+    raise PurtreeError(f"The setting {quoted(value)} cannot be saved. Make it text or a number.")
+
+
+def read_settings(kind: type[T], criteria: Sequence[Criterion], value: object) -> T:
+    """Its own class checks the values, but is lax about their types."""
+    record, given = Fields(value), dict[str, Any]()
+    for f in fields(kind):  # type: ignore[arg-type]
+        if "table" in f.metadata:
+            given[f.alias] = None
+        elif f.alias in record or not _is_optional(kind, f):
+            read = partial(read_settings, Recipe) if f.type is Recipe else read_setting
+            given[f.alias] = record.take(f.alias, partial(read, criteria))
+    try:
+        settings = record.done(kind(**given))
+    except PurtreeError as error:
+        raise Misread(str(error)) from None
+    for f in fields(kind):  # type: ignore[arg-type]
+        kept, found = getattr(settings, f.name), given.get(f.alias, NOTHING)
+        numbers = f.type is Number and isinstance(found, Number)
+        if not (found is NOTHING or numbers or type(kept) is type(found)):
+            raise expected(f"another kind of value for {f.alias}", found)
+    return settings
+
+
+def read_setting(criteria: Sequence[Criterion], value: object) -> Any:
+    if isinstance(value, dict) and value.keys() == {"own"}:
+        name = text(value["own"])
+        if (found := next((c for c in criteria if c.name == name), None)) is None:
+            raise LackingCriterion(name)
+        return found
+    is_word = isinstance(value, str) and not NUMBER.fullmatch(value)
+    return value if value is None or isinstance(value, bool) or is_word else read_real(value)
+
+
+class LackingCriterion(Exception):
+    """The file is sound, but names a criterion that the caller did not give."""
+
+
+@frozen
+class Recorded(Method):
+    """All that a file keeps of a method of pruning that is not built in."""
+
+    actions = ("kept", "cut", "raised")
+
+    name: str
+    settings: FrozenMapping[str, Any]
+
+    def prune(self, tree: Tree, table: Table | None) -> tuple[Node, Iterable[Review]]:
+        raise PurtreeError(f"A file holds no code. Prune with {self.name} itself.")
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+
+def write_method(method: Method) -> Record:
+    if name := name_of(method):
+        return {"method": name, "settings": write_settings(method)}
+    settings = (
+        valmap(write_setting, method.settings)
+        if isinstance(method, Recorded)
+        else write_settings(method)
+    )
+    return {"method": {"own": method.title}, "settings": settings}
+
+
+def read_method(record: Fields) -> Method:
+    def kind(value: object) -> type[Method] | str:
+        if isinstance(value, dict) and value.keys() == {"own"}:
+            return text(value["own"])
+        return PRUNINGS[among(PRUNINGS)(value)]
+
+    def plain(value: object) -> FrozenMapping[str, Any]:
+        if not isinstance(value, dict):
+            raise expected("a record", value)
+        return FrozenMapping((key, read_setting((), setting)) for key, setting in value.items())
+
+    found = record.take("method", kind)
+    if isinstance(found, str):
+        return Recorded(found, record.take("settings", plain))
+    return record.take("settings", partial(read_settings, found, ()))
+
+
+# What a method records, of one tree or of a whole ensemble, is read by the type of its field.
+_READERS: dict[object, Callable[[Any], object]] = {
+    bool: flag,
+    Rational: read_number,
+    Rational | None: or_null(read_amount),
+    tuple[int, ...]: list_of(read_whole),
+}
+
+
+def _key(field: "Attribute[Any]") -> str:
+    return str(field.metadata.get("key", field.name))
+
+
+def write_records(value: Any, names: Container[str]) -> Record:
+    """A flag is written only if it is set."""
+    found = ((_key(f), getattr(value, f.name)) for f in fields(type(value)) if f.name in names)
+    return {k: v if isinstance(v, tuple) else write_setting(v) for k, v in found if v is not False}
+
+
+def read_records(kind: Any, names: Container[str], record: Fields) -> dict[str, Any]:
+    due = (f for f in fields(kind) if f.name in names and (f.type is not bool or _key(f) in record))
+    return {f.alias: record.take(_key(f), _READERS[f.type]) for f in due}
+
+
+def recorded_by(member: type[Member]) -> set[str]:
+    return {f.name for f in fields(member)} - {"tree"}

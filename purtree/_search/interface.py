@@ -1,0 +1,81 @@
+"""What growth asks of a search. The plain search and the fast one give equal answers."""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import isqrt
+from typing import Literal, Protocol, TypeAlias, TypeVar
+
+from attrs import frozen
+
+from purtree._exact.draws import sample, stream
+from purtree._exact.reals import Number, order
+from purtree._tree.decision import Candidate
+from purtree._tree.nodes import Path
+from purtree._tree.recipe import draws_features
+from purtree._tree.sample import Rows, Sample, Site
+
+T = TypeVar("T")
+
+# Of each feature's legal splits: the first of the best, all of the best, or all.
+Wanted: TypeAlias = Literal["first", "best", "all"]
+
+MAX_EXHAUSTIVE = 12  # subsets of up to this many categories are all tried
+MAX_THRESHOLD_SIDE = 25  # `min_threshold_share` never asks for more rows than this
+
+
+@frozen
+class Contest:
+    """The best split of each feature that can split a node, in column order.
+
+    `barred` names the features that may not win. A search that has ranked the candidates on its
+    way gives the `leaders`: the first of the best, and the features that tie with it.
+    """
+
+    site: Site
+    candidates: Iterable[Candidate]
+    barred: tuple[str, ...] = ()
+    leaders: tuple[Candidate, tuple[str, ...]] | None = None
+
+
+class Search(Protocol):
+    @property
+    def data(self) -> Sample: ...
+
+    def contest(self, site: Site) -> Contest: ...
+
+    def splits(self, rows: Rows, features: Sequence[str], wanted: Wanted) -> Sequence[Candidate]:
+        """Legal splits of some rows, feature by feature, in the order that settles ties."""
+
+    def score(self, split: Candidate) -> Number:
+        """By the recipe's criterion."""
+
+    def expect(self, sites: Iterable[Site]) -> None:
+        """A hint that these will be asked about soon, and may be searched together."""
+
+
+def greatest(score: Callable[[T], Number], items: Iterable[T]) -> list[T]:
+    """The items whose score is exactly the highest, in their own order.
+
+    >>> greatest(len, ["a", "bb", "c", "dd"])
+    ['bb', 'dd']
+    """
+    best: list[T] = []
+    top: Number = 0
+    for item in items:
+        value = score(item)
+        comparison = order(value, top) if best else 1
+        if comparison > 0:
+            best, top = [item], value
+        elif comparison == 0:
+            best.append(item)
+    return best
+
+
+def drawn(data: Sample, path: Path, usable: Sequence[T]) -> Sequence[T]:
+    """Those of the usable features that `max_features` lets this node try."""
+    recipe = data.recipe
+    if not draws_features(recipe):
+        return usable
+    count = recipe.max_features
+    count = count if isinstance(count, int) else isqrt(len(data.feature_names))
+    places = sample(count, range(len(usable)), stream(recipe.seed, "features", *path))
+    return [usable[place] for place in sorted(places)]

@@ -1,0 +1,108 @@
+"""The fast search gives what the plain one gives."""
+
+from fractions import Fraction
+from unittest.mock import patch
+
+from attrs import evolve, fields
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import purtree as pt
+from purtree._search import search_for
+from purtree._search.fast import FastSearch
+from purtree._search.plain import PlainSearch
+from purtree._tree.sample import sample
+from tests.oracle import Oracle, outline
+from tests.searches import searching
+from tests.strategies import as_table, problems, recipes
+
+more = settings(max_examples=5 * settings.default.max_examples)
+
+
+def assert_equal_trees(recipe, table):
+    with searching("fast"):
+        fast = pt.grow(recipe, table)
+    with searching("plain"):
+        plain = pt.grow(recipe, table)
+    assert outline(fast) == outline(plain)
+    assert fast == plain
+    assert hash(fast) == hash(plain)
+
+
+@more
+@given(problems(max_rows=40, max_features=4))
+def test_the_fast_search_grows_the_plain_ones_tree(problem):
+    assert_equal_trees(problem[0], as_table(problem[1]))
+
+
+@given(problems(max_rows=25), st.sampled_from(["first", "best", "all"]))
+def test_the_fast_search_lists_the_plain_ones_splits(problem, wanted):
+    data = sample(problem[0], as_table(problem[1]))
+    fast, plain = (
+        list(search(data).splits(data.everything(), data.feature_names, wanted))
+        for search in (FastSearch, PlainSearch)
+    )
+    assert fast == plain
+
+
+def test_the_recipes_of_these_laws_vary_every_setting():
+    varied = set()
+
+    @settings(max_examples=400)
+    @given(recipes())
+    def collect(recipe):
+        varied.update(f.name for f in fields(pt.Recipe) if getattr(recipe, f.name) != f.default)
+
+    collect()
+    assert varied == {f.name for f in fields(pt.Recipe)}
+
+
+def test_which_search_runs():
+    golf, own = pt.datasets.golf(), pt.Criterion("own", impurity=lambda p: 1 - max(p))
+    many = golf.take(list(range(14)) * 50)
+    cases = (pt.CART, golf), (pt.CART, many), (pt.Recipe(criterion=own), many)
+    assert [type(search_for(sample(*case))) for case in cases] == [
+        PlainSearch,
+        FastSearch,
+        PlainSearch,
+    ]
+
+
+@more
+@given(problems(weights=False), st.sampled_from([10**8, 2**53, 10**17, 10**60, 10**200]), st.data())
+def test_the_searches_agree_when_scores_all_but_tie(problem, size, more):
+    # Weights and targets that differ in their last digit break exact ties by less than a float.
+    recipe, data = problem
+    nudges = st.lists(st.integers(0, 2), min_size=len(data["y"]), max_size=len(data["y"]))
+    data["w"] = [size + nudge for nudge in more.draw(nudges)]
+    if recipe.criterion in ("variance", "sd_reduction"):
+        pairs = zip(data["y"], more.draw(nudges), strict=True)
+        data["y"] = [Fraction(str(y)) * size + Fraction(nudge, size) for y, nudge in pairs]
+    assert_equal_trees(recipe, as_table(data))
+
+
+@given(problems(max_rows=30))
+def test_the_size_of_a_batch_changes_nothing(problem):
+    recipe, data = problem
+    whole = pt.grow(recipe, as_table(data))
+    with (
+        patch("purtree._search.fast.batches.BLOCK", 8),
+        patch("purtree._search.fast.BLOCK", 8),
+        searching("fast"),
+    ):
+        assert pt.grow(recipe, as_table(data)) == whole
+
+
+@more
+@given(problems(["gini", "entropy", "gain_ratio", "error", "variance"], c45=False))
+def test_the_scan_of_many_values_finds_what_trying_every_subset_finds(problem):
+    recipe, data = problem
+    recipe = evolve(recipe, splits="subsets")
+    data["y"] = ["b" if y == "c" else y for y in data["y"]]
+    try:
+        with patch("purtree._search.fast.batches.MAX_EXHAUSTIVE", 1), searching("fast"):
+            tree = pt.grow(recipe, as_table(data))
+    except pt.PurtreeError:
+        assume(not recipe.min_samples_leaf)
+        raise
+    assert outline(tree) == Oracle(recipe, data).grow()
