@@ -14,7 +14,6 @@ import numpy as np
 
 from purtree._errors import PurtreeError, listed, quoted
 from purtree._readers.header import HEAD, Record
-from purtree._readers.sources import texts_of
 from purtree._readers.whole_columns import MAX_WIDTH
 from purtree._table.arrays import Array, objects
 
@@ -22,7 +21,6 @@ MARKDOWN = "markdown"
 SPACES = " "
 _DELIMITERS = ("\t", ",", ";", "|")
 _WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": SPACES}
-_BLOCK = 40_000  # characters for each column: a block of lines then stays in the cache
 _OPTION = "delimiter= (--delimiter)"
 _RULE = re.compile(r"(?m)^(?=.*\|)(?=.*--)[ |:+-]+$")
 _FENCE = re.compile(r"(?s)(\s*)```[\w ]*(\n.*\n)```\s*")
@@ -107,65 +105,45 @@ def _quoted_cells(place: str, text: str, start: int, delimiter: str) -> tuple[li
     )
 
 
-def regular_columns(text: str, line: int, delimiter: str, width: int) -> list[Array] | None:
-    """The columns that `records` would give from `line` on, as UTF-8 bytes and far more quickly.
+def regular_columns(text: str, delimiter: str, head: Sequence[Record]) -> list[Array] | None:
+    """The columns that `records` would give, from the first of `head` on, but read by numpy.
 
-    None unless every line has `width` cells and any quotes only wrap whole cells.
+    None unless every line is a record as long as those, and any quotes only wrap whole cells.
     """
-    if delimiter in (MARKDOWN, SPACES) or not delimiter.isascii() or width < 2:
+    lines = text.rstrip("\n").split("\n")[head[0][0] - 1 :]
+    if delimiter in (MARKDOWN, SPACES) or "\0" in text:
         return None
-    start, stop = 0, len(text)
-    for _ in range(line - 1):
-        start = text.index("\n", start) + 1
-    while text[stop - 1] == "\n":
-        stop -= 1
-    blocks = []
-    while start < stop:
-        end = text.find("\n", start + _BLOCK * width, stop)
-        end = stop if end < 0 else end
-        if (block := _block_columns(text[start:end], delimiter, width)) is None:
+    if '"' in text:
+        body, inner = "\n".join(lines), f"[^{re.escape(delimiter)}\n]"
+        if 2 * len(re.findall(rf'"(?<!{inner}")[^"\n]*"(?!{inner})', body)) != body.count('"'):
             return None
-        blocks.append(block)
-        start = end + 1
-    return [_joined(parts) for parts in zip(*blocks, strict=True)]
-
-
-def _joined(parts: Sequence[Array]) -> Array:
-    if all(part.dtype.kind == "S" for part in parts):
-        return np.concatenate(parts)
-    return objects([text for part in parts for text in texts_of(part)])
-
-
-def _block_columns(lines: str, delimiter: str, width: int) -> list[Array] | None:
-    if "\0" in lines:
+    kinds = [("", _storage(cells)) for cells in zip(*(cells for _, cells in head), strict=False)]
+    try:
+        rows = np.loadtxt(lines, kinds, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
+    except ValueError:
         return None
-    data = lines.encode(errors="replace") + b"\n".ljust(MAX_WIDTH + 1, b"\0")
-    characters = np.frombuffer(data, np.uint8)
-    ends = np.flatnonzero((characters == ord(delimiter)) | (characters == ord("\n")))
-    breaks = characters.take(ends) == ord("\n")
-    if np.count_nonzero(breaks) * width != len(ends) or not breaks[width - 1 :: width].all():
+    columns = [np.ascontiguousarray(rows[field]) for field in rows.dtype.names or ()]
+    if len(rows) != len(lines) or not all(map(_intact, columns)):
         return None
-    starts = np.append(0, ends[:-1] + 1)
-    if b'"' in data:
-        wrapped = (characters[starts] == ord('"')) & (characters[ends - 1] == ord('"'))
-        wrapped &= ends - starts > 1
-        if 2 * np.count_nonzero(wrapped) != data.count(b'"'):
-            return None
-        starts, ends = starts + wrapped, ends - wrapped
-    columns = [_gathered(data, starts[i::width], ends[i::width]) for i in range(width)]
-    if b" " in data or (delimiter != "\t" and b"\t" in data):
-        return [np.strings.strip(cells) if cells.dtype.kind == "S" else cells for cells in columns]
-    return columns
+    return list(map(_stripped, columns))
 
 
-def _gathered(data: bytes, starts: Array, ends: Array) -> Array:
-    lengths = ends - starts
-    widest = max(int(lengths.max()), 1)
-    if widest > MAX_WIDTH:
-        spans = zip(starts.tolist(), ends.tolist(), strict=True)
-        return objects([data[start:end].decode().strip() for start, end in spans])
-    windows: Array = np.ndarray(len(data) - widest, f"S{widest}", data, strides=(1,))
-    cells = windows[starts]
-    keep = np.tri(widest + 1, widest, -1, dtype=np.uint8).take(lengths, axis=0)
-    cells.view(np.uint8)[:] *= keep.ravel()
-    return cells
+def _storage(cells: Sequence[str]) -> str:
+    """Bytes, with room to spare, for what begins as numerals. They are quicker than objects."""
+    widest = max(map(len, cells))
+    numerals = re.fullmatch(r"[-+.,0-9eE]+", "".join(cells))
+    return f"S{widest + 8}" if numerals and widest <= MAX_WIDTH else "O"
+
+
+def _intact(cells: Array) -> bool:
+    """To make bytes, numpy cuts a long cell short, and encodes in Latin-1."""
+    if cells.dtype.kind == "O":
+        return True
+    data = cells.tobytes()
+    return data.isascii() and not data[cells.itemsize - 1 :: cells.itemsize].strip(b"\0")
+
+
+def _stripped(cells: Array) -> Array:
+    if cells.dtype.kind == "O":
+        return objects(list(map(str.strip, cells)))
+    return np.strings.strip(cells)

@@ -116,9 +116,10 @@ def _delimited(options: FileOptions, name: str, text: str, every_row: bool) -> S
     blank = text.count("\n", 0, len(text) - len(text.lstrip()))
     head = list(islice(records(name, text, delimiter), HEAD + blank + (options.header_line or 0)))
     header = find_header(name, head, options.header_line)
-    first = next((line for line, cells in head[header.records :] if cells), None)
-    if first and (columns := regular_columns(text, first, delimiter, len(header.names))):
-        lines = np.arange(first, first + len(columns[0]))
+    body = [record for record in head[header.records :] if record[1]]
+    regular = body and all(len(cells) == len(header.names) > 1 for _, cells in body)
+    if regular and (columns := regular_columns(text, delimiter, body)):
+        lines = body[0][0] + np.arange(len(columns[0]))
     else:
         rest = islice(records(name, text, delimiter), header.records, None)
         columns, lines = columns_of(name, header, rest)

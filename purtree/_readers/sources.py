@@ -28,7 +28,7 @@ class Style:
 
 @frozen(eq=False, slots=False)
 class Source:
-    """Named columns of equal length. A file's cells are text, as str or as UTF-8 bytes.
+    """Named columns of equal length. A file's cells are text, as str or as ASCII bytes.
 
     `categories` names the columns that the source itself calls categorical, each with its declared
     values or None, and `numeric` those that it calls numeric. `style` is None for data from

@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._readers import delimited
 from purtree._readers.files import FileOptions
 from purtree._readers.like_model import read_following, read_rows
 from purtree._tree.predict_many import Inputs
@@ -184,10 +183,9 @@ def test_any_text_is_read_or_clearly_refused_whichever_way_it_is_split(body):
         assert outcome() == quick
 
 
-def test_blocks_of_lines_are_joined(monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK", 1)
-    data = {"x": [1, 22, 333], "y": ["a", "é" * 70, "c"]}
-    assert cells(read("\n".join(map(",".join, rows_of(data, str))))) == data
+@pytest.mark.parametrize("late", ["22", "7" * 9, "7" * 70, "２２", "22\u00a0", " 22", '"22"'])
+def test_a_late_cell_unlike_the_first_ones_is_read_whole(late):
+    assert cells(read("x,y\n" + "1,a\n" * 200 + f"{late},b\n"))["x"][-1] == int(late.strip('"'))
 
 
 def test_labels_are_what_was_typed():
