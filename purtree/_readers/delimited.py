@@ -132,7 +132,7 @@ def _storage(cells: Sequence[str]) -> str:
     """Bytes, with room to spare, for what begins as numerals. They are quicker than objects."""
     widest = max(map(len, cells))
     numerals = re.fullmatch(r"[-+.,0-9eE]+", "".join(cells))
-    return f"S{widest + 8}" if numerals and widest <= MAX_WIDTH else "O"
+    return f"S{widest + 4}" if numerals and widest + 4 <= MAX_WIDTH else "O"
 
 
 def _intact(cells: Array) -> bool:
@@ -146,4 +146,5 @@ def _intact(cells: Array) -> bool:
 def _stripped(cells: Array) -> Array:
     if cells.dtype.kind == "O":
         return objects(list(map(str.strip, cells)))
-    return np.strings.strip(cells)
+    data = cells.tobytes()
+    return np.strings.strip(cells) if b" " in data or b"\t" in data else cells

@@ -10,13 +10,13 @@ from attrs import evolve
 from toolz import groupby
 
 from purtree._errors import PurtreeError, listed, quoted
-from purtree._exact.rationals import nearest_float
+from purtree._exact.rationals import MAX_DIGITS, nearest_float
 from purtree._readers.decimal_marks import comma_note, numerals_of
 from purtree._readers.distinct_cells import Distinct, distinct_cells
 from purtree._readers.local_numbers import MARKS, reading
 from purtree._readers.notes import CATEGORICAL, MISSING_VALUES, category_notes, slip, spelling_notes
 from purtree._readers.sources import Source
-from purtree._readers.whole_columns import approximate, characters_of, rank, uniform_numbers
+from purtree._readers.whole_columns import rank, uniform_numbers
 from purtree._table.arrays import Array, objects
 from purtree._table.cells import (
     Cells,
@@ -86,7 +86,7 @@ def _quickly(source: Source, name: str, cells: Cells) -> Noted | None:
         return None
     column, texts = found
     notes = _code_notes(name, texts)
-    if source.style and not source.style.decimal and (characters_of(texts) == ord(",")).any():
+    if source.style and not source.style.decimal and b"," in texts.tobytes():
         notes.append(comma_note(name))
     return _without_markers(column, source), notes
 
@@ -95,7 +95,7 @@ def _code_notes(name: str, texts: Array) -> list[str]:
     """A note if a numeral has a leading zero, as a postcode may."""
     if texts.itemsize < 2:
         return []
-    characters = characters_of(texts)
+    characters = np.ascontiguousarray(texts).view(np.uint8).reshape(-1, texts.itemsize)
     padded = texts[(characters[:, 0] == ord("0")) & (characters[:, 1] - ord("0") < 10)]
     if not len(padded):
         return []
@@ -121,11 +121,11 @@ def _written_numbers(distinct: Distinct) -> Noted | None:
     if (found := numerals_of(distinct.name, texts, distinct.source, distinct.blame)) is None:
         return None
     numerals, notes = np.array(found[0], dtype=object), found[1]
-    if max(map(len, numerals)) > 40 or np.isnan(approximate(numerals.astype("S"))).any():
+    if any(len(numeral) > MAX_DIGITS or "e" in numeral.lower() for numeral in numerals):
         numeral_of = dict(zip(texts, numerals, strict=True))
         distinct.each(lambda text: number_of(numeral_of[text]))  # refuses one past the limits
     numerals = numerals.astype("S")
-    first, ranks = rank(numerals, approximate(numerals))
+    first, ranks = rank(numerals)
     codes = distinct.coded(dict(zip(texts, ranks.tolist(), strict=True)))
     column = Column(distinct.name, Numbers(numerals.take(first)), codes)
     return column, notes + _code_notes(distinct.name, numerals)

@@ -17,7 +17,7 @@ import purtree as pt
 from purtree._exact.rationals import DECIMAL
 from purtree._readers.memory import cells_by_column
 from purtree._readers.notes import continuous_target_note, notes_for_task
-from purtree._readers.whole_columns import approximate, rank
+from purtree._readers.whole_columns import rank
 from tests import strategies
 
 DATA = {"size": [3, 1, None], "colour": ["red", None, "blue"], "y": ["a", "b", "a"]}
@@ -224,13 +224,9 @@ def test_a_table_is_a_value_whose_columns_ignore_row_order(data, random):
     assert shuffled == table.take(order)
 
 
-@given(st.lists(st.text("0123456789+-.eE x", max_size=7), min_size=1))
-def test_the_screen_takes_the_same_numerals_as_the_exact_parser(texts):
-    for text, near in zip(texts, approximate(np.array(texts, dtype="S")), strict=True):
-        if not DECIMAL.fullmatch(text):
-            assert np.isnan(near)
-        elif abs(Decimal(text).as_tuple().exponent) <= 200:
-            assert near == pytest.approx(float(text), rel=1e-14, abs=0)
+@given(st.text("019+-.eE_x", min_size=1, max_size=4) | st.sampled_from(["1_0", "0x1", "1e", "."]))
+def test_numpy_takes_no_numeral_that_the_exact_parser_does_not(text):
+    assert feature(["1", text]).features[0].numeric == bool(DECIMAL.fullmatch(text))
 
 
 _NEAR = st.builds(
@@ -247,7 +243,7 @@ _NEAR = st.builds(
 @given(st.lists(_NEAR, min_size=1, max_size=30))
 def test_numerals_are_ranked_as_their_fractions_are(texts):
     numerals, values = np.array(texts, dtype="S"), list(map(Fraction, texts))
-    first, ranks = rank(numerals, approximate(numerals))
+    first, ranks = rank(numerals)
     assert [values[i] for i in first] == sorted(set(values))
     assert [values[first[r]] for r in ranks] == values
 
