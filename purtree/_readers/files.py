@@ -1,15 +1,17 @@
 """Tables from files: delimited text, Markdown, ARFF and spreadsheets."""
 
+import os
+import sys
 from itertools import islice
-from typing import Any
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree._errors import PurtreeError, quoted
+from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._readers.arff import is_arff, read_arff
 from purtree._readers.build_table import Names, build, names_in
-from purtree._readers.decoding import File, contents, decoded
+from purtree._readers.decoding import decoded
 from purtree._readers.delimited import records, regular_columns, unwrapped
 from purtree._readers.excel import is_workbook, sheet_records
 from purtree._readers.header import HEAD, columns_of, find_header, source_of
@@ -17,6 +19,14 @@ from purtree._readers.local_numbers import MARKS, tidy
 from purtree._readers.sources import Source, Style
 from purtree._table.cells import markers
 from purtree._table.table import Table
+
+File: TypeAlias = str | os.PathLike[str] | IO[Any]
+
+_OTHER_FORMATS = {
+    (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "is compressed. Unpack it first",
+    (b"PAR1\x15", b"ARROW1\0"): "is Parquet or Arrow. Load it and give purtree.table the frame",
+    (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format"): "is not a table. Save it as CSV",
+}
 
 
 @frozen(kw_only=True)
@@ -95,7 +105,10 @@ def read(
 
 def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source:
     """The cells of a file. With `every_row`, a row of empty cells and a total are data too."""
-    name, data = contents(path)
+    name, data = _contents(path)
+    for starts, fault in _OTHER_FORMATS.items():
+        if isinstance(data, bytes) and data.startswith(starts):
+            raise PurtreeError(f"{name} {fault}.")
     if isinstance(data, bytes) and is_workbook(data):
         rows, notes = sheet_records(name, data, options.sheet)
         header = find_header(name, rows[: HEAD + (options.header_line or 0)], options.header_line)
@@ -109,6 +122,47 @@ def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source
         arff = is_arff(name, text)
         source = read_arff(name, text) if arff else _delimited(options, name, text, every_row)
     return evolve(source, notes=notes + source.notes, markers=markers(options.missing_values))
+
+
+def _contents(file: File) -> tuple[str, bytes | str]:
+    """The name to use for `file` in messages, and all that it holds."""
+    if isinstance(file, str) and file == "-":
+        if sys.stdin is None:
+            raise PurtreeError("There is no standard input to read. Name a file.")
+        return "standard input", getattr(sys.stdin, "buffer", sys.stdin).read()
+    if isinstance(file, str | os.PathLike):
+        name = os.fspath(file)
+        try:
+            with open(name, "rb") as opened:
+                return name, opened.read()
+        except (OSError, ValueError) as error:
+            raise PurtreeError(_unreadable(name, error)) from None
+    if not hasattr(file, "read"):
+        raise PurtreeError(
+            f"Expected a path or an open file, not a {type(file).__name__}. "
+            "For data in memory, use purtree.table."
+        )
+    given = getattr(file, "name", None)
+    name = given if isinstance(given, str) else "the file"
+    try:
+        return name, file.read()
+    except UnicodeDecodeError as error:
+        raise PurtreeError(f'{name} is not {error.encoding}. Open it with mode "rb".') from None
+    except (OSError, ValueError) as error:
+        raise PurtreeError(f"Cannot read {name}: {error}.") from None
+
+
+def _unreadable(name: str, error: Exception) -> str:
+    if "\n" in name:
+        return f"{quoted(name)} is not a path. To read text, wrap it in io.StringIO."
+    if "://" in name:
+        return f"{name} is an address. Download it, and give the file's path."
+    message = f"Cannot read {name}: {getattr(error, 'strerror', None) or error}."
+    folder, base = os.path.split(name)
+    if isinstance(error, FileNotFoundError) and os.access(folder or ".", os.R_OK):
+        nearest = suggestion(base, sorted(os.listdir(folder or ".")))
+        return f"{message} {nearest}" if nearest.endswith("?") else message
+    return message
 
 
 def _delimited(options: FileOptions, name: str, text: str, every_row: bool) -> Source:

@@ -9,9 +9,8 @@ from toolz import groupby
 
 from purtree._errors import PurtreeError, listed, quoted
 from purtree._readers.build_table import assemble, require_columns
-from purtree._readers.decoding import File
 from purtree._readers.distinct_cells import distinct_cells
-from purtree._readers.files import FileOptions, load
+from purtree._readers.files import File, FileOptions, load
 from purtree._readers.inference import Noted, read_column
 from purtree._readers.local_numbers import tidy
 from purtree._readers.sources import Source, refuse_duplicates, texts_of
