@@ -195,3 +195,16 @@ def test_gradient_boosting_is_scikit_learns():
 def test_bad_settings_name_the_cure(make, message):
     with pytest.raises(pt.PurtreeError, match=message):
         make()
+
+
+@pytest.mark.parametrize(("nudge", "winner"), [(1, "b"), (0, "a"), (-1, "a")])
+def test_a_vote_too_close_for_rounded_says_is_settled_exactly(nudge, winner):
+    model = pt.grow(pt.AdaBoost(rounds=1), pt.table({"x": [0, 0], "y": ["a", "b"]}))
+    [first] = model.members
+
+    def voter(label, odds):
+        tree = evolve(first.tree, root=evolve(first.tree.root, prediction=label))
+        return evolve(first, tree=tree, missed=Fraction(1, 1 + odds))
+
+    close = evolve(model, members=[voter("a", 10**30), voter("b", 10**30 + nudge)])
+    assert pt.predict(close, {}) == winner

@@ -1,7 +1,6 @@
 """What holds of every derivation, whatever the table and the recipe."""
 
 import pickle
-from contextlib import suppress
 from itertools import pairwise
 
 import attrs
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._document.blocks import Grid, Link, Math, Section, TreeFigure
-from purtree._exact.terms import evaluate
+from purtree._exact.terms import Call, Name, evaluate, parts_of
 from purtree._render.text import document_text
 from tests.explain import reading
 from tests.explain.explained import parts
@@ -21,14 +20,20 @@ UNBROKEN = 10**6
 DECIMALS = st.sampled_from([3, 3, 0, 1, 6])
 
 
+def is_formula(term):
+    """Whether it has a letter in it. Any other term must have a value."""
+    return any(
+        isinstance(part, Name) or (isinstance(part, Call) and part.meaning is None)
+        for part in parts_of(term)
+    )
+
+
 def assert_sound(document, *, read=True):
     for math in parts(document, Math):
         relations = [relation for relation, _ in math.steps]
         assert relations == sorted(relations), "an exact step follows a rounded one"
-        values = []
-        for term in [math.first, *(term for relation, term in math.steps if relation == "=")]:
-            with suppress(pt.PurtreeError):  # a name or a formula
-                values.append(evaluate(term))
+        exact = [math.first, *(term for relation, term in math.steps if relation == "=")]
+        values = [evaluate(term) for term in exact if not is_formula(term)]
         assert all(a == b for a, b in pairwise(values)), math
     for grid in parts(document, Grid):
         assert {len(row) for row in (grid.header, *grid.rows)} == {len(grid.align)}

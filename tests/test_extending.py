@@ -1,0 +1,133 @@
+"""A new criterion, method or setting needs one file. This is that file."""
+
+import json
+from fractions import Fraction
+from unittest.mock import patch
+
+import pytest
+from attrs import evolve, frozen
+
+import purtree as pt
+from purtree._pruning.cutting import bare, with_cuts
+from purtree._saving.settings import _ALWAYS, read_settings, write_settings
+from purtree._tree.ensemble import EnsembleRecipe, Member
+from purtree._tree.fields import whole
+from purtree._tree.nodes import walk
+from purtree._tree.pruning import Method, Review
+
+GOLF = pt.datasets.golf()
+TSALLIS = pt.Criterion("tsallis", impurity=lambda p: (1 - sum(x**3 for x in p)) / 2)
+FORMATS = [
+    "text",
+    "markdown",
+    "html",
+    "latex",
+    "typst",
+    "svg",
+    "dot",
+    "mermaid",
+    "rules",
+    "python",
+    "sql",
+    "json",
+]
+
+
+@frozen
+class BelowDepth(Method):
+    """Cuts every branch at one depth."""
+
+    depth: int = whole(1, least=0)
+
+    def prune(self, tree, table):
+        reviews = [
+            Review(
+                path, node.decision.chosen.question, "cut", bare(node), map(bare, pt.leaves(node))
+            )
+            for path, node in walk(tree.root)
+            if isinstance(node, pt.Branch) and len(path) == self.depth
+        ]
+        return with_cuts({review.path for review in reviews}, tree.root), reviews
+
+
+@frozen
+class FirstSays(EnsembleRecipe):
+    """A tree for each depth, of which only the first is heard."""
+
+    member = Member
+
+    def grow(self, data, executor, progress):
+        trees = [pt.grow(evolve(self.recipe, max_depth=d), data.table) for d in (1, 2)]
+        return pt.Ensemble(self, map(Member, trees), **data.remembered())
+
+    def tables(self, ensemble, data):
+        yield data.table
+
+    def combiner(self, ensemble):
+        return lambda values: values[0]
+
+    def flaws(self, ensemble):
+        yield from ()
+
+
+TREE = pt.grow(evolve(pt.ID3, criterion=TSALLIS), GOLF)
+PRUNED = pt.prune(BelowDepth(1), TREE)
+
+
+def test_they_grow_and_prune():
+    assert TREE.root.decision.chosen.question.feature == "outlook"
+    # With two classes this impurity is 3pq/2, which is 3/4 of Gini. Outlook's Gini gain is 57/490.
+    assert TREE.root.decision.scores[0] == Fraction(3, 4) * Fraction(57, 490)
+    assert (pt.depth(TREE), pt.depth(PRUNED)) == (2, 1)
+
+
+def test_they_are_explained():
+    text = " ".join(str(pt.explain(PRUNED, table=GOLF)).split())
+    assert "tsallis = (1 − p₁³ − p₂³)/2" in text
+    assert "tsallis = (1 − (5/14)³ − (9/14)³)/2 = 135/392" in text
+    assert "Pruning by BelowDepth" in text
+    assert "Review node 3: the split on humidity" in text
+    assert "Cut it to a leaf: no." in text
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_they_are_rendered(format):
+    is_page = format in FORMATS[:5]
+    assert "outlook" in pt.render(format, pt.explain(PRUNED, table=GOLF) if is_page else PRUNED)
+
+
+def test_they_are_saved_and_loaded():
+    text = pt.dumps(PRUNED)
+    loaded = pt.loads(text, criteria=[TSALLIS])
+    assert (loaded, loaded.pruning.reviews) == (PRUNED, PRUNED.pruning.reviews)
+    assert json.loads(text)["pruning"][0]["settings"] == {}
+    assert pt.dumps(loaded) == text
+    assert str(pt.explain(loaded)) == str(pt.explain(PRUNED))
+
+
+def test_the_verifier_says_what_it_cannot_check():
+    trusting, refusing = pt.verify(TREE, GOLF), pt.verify(PRUNED, GOLF)
+    assert trusting.ok
+    assert "'tsallis' is your own, so the verifier had to trust it" in str(trusting)
+    assert not refusing.ok
+    assert "does not know the method of pruning 'BelowDepth'" in str(refusing)
+
+
+def test_a_new_ensemble_grows_predicts_and_is_explained():
+    model, row = pt.grow(FirstSays(pt.ID3), GOLF), {"outlook": "rainy", "humidity": "normal"}
+    assert (pt.predict(model, row), pt.predict(model.trees[1], row)) == ("no", "yes")
+    assert "Tree 2" in str(pt.explain(model, table=GOLF))
+    assert "Prediction: no." in str(pt.why(model, row))
+    assert "does not know the method 'FirstSays'" in str(pt.verify(model, GOLF))
+
+
+def test_a_new_setting_leaves_saved_files_as_they_were():
+    @frozen(kw_only=True)
+    class Later(pt.Recipe):
+        patience: int = whole(0)
+
+    saved = write_settings(pt.ID3)
+    with patch.dict(_ALWAYS, {Later: _ALWAYS[pt.Recipe]}):
+        assert read_settings(Later, (), saved) == Later()
+        assert write_settings(Later()) == saved
+        assert read_settings(Later, (), write_settings(Later(patience=3))).patience == 3
