@@ -1,4 +1,4 @@
-"""Small tables go to the plain search. These send a table of any size to the search named."""
+"""Small tables go to the plain search. These send a test's table to the search that it names."""
 
 from unittest.mock import patch
 
@@ -6,8 +6,8 @@ import pytest
 
 
 def searching(name):
-    limit = {"fast": -1, "plain": 10**9}[name]
-    return patch.multiple("purtree._search", PLAIN_CELLS=limit, PLAIN_VALUES=min(limit, 12))
+    limit = {"fast": -1, "plain": 2**9}[name]
+    return patch.multiple("purtree._search", PLAIN_ROWS=limit, PLAIN_SPLITS=limit)
 
 
 @pytest.fixture(scope="module", params=["plain", "fast"])

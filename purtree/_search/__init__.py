@@ -8,13 +8,18 @@ from purtree._search.plain import PlainSearch
 from purtree._tree.sample import Sample
 
 # A classroom table. Past either of these, numpy repays what it costs to set up.
-PLAIN_CELLS = 100
-PLAIN_VALUES = 4  # of a feature whose subsets are tried
+PLAIN_ROWS = 100
+PLAIN_SPLITS = 24  # to try at the root
 
 
 def search_for(data: Sample) -> Search:
-    recipe, cells = data.recipe, len(data.table) * len(data.feature_names)
-    values = max(map(len, data.categories), default=0) if recipe.splits == "subsets" else 0
-    is_large = cells > PLAIN_CELLS or values > PLAIN_VALUES
-    fast = is_large and has_bounds(scorer_of(recipe.criterion))
+    is_large = len(data.table) > PLAIN_ROWS or _splits(data) > PLAIN_SPLITS
+    fast = is_large and has_bounds(scorer_of(data.recipe.criterion))
     return FastSearch(data) if fast else PlainSearch(data)
+
+
+def _splits(data: Sample) -> int:
+    """About how many there are at the root, counting each branch of a multiway split."""
+    by_subsets = data.recipe.splits == "subsets"
+    sizes = ((len(column.values), column.numeric) for column in data.table.features)
+    return sum(2**n // 2 if by_subsets and not numeric else n for n, numeric in sizes)

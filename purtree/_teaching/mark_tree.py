@@ -167,7 +167,7 @@ def _gap_or_overlap(data: Sample, feature: str, codes: Mask, admitted: list[Mask
 
 def _parts(data: Sample, site: Site, split: Candidate) -> list[Mask]:
     """Which of the site's rows each branch takes whole."""
-    return data.masks(split.conditions, site.rows)
+    return list(data.masks(split.conditions, site.rows))
 
 
 def _grouping(parts: list[Mask]) -> set[bytes]:

@@ -151,26 +151,21 @@ class Sample:
         missing = tallies.pop(MISSING, self.nothing)
         return {column.label(code): tally for code, tally in tallies.items()}, missing
 
-    def masks(self, conditions: Sequence[Condition], rows: Rows) -> list[Mask]:
-        """Which of the rows meet each of some conditions on one feature."""
-        codes = self.columns[conditions[0].feature].codes.take(rows.index)
-        known = [self._meeting(condition, codes) for condition in conditions]
+    def masks(self, conditions: Sequence[Condition], rows: Rows) -> Iterator[Mask]:
+        """Which of the rows meet each of some conditions on one feature. No value may meet two."""
+        column = self.columns[conditions[0].feature]
+        codes = column.codes.take(rows.index)
+        if isinstance(column.values, Numbers):
+            known = (_within(condition, column.values, codes) for condition in conditions)
+        else:
+            places, meets = self._places[column.name], np.full(len(column.values) + 1, -1, np.int32)
+            for i, condition in enumerate(conditions):
+                values = places if condition.values is None else condition.values
+                meets[[places[value] for value in values if value in places]] = i
+            answers = meets.take(codes)  # MISSING lands in the spare last place
+            known = (answers == i for i in range(len(conditions)))
         pairs = zip(known, conditions, strict=True)
-        return [mask | (codes == MISSING) if c.missing else mask for mask, c in pairs]
-
-    def _meeting(self, condition: Condition, codes: Array) -> Mask:
-        values = self.columns[condition.feature].values
-        if isinstance(values, Numbers) and condition.values is None:  # codes are ranks
-            low = 0 if condition.above is None else values.count_at_most(condition.above)
-            if condition.at_most is None:
-                return codes >= low
-            return (codes >= low) & (codes < values.count_at_most(condition.at_most))
-        if condition.values is None:
-            return np.not_equal(codes, MISSING)
-        places = self._places.get(condition.feature, {})
-        admitted = np.zeros(len(values) + 1, dtype=bool)  # MISSING lands in the spare last place
-        admitted[[places[value] for value in condition.values if value in places]] = True
-        return admitted.take(codes)
+        return (mask | (codes == MISSING) if c.missing else mask for mask, c in pairs)
 
     def divide(self, split: Candidate, rows: Rows) -> list[Rows]:
         """The rows of each branch."""
@@ -203,6 +198,16 @@ class Sample:
             "weight": table.weight.name if table.weight else None,
             "missing_values": table.missing_values,
         }
+
+
+def _within(condition: Condition, values: Numbers, codes: Array) -> Mask:
+    """Codes are ranks, so a bound on the values is a bound on the codes."""
+    if condition.values == ():
+        return np.zeros(len(codes), dtype=bool)
+    above = codes >= (0 if condition.above is None else values.count_at_most(condition.above))
+    if condition.at_most is None:
+        return above
+    return above & (codes < values.count_at_most(condition.at_most))
 
 
 def sample(recipe: Recipe, table: Table) -> Sample:
