@@ -6,7 +6,7 @@ import pytest
 
 
 def searching(name):
-    limit = {"fast": -1, "plain": 2**9}[name]
+    limit = {"fast": -1, "plain": 150}[name]
     return patch.multiple("purtree._search", PLAIN_ROWS=limit, PLAIN_SPLITS=limit)
 
 
