@@ -1,7 +1,8 @@
 """What a criterion is: a formula that scores a split by the counts in its branches.
 
-Each formula here is written once. Growth gives it numbers and gets the score; a derivation gives
-it terms and gets the working. `step` only marks what a person would write down on the way.
+Each formula here is written once. Growth gives it numbers, and gets the score. A derivation gives
+it numbers that remember their arithmetic, and gets the working to print. For plain numbers, read
+`step(name, x)` as x, `over` as exact division and `whole` as `sum`.
 """
 
 from collections.abc import Callable, Sequence

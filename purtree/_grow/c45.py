@@ -36,7 +36,11 @@ def bars_any(recipe: Recipe) -> bool:
 def bars(
     recipe: Recipe, features: Sequence[Feature], rows: Rational, candidates: Iterable[Candidate]
 ) -> Bars:
-    """`features` and `rows` are those of the whole table."""
+    """`features` and `rows` are those of the whole table. A numeric feature has no `values`.
+
+    A very uneven split has little split information, and so a high gain ratio for little gain.
+    That is why one with less than the average gain may not win.
+    """
     gains = {c.question.feature: gain(recipe.criterion, c) - penalty(c) for c in candidates}
     charged = {f.name for f in features if f.values is None and recipe.threshold_penalty}
     spent = tuple(name for name, net in gains.items() if name in charged and net <= 0)
@@ -44,6 +48,7 @@ def bars(
         return Bars(spent)
 
     left = [name for name in gains if name not in spent]
+    # A feature with very many values would inflate the average, unless all are such. It may win.
     modest = {f.name for f in features if len(f.values or ()) < MANY_VALUES * rows}
     left_out = tuple(name for name in left if modest and name not in modest)
     averaged = tuple(gains[name] for name in left if name not in left_out)

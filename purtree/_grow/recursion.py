@@ -1,4 +1,12 @@
-"""Growing a tree: the textbook's recursion. Start reading here, and go on to `stages`."""
+"""Growing a tree: the textbook's recursion. Start reading here, and go on to `stages`.
+
+Recipe     the settings, such as the criterion and the greatest depth
+Sample     the training table, ready to be counted under a recipe
+Site       a node that is yet to be grown: its path from the root, its rows and their tally
+Tally      the weight of some rows in each class. Its `total` is their weight in all
+Candidate  one way to split a node: a question, and the tally of each branch
+Decision   the candidate that was chosen at a node, with its rivals
+"""
 
 from attrs import evolve
 from toolz import compose_left
@@ -11,7 +19,10 @@ from purtree._tree.sample import Site, leaf
 
 
 def grow_node(stages: Stages, site: Site) -> Recursion[Node]:
-    """The tree of the rows at `site`. `yield` is the recursive call, made without the stack."""
+    """The tree of the rows at `site`.
+
+    `yield` makes a list of recursive calls, without using the stack, and gives their results.
+    """
     if reason := stages.stop(site):
         return leaf(site, reason)
 
@@ -20,7 +31,8 @@ def grow_node(stages: Stages, site: Site) -> Recursion[Node]:
         return decision
 
     children = yield [grow_node(stages, part) for part in stages.divide(site, decision.chosen)]
-    return stages.finish(Branch(decision, children, rounded=site.rows.rounded))
+    rounded = site.rows.rounded  # the fractions of rows with missing values, if they grew too long
+    return stages.finish(Branch(decision, children, rounded=rounded))
 
 
 def grow_root(search: Search, stages: Stages) -> Node:

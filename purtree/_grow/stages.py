@@ -1,6 +1,6 @@
 """A recipe, compiled into the small pure functions that the recursion calls.
 
-A split is chosen in four steps, which `compile_stages` composes:
+A split is chosen in four steps, which `compile_stages` composes from left to right:
 
     list     the search gives the best split of each feature
     admit    C4.5's rules may bar some of those from winning
@@ -83,6 +83,7 @@ def choose(search: Search, contest: Contest) -> Decision | None:
     if contest.leaders:
         chosen, tied = contest.leaders
     else:
+        # If all are barred, the best is still found, so that the leaf can say what it declined.
         admitted = [c for c in contest.candidates if c.question.feature not in contest.barred]
         if not (best := greatest(search.score, admitted or contest.candidates)):
             return None
@@ -98,10 +99,11 @@ def choose(search: Search, contest: Contest) -> Decision | None:
 
 
 def decline_rules(data: Sample) -> Iterator[Rule[Decision]]:
+    """Unless one of these forbids it, a split that gains nothing is taken: XOR needs that."""
     recipe = data.recipe
-    if c45.bars_any(recipe):  # a barred split is chosen only if all are barred
+    if c45.bars_any(recipe):
         yield "no_gain", lambda decision: decision.chosen.question.feature in decision.barred
-    if needs_gain(recipe):
+    if needs_gain(recipe):  # by `require_gain`, or since the criterion is the error
         yield "no_gain", lambda decision: gain(recipe.criterion, decision.chosen) <= 0
 
     def gains_little(decision: Decision) -> bool:

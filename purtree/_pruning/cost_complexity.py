@@ -1,6 +1,6 @@
 """Cost-complexity pruning (Breiman, Friedman, Olshen and Stone, 1984, chapter 3)."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from heapq import heapify, heappop, heappush
 from itertools import takewhile
@@ -17,10 +17,10 @@ from purtree._errors import PurtreeError, quoted
 from purtree._exact.reals import Number, divide, total
 from purtree._exact.symbolic import Expr, exact, over_primes, to_sympy
 from purtree._exact.working import Value, over
-from purtree._pruning.cutting import bare, leaves_after, with_cuts
+from purtree._pruning.cutting import bare, with_cuts
 from purtree._table.table import Table
 from purtree._tree.fields import one_of
-from purtree._tree.nodes import Branch, Leaf, Node, Path, paths_below, walk
+from purtree._tree.nodes import Branch, Leaf, Node, paths_below, walk
 from purtree._tree.pruning import Method, Pruning, Review
 from purtree._tree.recipe import Recipe, is_regression
 from purtree._tree.tree import Tree, require_tree
@@ -97,50 +97,46 @@ def link_alpha(method: CostComplexity, tree: Tree, review: Review) -> Number:
 
 def weakest_links(method: CostComplexity, tree: Tree) -> Iterator[tuple[Number, Review]]:
     """Each cut with its alpha, weakest first. Of tied links, the first in preorder goes first."""
-    branches = {path: node for path, node in walk(tree.root) if isinstance(node, Branch)}
-    cuts: set[Path] = set()
-    stale: set[Path] = set()  # the branches above them
+    paths, nodes = zip(*walk(tree.root), strict=True)
+    places = {path: place for place, path in enumerate(paths)}
+    standing = {place for place, node in enumerate(nodes) if isinstance(node, Branch)}
+    children = {i: [places[at] for at in paths_below(nodes[i], paths[i])] for i in standing}
+
+    # Nodes go by their places in preorder. Of each one's subtree: its risk, and how many leaves it has.
+    as_leaf = [method.cost(tree.recipe, [bare(node)]) for node in nodes]
+    risks, sizes = list(as_leaf), [1] * len(nodes)
+
+    def link(place: int) -> tuple[Number, int, int]:
+        rise = rise_for_each_leaf(as_leaf[place], risks[place], sizes[place])
+        return divide(rise, tree.root.tally.total), place, sizes[place]
+
+    def below(place: int) -> Iterator[int]:
+        """That node and all under it that no cut has removed, in preorder."""
+        pending = [place]
+        while pending:
+            yield (place := pending.pop())
+            pending += children[place][::-1] if place in standing else ()
+
+    for place in sorted(standing, reverse=True):
+        risks[place] = total(risks[child] for child in children[place])
+        sizes[place] = sum(sizes[child] for child in children[place])
 
     # A cut never lowers the alpha of a link above it, so that is redone only when its turn comes.
-    heap = _first_alphas(method, tree, branches)
+    heap = list(map(link, standing))
     heapify(heap)
     while heap:
-        _, path = heappop(heap)
-        above = [path[:depth] for depth in range(len(path))]
-        if not cuts.isdisjoint(above):
+        alpha, place, size = heappop(heap)
+        if place not in standing:
             continue
-        ends = tuple(bare(node) for _, node in leaves_after(cuts, path, branches[path]))
-        branch = branches[path]
-        review = Review(path, branch.decision.chosen.question, "cut", bare(branch), ends)
-        alpha = link_alpha(method, tree, review)
-        if path in stale:
-            stale.remove(path)
-            heappush(heap, (alpha, path))
-        else:
-            cuts.add(path)
-            stale.update(above)
-            yield alpha, review
-
-
-def _first_alphas(
-    method: CostComplexity, tree: Tree, branches: Mapping[Path, Branch]
-) -> list[tuple[Number, Path]]:
-    """Each branch's alpha before any cut, in one pass from the leaves up."""
-    alphas: list[tuple[Number, Path]] = []
-    subtrees: dict[Path, tuple[Number, int]] = {}  # their risks, and their numbers of leaves
-
-    def as_leaf(node: Node) -> Number:
-        return method.cost(tree.recipe, [bare(node)])
-
-    for path, branch in reversed(list(branches.items())):
-        children = zip(paths_below(branch, path), branch.children, strict=True)
-        parts = [
-            subtrees.pop(at) if at in subtrees else (as_leaf(child), 1) for at, child in children
-        ]
-        subtrees[path] = total(risk for risk, _ in parts), sum(count for _, count in parts)
-        rise = rise_for_each_leaf(as_leaf(branch), *subtrees[path])
-        alphas.append((divide(rise, tree.root.tally.total), path))
-    return alphas
+        subtree = list(below(place))
+        ends = [end for end in subtree if end not in standing]
+        if len(ends) < size:
+            risks[place], sizes[place] = total(as_leaf[end] for end in ends), len(ends)
+            heappush(heap, link(place))
+            continue
+        standing.difference_update(subtree)
+        question, ends_now = nodes[place].decision.chosen.question, [bare(nodes[i]) for i in ends]
+        yield alpha, Review(paths[place], question, "cut", bare(nodes[place]), ends_now)
 
 
 @frozen(repr=False)

@@ -1,13 +1,13 @@
 """What the methods of pruning share."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from itertools import chain
 
 from attrs import evolve, frozen
 
 from purtree._exact.reals import Number, total
 from purtree._trampoline import Recursion, run
-from purtree._tree.nodes import Branch, Leaf, Node, Path, as_leaf, descend, paths_below
+from purtree._tree.nodes import Branch, Leaf, Node, Path, as_leaf
 from purtree._tree.pruning import Review
 
 
@@ -45,15 +45,3 @@ def with_cuts(paths: Container[Path], root: Node) -> Node:
         return evolve(node, children=children)
 
     return run(rebuild(root, ()))
-
-
-def leaves_after(cuts: Container[Path], top: Path, root: Node) -> Iterator[tuple[Path, Node]]:
-    """The nodes under `root`, which is at `top`, that are leaves after the cuts below it."""
-
-    def is_end(node: Node, path: Path) -> bool:
-        return isinstance(node, Leaf) or (path != top and path in cuts)
-
-    def step(branch: Branch, path: Path) -> Sequence[Path | None]:
-        return [None] * len(branch.children) if is_end(branch, path) else paths_below(branch, path)
-
-    return ((path, node) for node, path in descend(step, top, root) if is_end(node, path))

@@ -60,22 +60,25 @@ def _score(criterion: Scorer, split: Candidate) -> Number:
 def _wanted_splits(data: Sample, rows: Rows, name: str, wanted: Wanted) -> list[Candidate]:
     numeric = data.columns[name].numeric
     legal = _legal_splits(data, rows, name)
+    # C4.5 later charges a numeric feature for all the splits that it had to pick from.
     cuts = len(legal) if numeric and data.recipe.threshold_penalty else 1
     if wanted == "all":
         return [evolve(split, cuts=cuts) for split in legal]
-    best = greatest(partial(_score, scorer_within(data.recipe, numeric=numeric)), legal)
+    criterion = scorer_within(data.recipe, numeric=numeric)  # the gain, if C4.5 picks a threshold
+    best = greatest(partial(_score, criterion), legal)
     kept = best[:1] if wanted == "first" else best
     return [evolve(split, multiplicity=len(best), cuts=cuts) for split in kept]
 
 
 def _legal_splits(data: Sample, rows: Rows, name: str) -> list[Candidate]:
-    """In the order that settles ties."""
+    """In the order that settles ties: the lowest threshold or the smallest subset comes first."""
     recipe, (tallies, missing) = data.recipe, data.tallies_by_value(name, rows)
     if not tallies:
         return []
     known, least = together(*tallies.values()), recipe.min_samples_leaf
     if numeric := data.columns[name].numeric:
         divisions = _thresholds(data, name, tallies)
+        # C4.5 asks more of each side of a cut in a large node: a share of the rows in a class.
         per_class = Fraction(known.total, len(known.sums))
         least = max(
             least, min(per_class * recipe.min_threshold_share, Fraction(MAX_THRESHOLD_SIDE))
@@ -89,23 +92,25 @@ def _legal_splits(data: Sample, rows: Rows, name: str) -> list[Candidate]:
 
 
 def _is_legal(split: Candidate, least: Rational, least_of_two: Rational) -> bool:
+    """Every branch with rows must weigh `least`, and at least two must weigh `least_of_two`."""
     sizes = sorted(tally.total for tally in split.tallies if tally.total)
     return len(sizes) > 1 and sizes[0] >= least and sizes[-2] >= least_of_two
 
 
 def _thresholds(data: Sample, name: str, tallies: Mapping[Label, AnyTally]) -> Iterator[Candidate]:
-    """A cut between each two neighbouring values."""
-    below = accumulate(tallies.values(), together)
-    above = list(accumulate(reversed(list(tallies.values())), together))[-2::-1]
-    for (low, high), yes, no in zip(pairwise(map(rational, tallies)), below, above, strict=False):
+    """A cut between each two neighbouring values, which come in rising order."""
+    each = list(tallies.values())
+    below, above = accumulate(each[:-1], together), accumulate(reversed(each[1:]), together)
+    sides = zip(below, reversed(list(above)), strict=True)
+    for (low, high), (yes, no) in zip(pairwise(map(rational, tallies)), sides, strict=True):
         yield Candidate(AtMost(name, _threshold(data, name, low, high)), (yes, no))
 
 
 def _threshold(data: Sample, name: str, low: Fraction, high: Fraction) -> Fraction:
     values, middle = data.columns[name].values, (low + high) / 2
     if data.recipe.thresholds == "training" and isinstance(values, Numbers):
-        return values[values.count_at_most(middle) - 1]
-    return middle if data.recipe.thresholds == "midpoint" else low
+        return values[values.count_at_most(middle) - 1]  # the table's largest up to the middle
+    return low if data.recipe.thresholds == "observed" else middle
 
 
 def _multiway(data: Sample, name: str, tallies: Mapping[Label, AnyTally]) -> Iterator[Candidate]:
@@ -138,7 +143,7 @@ def with_missing(recipe: Recipe, split: Candidate, missing: AnyTally) -> list[Ca
         return [evolve(split, missing="shared", unknown=missing)]
     if isinstance(split.question, Which):
         return [evolve(split, tallies=(*split.tallies, missing), missing=len(split.tallies))]
-    yes, no = split.tallies
+    yes, no = split.tallies  # `missing` names the branch that they join. The no side is tried first
     return [
         evolve(split, tallies=(yes, together(no, missing)), missing=1),
         evolve(split, tallies=(together(yes, missing), no), missing=0),

@@ -1,6 +1,7 @@
 """The trail: each feature's best split at a node, which was chosen, and how narrowly.
 
 It stores only counts. Every Gini and entropy is worked out from them, as sympy, when it is read.
+`masses` does that by a shortcut, which gives the same values as the criteria's formulas.
 """
 
 from collections.abc import Callable, Iterable, Iterator

@@ -16,8 +16,8 @@ from purtree._document.words import cells, census, outcome, question_name, say
 from purtree._exact.reals import Number
 from purtree._exact.terms import Name
 from purtree._explain.numbering import Outline
-from purtree._pruning.cutting import leaves_after
-from purtree._tree.nodes import Leaf, Path
+from purtree._pruning.cutting import with_cuts
+from purtree._tree.nodes import Leaf, Path, walk
 from purtree._tree.pruning import Method, Pruning, Review
 from purtree._tree.recipe import is_regression
 
@@ -61,8 +61,8 @@ class Reviewer:
                 title = f"Review node {before.numbers[review.path]}"
             # The cuts that follow a raising are at paths of the raised subtree.
             moved = any(_within(review.path, p) or _within(p, review.path) for _, p in raisings)
-            ends = () if moved else leaves_after(cuts, review.path, before.nodes[review.path])
-            body = self._review(style, pruning, review, [before.numbers[path] for path, _ in ends])
+            ends = [] if moved else _ends(before, review.path, cuts)
+            body = self._review(style, pruning, review, ends)
             heading = f"{title}: the split on {question_name(review.question)}"
             blocks.append(Section((heading,), tuple(body)))
         return blocks
@@ -126,3 +126,11 @@ class Reviewer:
 
 def _within(path: Path, top: Path) -> bool:
     return path[: len(top)] == top
+
+
+def _ends(before: Outline, top: Path, cuts: set[Path]) -> list[int]:
+    """The numbers of the leaves under `top`, once the cuts below it are made."""
+    root = with_cuts(
+        {path[len(top) :] for path in cuts - {top} if _within(path, top)}, before.nodes[top]
+    )
+    return [before.numbers[top + path] for path, node in walk(root) if isinstance(node, Leaf)]
