@@ -8,11 +8,11 @@ from typing import Any
 from attrs import asdict, evolve, fields
 
 from purtree._cli.console import show_notes
-from purtree._errors import PurtreeError
+from purtree._errors import PurtreeError, quoted
 from purtree._readers.files import FileOptions, read
 from purtree._readers.like_model import Schema, read_following
 from purtree._readers.memory import table
-from purtree._readers.notes import notes_for_task
+from purtree._readers.notes import notes_for_task, unsplit_note
 from purtree._saving import loads_from
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
@@ -77,6 +77,10 @@ def read_table(arguments: Namespace, *, regression: bool) -> Table:
         )
     else:
         found = read(arguments.data, **roles, **asdict(file_options(arguments)))
+        if arguments.delimiter is None and (unsplit := unsplit_note(found)):
+            raise PurtreeError(unsplit)
+    if arguments.command == "grow" and arguments.target is None:  # a bare tree does not name it
+        show_notes([f"The target is {quoted(found.target.name)}. Choose another with --target."])
     found = evolve(found, notes=notes_for_task(found, regression=regression))
     show_notes(found.notes)
     return found

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import numpy as np
 from attrs import frozen
@@ -10,8 +12,20 @@ from purtree._errors import PurtreeError, quoted
 from purtree._readers.sources import Source, Style, refuse_width
 from purtree._table.arrays import objects
 
-_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},'"]|[^\s{},%'"][^\s{},%]*""")
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+# Weka reads with Java's StreamTokenizer, whose spaces and escapes these are.
+_TOKEN = re.compile(
+    r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},'"]|[^\0- {},%'"][^\0- {},%]*"""
+)
+_ESCAPE = re.compile(r"\\(?:([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))")
+_ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+# The letters of Java's SimpleDateFormat, as strptime has them. A longer run counts as its start.
+_DATE_FIELDS = {
+    **{"yyy": "%Y", "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d"},
+    **{"D": "%j", "EEEE": "%A", "E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S"},
+    **{"SSS": "%f", "X": "%z", "Z": "%z", "z": "%Z"},
+}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MAX_CELLS = 100_000_000  # a small file of sparse rows can stand for any number
 _NUMERIC = ("numeric", "real", "integer")
 
 
@@ -20,10 +34,13 @@ class _Attribute:
     name: str
     kind: str
     values: tuple[str, ...] | None = None
+    pattern: str = "yyyy-MM-dd'T'HH:mm:ss"
 
     @property
     def zero(self) -> str | None:
         """What a sparse row means by leaving this attribute out."""
+        if self.kind == "date":
+            return _EPOCH.strftime(_strptime_format(self.pattern))
         return "0" if self.kind in _NUMERIC else self.values[0] if self.values else None
 
 
@@ -36,7 +53,10 @@ def read_arff(name: str, text: str) -> Source:
     lines = _lines(name, text)
     attributes = _attributes(name, lines)
     refuse_width(name, len(attributes))
-    numbered = [(line, _row(f"{name}, line {line}", tokens, attributes)) for line, tokens in lines]
+    rows = list(lines)
+    if len(rows) * len(attributes) > MAX_CELLS:
+        raise PurtreeError(f"{name} is over the limit of {MAX_CELLS:,} cells. Keep fewer rows.")
+    numbered = [(line, _row(f"{name}, line {line}", tokens, attributes)) for line, tokens in rows]
     columns = [objects([row[i] for _, row in numbered]) for i in range(len(attributes))]
     return Source(
         [attribute.name for attribute in attributes],
@@ -46,6 +66,7 @@ def read_arff(name: str, text: str) -> Source:
         np.array([line for line, _ in numbered], dtype=int),
         categories={a.name: a.values for a in attributes if a.kind in ("nominal", "string")},
         numeric=frozenset(a.name for a in attributes if a.kind in _NUMERIC),
+        dates={a.name: partial(_milliseconds, a.pattern) for a in attributes if a.kind == "date"},
         style=Style(decimal=".", keep_case=True),
     )
 
@@ -62,7 +83,32 @@ def _lines(name: str, text: str) -> Iterator[tuple[int, list[str]]]:
 def _text(token: str) -> str:
     if token[0] not in "'\"":
         return token
-    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
+    return _ESCAPE.sub(
+        lambda m: chr(int(m[1], 8)) if m[1] else _ESCAPES.get(m[2], m[2]), token[1:-1]
+    )
+
+
+def _strptime_format(pattern: str) -> str:
+    def field(match: re.Match[str]) -> str:
+        if not match[2]:
+            return match[1] or "'"
+        return next((code for key, code in _DATE_FIELDS.items() if match[0].startswith(key)), "%?")
+
+    return re.sub(r"'([^']*)'|([A-Za-z])\2*", field, pattern.replace("%", "%%"))
+
+
+def _milliseconds(pattern: str, text: str) -> str:
+    """The number that Weka makes of a date. One with no time zone is in UTC."""
+    try:
+        time = datetime.strptime(text, _strptime_format(pattern))
+    except (ValueError, re.error):
+        raise PurtreeError(
+            f"{quoted(text)} cannot be read as a date of the form {quoted(pattern)}. Correct it, "
+            "or name the column in categorical= (--categorical)"
+        ) from None
+    year = time.year if "y" in pattern else _EPOCH.year
+    time = time.replace(year=year, tzinfo=time.tzinfo or UTC)
+    return str((time - _EPOCH) // timedelta(milliseconds=1))
 
 
 def _attributes(name: str, lines: Iterator[tuple[int, list[str]]]) -> list[_Attribute]:
@@ -89,7 +135,7 @@ def _attribute(place: str, name: str, tokens: list[str]) -> _Attribute:
             f"{place}: {quoted(name)} has the type {quoted(' '.join(tokens))}, which is not read. "
             "Use numeric, string, date or a list of values in braces."
         )
-    return _Attribute(name, tokens[0].lower())
+    return _Attribute(name, tokens[0].lower(), None, *map(_text, tokens[1:2]))
 
 
 def _row(place: str, tokens: list[str], attributes: list[_Attribute]) -> list[str | None]:

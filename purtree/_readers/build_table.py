@@ -43,7 +43,8 @@ def build(
     source: Source, target: str | None, ignore: Names, categorical: Names, weight: str | None
 ) -> Table:
     """The table that the column keywords of `purtree.table` and `purtree.read` ask for."""
-    refuse_duplicates(source.title, source.names)
+    cure = ", or if these are not the names, use header_line= (--header-line): 0 if there are none"
+    refuse_duplicates(source.title, source.names, cure=cure if source.style else "")
     ignored, forced = names_in(ignore), set(names_in(categorical))
     options = {"target": target, "ignore": ignored, "categorical": sorted(forced), "weight": weight}
     for option, names in options.items():

@@ -7,7 +7,6 @@ refuses a space after a closing quote or lets a stray quote swallow the rows bel
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -23,6 +22,18 @@ _DELIMITERS = ("\t", ",", ";", "|")
 _WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": SPACES}
 _OPTION = "delimiter= (--delimiter)"
 _RULE = re.compile(r"(?m)^(?=.*\|)(?=.*--)[ |:+-]+$")
+_BORDER = re.compile(r"(?m)^(?=.*[-=─━═]{3})[-=+|: ─-╿]{5,}$")  # of a table that a program drew
+_OTHER_FORMATS = {
+    "JSON, XML or HTML": r'\s*(?:\[\s*[{\[]|\{\s*"|<(?:\?xml|!DOCTYPE|!doctype|html|table))',
+    "LaTeX": r"(?:\s|%.*+)*+\\(?:begin|documentclass)\b",
+    "RTF": r"\{\\rtf",
+    "SQL": r"(?i)(?:\s|--.*+)*+(?:create table|insert into) \S+ ?(?:\(|values)",
+    "LIBSVM's format": r"(?:[+-]?[\d.]+(?: \d+:[-+.\deE]+)+ *\n){2}",
+    "Orange's format, with three lines of header": (
+        r".*\n(?=.*\b(?:discrete|continuous)\b|.*\n.*(?:class|meta))(?=.*\b(?:discrete|continuous|[dc])\b)"
+        r".*\n(?=\t|.*\t[\t\n])(?:[\t ]|(?:class|meta|ignore|weight|[cmiw])\b)*\n"
+    ),
+}
 _FENCE = re.compile(r"(?s)(\s*)```[\w ]*(\n.*\n)```\s*")
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*(?=\n)')
 
@@ -37,30 +48,47 @@ def unwrapped(name: str, text: str, delimiter: str | None) -> tuple[str, str]:
         delimiter = _WORDS.get(delimiter, delimiter)
         if not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\n\r':
             raise PurtreeError(f"{_OPTION} takes one character or 'tab', not {quoted(delimiter)}.")
+    bordered = any(map(_BORDER.match, text[:20_000].partition('"')[0].split("\n")[:6]))
     if delimiter in (None, "|") and _RULE.search(text, 0, 20_000):
-        return _RULE.sub("", text), MARKDOWN
+        text, delimiter = _RULE.sub("", text), MARKDOWN
+    if bordered:
+        text = _BORDER.sub("", text)
+        if delimiter in (None, "|") and re.search(r"(?m)^[|│┃║].*[|│┃║]$", text[:20_000]):
+            text, delimiter = re.sub("[│┃║]", "|", text), MARKDOWN
     return text, delimiter or _sniff(name, text)
 
 
 def _sniff(name: str, text: str) -> str:
     """The delimiter that gives the most lines one number of cells; then the most cells."""
-    if re.match(r'\s*(?:\[\s*[{\[]|\{\s*"|<(?:\?xml|!DOCTYPE|html|table))', text):
-        raise PurtreeError(f"{name} looks like JSON, XML or HTML. Save the table as CSV.")
+    for kind, start in _OTHER_FORMATS.items():
+        if re.match(start, text[:20_000]):
+            raise PurtreeError(f"{name} looks like {kind}. Save the table as CSV.")
     fits = {d: _fit(name, text, d) for d in _DELIMITERS}
     best = [d for d, fit in fits.items() if fit == max(fits.values())]
     if fits[best[0]] == (0, 0):
-        lines = sum(bool(line.strip()) for line in text.split("\n", HEAD)[:HEAD])
-        return SPACES if _fit(name, text, SPACES)[0] == lines > 1 else ","
+        return SPACES if _spaced(name, text) else ","
     if len(best) > 1 and best[0] != "\t":
         raise PurtreeError(f"{name} can be split at any of {listed(best)}. Choose with {_OPTION}.")
     return best[0]
 
 
-def _fit(name: str, text: str, delimiter: str) -> tuple[int, int]:
-    widths: Counter[int] = Counter()
-    with suppress(PurtreeError):  # a wrong delimiter leaves quotes in wrong places
+def _widths(name: str, text: str, delimiter: str) -> Iterator[int]:
+    try:
         for _, cells in islice(records(name, text, delimiter), HEAD):
-            widths[len(cells)] += 1
+            if cells:
+                yield len(cells)
+    except PurtreeError:  # a wrong delimiter leaves quotes in wrong places
+        yield 0
+
+
+def _spaced(name: str, text: str) -> bool:
+    """Whether spaces split all the lines alike. The header may lack a name for the rows' own."""
+    widths = list(_widths(name, text, SPACES))
+    return len(set(widths[1:])) == 1 and widths[0] > 1 and widths[1] - widths[0] in (0, 1)
+
+
+def _fit(name: str, text: str, delimiter: str) -> tuple[int, int]:
+    widths = Counter(_widths(name, text, delimiter))
     return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
 

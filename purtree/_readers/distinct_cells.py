@@ -9,7 +9,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._readers.local_numbers import tidy
+from purtree._readers.local_numbers import Numeral, tidy
 from purtree._readers.sources import Source
 from purtree._table.arrays import Array
 from purtree._table.cells import factorize, fault_at, in_order, plain
@@ -61,7 +61,7 @@ class Distinct:
         return np.array(new_codes, dtype=np.int32)[self.codes]
 
     def as_categories(self, declared: Sequence[Label] | None = None) -> Column:
-        known = [value for value in self.values if value is not None]
+        known = [str(v) if isinstance(v, Numeral) else v for v in self.values if v is not None]
         ordered = tuple(dict.fromkeys(in_order(known) if declared is None else declared))
         places = {value: code for code, value in enumerate(ordered)}
         for value in known:
@@ -78,10 +78,11 @@ def distinct_cells(source: Source, name: str) -> Distinct:
     else:
         values, codes = factorize(cells)
     declared = frozenset(source.categories.get(name) or ())
+    verbatim = source.categories.get(name, ()) is None  # an ARFF string
 
     def read(raw: object) -> Label | None:
         cell = plain(raw)
-        if source.style and isinstance(cell, str) and cell not in declared:
+        if source.style and isinstance(cell, str) and cell not in declared and not verbatim:
             cell = tidy(cell)
         missing = source.markers.match(cell) and (source.markers.given or cell not in declared)
         return None if missing else cell

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from io import RawIOBase
 from itertools import islice
 from typing import IO, Any, TypeAlias
 
@@ -13,19 +14,22 @@ from purtree._readers.arff import is_arff, read_arff
 from purtree._readers.build_table import Names, build, names_in
 from purtree._readers.decoding import decoded
 from purtree._readers.delimited import records, regular_columns, unwrapped
-from purtree._readers.excel import is_workbook, sheet_records
+from purtree._readers.excel import is_workbook, read_sheet
 from purtree._readers.header import HEAD, columns_of, find_header, source_of
 from purtree._readers.local_numbers import MARKS, tidy
-from purtree._readers.sources import Source, Style
+from purtree._readers.sources import Source, Style, refuse_size
 from purtree._table.cells import markers
 from purtree._table.table import Table
 
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
 
+_CHUNK = 1 << 24
 _OTHER_FORMATS = {
     (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "is compressed. Unpack it first",
     (b"PAR1\x15", b"ARROW1\0"): "is Parquet or Arrow. Load it and give purtree.table the frame",
     (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format"): "is not a table. Save it as CSV",
+    (b"$FL2", b"$FL3", b"<stata_dta>"): "is an SPSS or Stata file. Save it as CSV",
+    (b"\x93NUMPY", b"\x89HDF", b"MATLAB 5.0"): "is a numpy, HDF5 or MATLAB file. Save it as CSV",
 }
 
 
@@ -110,9 +114,10 @@ def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source
         if isinstance(data, bytes) and data.startswith(starts):
             raise PurtreeError(f"{name} {fault}.")
     if isinstance(data, bytes) and is_workbook(data):
-        rows, notes = sheet_records(name, data, options.sheet)
-        header = find_header(name, rows[: HEAD + (options.header_line or 0)], options.header_line)
-        columns, lines = columns_of(name, header, rows[header.records :])
+        sheet = read_sheet(name, data, options.sheet)
+        head, notes = sheet.records[: HEAD + (options.header_line or 0)], sheet.notes
+        header = find_header(name, head, options.header_line, sheet.headings)
+        columns, lines = columns_of(name, header, sheet.records[header.records :])
         source = source_of(name, header, columns, lines, every_row=every_row)
         source = evolve(source, style=Style(options.decimal, ".", options.keep_case))
     elif options.sheet is not None:
@@ -129,12 +134,16 @@ def _contents(file: File) -> tuple[str, bytes | str]:
     if isinstance(file, str) and file == "-":
         if sys.stdin is None:
             raise PurtreeError("There is no standard input to read. Name a file.")
-        return "standard input", getattr(sys.stdin, "buffer", sys.stdin).read()
+        name = "standard input"
+        return name, _read_all(name, getattr(sys.stdin, "buffer", sys.stdin))
     if isinstance(file, str | os.PathLike):
         name = os.fspath(file)
         try:
             with open(name, "rb") as opened:
-                return name, opened.read()
+                refuse_size(name, os.path.getsize(name))
+                return name, _read_all(name, opened)
+        except PurtreeError:
+            raise
         except (OSError, ValueError) as error:
             raise PurtreeError(_unreadable(name, error)) from None
     if not hasattr(file, "read"):
@@ -145,11 +154,22 @@ def _contents(file: File) -> tuple[str, bytes | str]:
     given = getattr(file, "name", None)
     name = given if isinstance(given, str) else "the file"
     try:
-        return name, file.read()
+        return name, _read_all(name, file)
+    except PurtreeError:
+        raise
     except UnicodeDecodeError as error:
         raise PurtreeError(f'{name} is not {error.encoding}. Open it with mode "rb".') from None
     except (OSError, ValueError) as error:
         raise PurtreeError(f"Cannot read {name}: {error}.") from None
+
+
+def _read_all(name: str, file: IO[Any]) -> Any:
+    """A stream may have no end. A terminal's comes only once, with a short read."""
+    chunks = [file.read(_CHUNK)]
+    while len(chunks[-1]) == _CHUNK or (chunks[-1] and isinstance(file, RawIOBase)):
+        chunks.append(file.read(_CHUNK))
+        refuse_size(name, sum(map(len, chunks)))
+    return chunks[0][:0].join(chunks)
 
 
 def _unreadable(name: str, error: Exception) -> str:
@@ -168,7 +188,8 @@ def _unreadable(name: str, error: Exception) -> str:
 def _delimited(options: FileOptions, name: str, text: str, every_row: bool) -> Source:
     text, delimiter = unwrapped(name, text, options.delimiter)
     blank = text.count("\n", 0, len(text) - len(text.lstrip()))
-    head = list(islice(records(name, text, delimiter), HEAD + blank + (options.header_line or 0)))
+    above = blank + min(options.header_line or 0, len(text))
+    head = list(islice(records(name, text, delimiter), above + HEAD))
     header = find_header(name, head, options.header_line)
     body = [record for record in head[header.records :] if record[1]]
     regular = body and all(len(cells) == len(header.names) > 1 for _, cells in body)

@@ -35,6 +35,13 @@ def frame_columns(data: Any) -> dict[str, Any]:
     return {str(name): frame.get_column(name) for name in frame.columns}
 
 
+def saved_index(data: Any) -> list[str]:
+    """The columns in which pandas saved its index, as it does in Parquet and Arrow."""
+    is_arrow = type(data).__module__.startswith("pyarrow")
+    record = data.schema.pandas_metadata if is_arrow else None
+    return [name for name in (record or {}).get("index_columns", ()) if isinstance(name, str)]
+
+
 def _series(data: Any) -> Any:
     import narwhals as nw
 
@@ -63,12 +70,20 @@ def series_cells(name: str, data: Any) -> tuple[Cells, Categories]:
         return series.to_numpy(), {}
     if kind not in (nw.Categorical, nw.Enum):
         return series.to_list(), {}
-    if series.implementation.is_pandas_like():
-        values = series.to_native().cat.categories.tolist()
-    elif kind == nw.Enum:
-        values = kind.categories
-    elif series.implementation.is_pyarrow() and series.to_native().type.ordered:
-        values = series.to_arrow().dictionary.to_pylist()
-    else:  # polars and Arrow otherwise list the values as they came, which is no order
+    if kind == nw.Enum and not series.implementation.is_pandas_like():
+        return series.to_list(), {name: tuple(kind.categories)}
+    native = series.to_native()
+    if series.implementation.is_pandas_like() and native.dtype.name == "category":
+        values, codes = _labels(native.cat.categories), native.cat.codes.tolist()
+        return [None if code < 0 else values[code] for code in codes], {name: tuple(values)}
+    if series.implementation.is_polars():  # it lists the values as they came, which is no order
         return series.to_list(), {name: None}
-    return series.to_list(), {name: tuple(v for v in map(plain, values) if v is not None)}
+    array = series.to_arrow()
+    array = array.combine_chunks() if hasattr(array, "chunks") else array
+    order = tuple(value for value in _labels(array.dictionary) if value is not None)
+    return _labels(array.dictionary_decode()), {name: order if array.type.ordered else None}
+
+
+def _labels(values: Any) -> list[Any]:
+    """Plain values. A library's own list would widen a float32 0.1 to 0.10000000149011612."""
+    return list(map(plain, series_cells("", values)[0]))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise, zip_longest
 from typing import TypeAlias
@@ -20,6 +20,7 @@ Record: TypeAlias = tuple[int, list[str]]  # a line's number, and its cells
 
 HEAD = 100  # records are enough to find the delimiter and the header
 _OPTION = "header_line= (--header-line)"
+_RULE = r"(?=.*[-=_─]{3})[-=_─:+ ]+"  # a row of - or -- may mean missing values
 _TOTAL = r"(?i)(?:grand )?totals?:?|sum(?:me)?:?|gesamt:?|合计|合計|итого:?"
 
 
@@ -32,8 +33,13 @@ class Header:
     notes: tuple[str, ...] = ()
 
 
-def find_header(name: str, head: Sequence[Record], header_line: int | None) -> Header:
-    """The header among the first records. Line 0 means that there is none."""
+def find_header(
+    name: str, head: Sequence[Record], header_line: int | None, headings: Collection[int] = ()
+) -> Header:
+    """The header among the first records. Line 0 means that there is none.
+
+    `headings` are lines that are known to span columns, as a title over a group of them does.
+    """
     filled = [(index, line, cells) for index, (line, cells) in enumerate(head) if any(cells)]
     if not filled:
         raise PurtreeError(f"{name} is empty. It needs a line of column names, then the rows.")
@@ -42,19 +48,36 @@ def find_header(name: str, head: Sequence[Record], header_line: int | None) -> H
     if header_line == 0:
         return Header([f"x{i}" for i in range(max(map(_extent, rows)))], 0)
     if header_line is not None:
-        for index, line, cells in filled:
+        for index, line, _ in filled:
             if line == header_line:
-                return Header(list(map(tidy, cells)), index + 1)
+                return _header(head, index, [])
         raise PurtreeError(f"{name} has nothing on line {header_line}, which {_OPTION} names.")
-    gaps = {place for place, (a, b) in enumerate(pairwise(filled), 1) if b[0] - a[0] > 1}
+    steps = enumerate(pairwise(filled), 1)
+    gaps = {place for place, (a, b) in steps if b[0] - a[0] > 1 or a[1] in headings}
     place = _header_place(rows, gaps)
-    index, line, cells = filled[place]
-    doubts = _doubts(f"{name}, line {line}", cells, rows[place + 1 :])
+    index, line, _ = filled[place]
     skipped = (
         f"The header is taken from line {line}, and what is above it is skipped, starting with "
         f"{quoted(next(filter(None, rows[0])))}. To choose another line, use {_OPTION}."
     )
-    return Header(list(map(tidy, cells)), index + 1, (*[skipped] * (place > 0), *doubts))
+    header = _header(head, index, [skipped] if place else [])
+    below = [cells for _, cells in head[header.records :] if any(cells)]
+    doubts = _doubts(f"{name}, line {line}", header.names, below)
+    return evolve(header, notes=(*header.notes, *doubts))
+
+
+def _header(head: Sequence[Record], index: int, notes: list[str]) -> Header:
+    """The header at `index`, with any rule under it, and an unnamed column for row names."""
+    names = [str(tidy(cell)) for cell in head[index][1]]
+    line, under = head[index + 1] if index + 1 < len(head) else (0, [])
+    if len(names) > 1 and re.fullmatch(_RULE, " ".join(under)):
+        index, notes = index + 1, [*notes, f"Line {line} is a rule, and is skipped."]
+    rows = [cells for _, cells in head[index + 1 :] if any(cells)]
+    longer = {len(cells) for cells in rows} == {len(names) + 1} and any(row[-1] for row in rows)
+    if longer and len({cells[0] for cells in rows}) == len(rows) > 1:
+        names = ["", *names]
+        notes = [*notes, "The header is one name short, so each row begins with its own name."]
+    return Header(names, index + 1, tuple(notes))
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -62,7 +85,7 @@ def _extent(cells: Sequence[str]) -> int:
 
 
 def _header_place(rows: Sequence[list[str]], gaps: set[int]) -> int:
-    """The first row that is no title or remark. `gaps` are those that follow a blank line."""
+    """The first row that is no title or remark. `gaps` follow a blank line or a heading."""
     lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not lengths:
         return 0
@@ -109,7 +132,23 @@ def _heads(cells: list[str], below: Sequence[list[str]], set_apart: bool) -> boo
     )
 
 
-def _doubts(place: str, cells: list[str], below: Sequence[list[str]]) -> list[str]:
+def _doubts(place: str, cells: list[str], below: Sequence[list[str]]) -> Iterator[str]:
+    yield from _data_doubts(place, cells, below)
+    if all(re.fullmatch(r"\W*['‘“].*['’”]\W*", cell) for cell in cells if cell):
+        yield f'The quotes in {listed(cells, 2)} are kept as text. Only " quotes a cell.'
+    columns = _beneath(below[0], below[1:]) if below else []
+    unlike = [
+        cell not in column and len(column) > 2 * len(set(column)) > 0 and not is_number(cell)
+        for cell, column in columns
+    ]
+    if len(unlike) > 1 and all(unlike):
+        yield (
+            f"The first row, {listed(below[0], 3)}, is unlike the rest. If it is a second line of "
+            f"header, remove it, or name its line with {_OPTION}."
+        )
+
+
+def _data_doubts(place: str, cells: list[str], below: Sequence[list[str]]) -> list[str]:
     """Refuse a header that is surely a row of data, and note one that may be."""
     columns = _beneath(cells, below)
     numeric = [cell for cell, column in columns if column and all(map(is_number, column))]

@@ -14,7 +14,7 @@ from purtree._exact.rationals import MAX_DIGITS, nearest_float
 from purtree._readers.decimal_marks import comma_note, numerals_of
 from purtree._readers.distinct_cells import Distinct, distinct_cells
 from purtree._readers.local_numbers import MARKS, reading
-from purtree._readers.notes import CATEGORICAL, MISSING_VALUES, category_notes, slip, spelling_notes
+from purtree._readers.notes import CATEGORICAL, MISSING_VALUES, category_notes, marker_notes, slip
 from purtree._readers.sources import Source
 from purtree._readers.whole_columns import rank, uniform_numbers
 from purtree._table.arrays import Array, objects
@@ -37,6 +37,8 @@ Noted: TypeAlias = tuple[Column, list[str]]
 def read_column(source: Source, name: str, kind: Kind | None = None) -> Noted:
     """The column `name` and notes on it. Its cells decide its kind unless `kind` does."""
     cells = source.columns[name]
+    if kind != "categories" and name in source.dates:
+        return _times(distinct_cells(source, name).map(source.dates[name]))
     if kind is None and name in source.categories:
         kind = "categories"
     elif kind is None and name in source.numeric:
@@ -50,6 +52,14 @@ def read_column(source: Source, name: str, kind: Kind | None = None) -> Noted:
     return _categories(distinct) if kind == "categories" else _inferred(distinct, kind)
 
 
+def _times(milliseconds: Distinct) -> Noted:
+    note = (
+        f"The dates in {quoted(milliseconds.name)} are read as Weka reads them, as milliseconds "
+        f"since 1970. To keep them as text, name the column in {CATEGORICAL}."
+    )
+    return _inferred(milliseconds, "numbers")[0], [note]
+
+
 def _inferred(distinct: Distinct, kind: Kind | None) -> Noted:
     source = distinct.source
     known = distinct.map(lambda cell: None if source.markers.match(cell, numeric=True) else cell)
@@ -58,7 +68,7 @@ def _inferred(distinct: Distinct, kind: Kind | None) -> Noted:
         return _without_markers(numeric[0], source), numeric[1]
     doubts = _doubts(known, kind)
     column, notes = _categories(distinct)
-    return column, [*doubts, *notes, *spelling_notes(column, markers=not source.markers.given)]
+    return column, [*doubts, *notes, *([] if source.markers.given else marker_notes(column))]
 
 
 def read_ignored(source: Source, name: str, kind: Kind | None = None) -> Column:
@@ -117,7 +127,7 @@ def _without_markers(column: Column, source: Source) -> Column:
 
 
 def _written_numbers(distinct: Distinct) -> Noted | None:
-    texts = list(distinct.counts)
+    texts = [text for text in distinct.values if text is not None]
     if (found := numerals_of(distinct.name, texts, distinct.source, distinct.blame)) is None:
         return None
     numerals, notes = np.array(found[0], dtype=object), found[1]
@@ -126,8 +136,9 @@ def _written_numbers(distinct: Distinct) -> Noted | None:
         distinct.each(lambda text: number_of(numeral_of[text]))  # refuses one past the limits
     numerals = numerals.astype("S")
     first, ranks = rank(numerals)
-    codes = distinct.coded(dict(zip(texts, ranks.tolist(), strict=True)))
-    column = Column(distinct.name, Numbers(numerals.take(first)), codes)
+    codes = np.full(len(distinct.values), MISSING)  # by place: a Numeral equals text that it is not
+    codes[[text is not None for text in distinct.values]] = ranks
+    column = Column(distinct.name, Numbers(numerals.take(first)), codes[distinct.codes])
     return column, notes + _code_notes(distinct.name, numerals)
 
 

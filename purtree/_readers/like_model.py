@@ -96,7 +96,8 @@ def _renamed(source: Source, wanted: Iterable[str]) -> Source:
         source,
         names=names,
         categories={new.get(name, name): values for name, values in source.categories.items()},
-        notes=(*source.notes, *[note] * bool(new)),
+        dates={new.get(name, name): convert for name, convert in source.dates.items()},
+        notes=(*source.notes, note) if new else source.notes,
     )
 
 

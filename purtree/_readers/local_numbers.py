@@ -17,6 +17,10 @@ _LOOK_ALIKES = str.maketrans(
 )
 
 
+class Numeral(str):
+    """A number that a workbook stored as one. No decimal mark or grouping applies to it."""
+
+
 class Reading(NamedTuple):
     numeral: str  # as `parse_decimal` reads it
     unit: str
@@ -24,6 +28,8 @@ class Reading(NamedTuple):
 
 def tidy(text: str) -> str:
     """`text` without the differences that nobody can see."""
+    if isinstance(text, Numeral):
+        return text
     return unicodedata.normalize("NFC", text.strip().strip(_UNPRINTED).strip())
 
 
@@ -46,7 +52,7 @@ def reading(text: str, mark: str) -> Reading | None:
     """
     if len(text) > 2 * MAX_DIGITS:  # too long to match quickly, and to be accepted
         return None if text.strip("0123456789+-.eE") else Reading(text, "")
-    if mark == "." and DECIMAL.fullmatch(text):
+    if (mark == "." or isinstance(text, Numeral)) and DECIMAL.fullmatch(text):
         return Reading(text, "")
     text = text.translate(_LOOK_ALIKES)
     if text[:1] + text[-1:] == "()" and not text[1:-1].isdigit():  # an accountant's minus

@@ -10,7 +10,13 @@ import numpy as np
 
 from purtree._errors import PurtreeError, quoted
 from purtree._readers.build_table import Names, build, names_in
-from purtree._readers.frames import Categories, frame_columns, is_frame_like, series_cells
+from purtree._readers.frames import (
+    Categories,
+    frame_columns,
+    is_frame_like,
+    saved_index,
+    series_cells,
+)
 from purtree._readers.sources import Source, refuse_duplicates, refuse_width
 from purtree._table.arrays import by_column
 from purtree._table.cells import Cells, markers
@@ -41,6 +47,15 @@ def table(
         raise PurtreeError("The table is empty: it has no rows.")
     if isinstance(data, Table):
         target, ignore, weight = _kept_roles(data, target, names_in(ignore), weight)
+    # A tuple is the name of a column under a MultiIndex.
+    target, weight, ignore, categorical = (
+        str(given) if isinstance(given, tuple) and str(given) in source.columns else given
+        for given in (target, weight, ignore, categorical)
+    )
+    ignore, categorical = names_in(ignore), names_in(categorical)
+    if is_frame_like(data):
+        named = [role for role in (target, weight, *ignore, *categorical) if isinstance(role, str)]
+        source = _without_index(source, saved_index(data), named)
     source, weight = with_values(source, "weight", weight)
     source, target = with_values(source, "y", target)
     built = build(source, target, ignore, categorical, weight)
@@ -54,7 +69,27 @@ def cells_by_column(data: object) -> dict[str, Cells]:
     return {
         name: list(map(cells.cell, range(len(cells.codes)))) if isinstance(cells, Column) else cells
         for name, cells in _source(data).columns.items()
+        if not _is_unnamed_index(name)
     }
+
+
+def _without_index(source: Source, index: list[str], named: list[str]) -> Source:
+    """A frame's saved index is no column, unless the call names it."""
+    kept = {
+        name: cells
+        for name, cells in source.columns.items()
+        if name in named or not (name in index or _is_unnamed_index(name))
+    }
+    notes = tuple(
+        f"Column {quoted(name)} is the frame's saved index, and is left out."
+        for name in source.names
+        if name not in kept and not _is_unnamed_index(name)
+    )
+    return attrs.evolve(source, names=list(kept), cells=list(kept.values()), notes=notes)
+
+
+def _is_unnamed_index(name: str) -> bool:
+    return name.startswith("__index_level_")
 
 
 def _kept_roles(old: Table, target: Any, ignore: list[str], weight: Any) -> tuple[Any, Names, Any]:

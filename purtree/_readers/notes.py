@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 import numpy as np
 from toolz import groupby
@@ -34,6 +34,7 @@ _RANGE = (
 )
 _QUANTITY = r"(?:[A-Z]{3} |[$€£¥])?[+-]?\d[\d.,/ ]*+[^\d]{0,12}"
 _SHEET_ERROR = r"#N/A|#NV|#[A-Z/0]{3,}[!?]"
+_INVISIBLE = "[\0\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 _ID_NAME = r"(?i:(?:.*[ _.-])?(?:id|key)|id[ _].*|no\.?|nr|#|index|row|unnamed.*)|.*[a-z]I[dD]"
 
 
@@ -92,15 +93,22 @@ def category_notes(name: str, numbers: int, words: Sequence[Label], rows: int) -
         )
 
 
-def spelling_notes(column: Column, *, markers: bool) -> Iterator[str]:
-    """Notes on categories spelled nearly alike, or, with `markers`, as missing values often are."""
-    texts = [value for value in column.labels() if isinstance(value, str)]
-    if markers and (found := [text for text in texts if text.lower() in MISSING_AMONG_NUMBERS]):
-        yield (
-            f"In column {quoted(column.name)}, {quoted(found[0])} is a category. "
-            f"If it means missing, name it in {MISSING_VALUES}."
-        )
-    groups = groupby(_skeleton, texts if len(texts) <= _SAMPLE else [])
+def marker_notes(column: Column) -> list[str]:
+    """A note on a category that is spelled as missing values often are."""
+    found = [
+        text
+        for text in map(str, column.labels())
+        if text.lower() in MISSING_AMONG_NUMBERS or re.fullmatch(_SHEET_ERROR, text)
+    ]
+    return [
+        f"In column {quoted(column.name)}, {quoted(text)} is a category. "
+        f"If it means missing, name it in {MISSING_VALUES}."
+        for text in found[:1]
+    ]
+
+
+def _spelling_notes(column: Column) -> Iterator[str]:
+    groups = groupby(_skeleton, () if column.numeric else column.labels())
     if alike := next((group for key, group in groups.items() if key and len(group) > 1), None):
         yield (
             f"In column {quoted(column.name)}, {quoted(alike[0])} and {quoted(alike[1])} are "
@@ -108,8 +116,28 @@ def spelling_notes(column: Column, *, markers: bool) -> Iterator[str]:
         )
 
 
-def _skeleton(text: str) -> str:
-    return " ".join(normalize("NFKC", text).replace("’", "'").split()).strip(".,;'")
+def _skeleton(value: Label) -> str:
+    """What is left of a value once it is printed and read without care."""
+    text = re.sub(_INVISIBLE, "", normalize("NFKC", str(value))).replace("’", "'")
+    return " ".join(text.split()).strip(".,;'")
+
+
+def unsplit_note(table: Table) -> str | None:
+    """For a file that gave one column, the separator that all its lines hold, if there is one."""
+    if not table.source or len(table.columns) > 1:
+        return None
+    lines = [table.target.name, *map(str, table.target.labels())]
+    for mark in dict.fromkeys(lines[0]):
+        if mark.isalnum() or category(mark) in ("Mn", "Mc", "Cf", "Ps", "Pe") or mark in "'\"":
+            continue
+        counts = {line.count(mark) for line in lines}
+        joins_words = mark in "_-." and (len(counts) > 1 or counts == {1})
+        if 0 not in counts and not joins_words:
+            return (
+                f"{table.source} gives one column, but every line holds {quoted(mark)}. If that "
+                "parts the cells, name it with delimiter= (--delimiter), or split them by commas."
+            )
+    return None
 
 
 def _whole(values: Numbers) -> bool:
@@ -131,6 +159,8 @@ def _looks_like_id(column: Column, *, alone: bool) -> bool:
 
 def table_notes(table: Table) -> Iterator[str]:
     """What a person should know before growing a tree from `table`."""
+    for column in (table.target, *table.features):
+        yield from _spelling_notes(column)
     for column in table.features:
         if _looks_like_id(column, alone=len(table.features) == 1):
             yield (
@@ -141,6 +171,7 @@ def table_notes(table: Table) -> Iterator[str]:
             yield f"Column {quoted(column.name)} has no values."
     if not table.features:
         yield f"There is no column to split on: the target is {quoted(table.target.name)}."
+        yield from filter(None, [unsplit_note(table)])
     if len(table.target.values) > 10 and continuous_target_note(table):
         yield _mild_note(table)
 

@@ -1,7 +1,7 @@
 """Cells as they came, from memory or a file, before anything is decided about them."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from purtree._table.cells import Cells, Locate, Markers
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 
+MAX_BYTES = 10**9
 MAX_COLUMNS = 100_000
 
 
@@ -31,8 +32,8 @@ class Source:
     """Named columns of equal length. A file's cells are text, as str or as ASCII bytes.
 
     `categories` names the columns that the source itself calls categorical, each with its declared
-    values or None, and `numeric` those that it calls numeric. `style` is None for data from
-    memory, whose text is taken as it is.
+    values or None, and `numeric` those that it calls numeric. `dates` has the way to turn each
+    column of dates into numerals. `style` is None for data from memory, taken as it is.
     """
 
     names: Sequence[str]
@@ -42,6 +43,7 @@ class Source:
     lines: Array | None = None
     categories: Mapping[str, tuple[Label, ...] | None] = field(factory=dict)
     numeric: frozenset[str] = frozenset()
+    dates: Mapping[str, Callable[[str], str]] = field(factory=dict)
     unnamed: tuple[str, ...] = ()  # the names given to columns that had none
     style: Style | None = None
     markers: Markers = field(factory=Markers)
@@ -92,6 +94,11 @@ def texts_of(cells: Cells) -> list[str]:
     return [tidy(cell.decode() if isinstance(cell, bytes) else cell or "") for cell in cells]
 
 
+def refuse_size(title: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise PurtreeError(f"{title} is over the limit of {MAX_BYTES:,} bytes. Keep fewer rows.")
+
+
 def refuse_width(title: str, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise PurtreeError(
@@ -101,12 +108,12 @@ def refuse_width(title: str, columns: int) -> None:
 
 
 def refuse_duplicates(
-    title: str, names: Sequence[str], among: Collection[str] | None = None
+    title: str, names: Sequence[str], among: Collection[str] | None = None, cure: str = ""
 ) -> None:
     for name, count in Counter(names).items():
         if count > 1 and (among is None or name in among):
             first, second, *_ = (i for i, other in enumerate(names, 1) if other == name)
             raise PurtreeError(
                 f"{title} has a duplicate column name: columns {first} and {second} are both "
-                f"{quoted(name)}. Rename one of them."
+                f"{quoted(name)}. Rename one of them{cure}."
             )

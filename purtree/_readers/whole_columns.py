@@ -4,8 +4,10 @@ import re
 from decimal import Decimal
 
 import numpy as np
+from attrs import evolve
 
-from purtree._readers.sources import Source
+from purtree._readers.local_numbers import Numeral
+from purtree._readers.sources import Source, Style
 from purtree._table.arrays import Array, Mask, objects
 from purtree._table.cells import Cells, is_number_array, refuse_infinity
 from purtree._table.columns import MISSING, Column, from_array
@@ -34,6 +36,8 @@ def uniform_numbers(name: str, cells: Cells, source: Source) -> tuple[Column, Ar
     kinds = set(map(type, items))
     if kinds == {str}:
         return _from_text(name, objects(items), source)
+    if Numeral in kinds and not re.search("[.,]", "".join(c for c in items if type(c) is str)):
+        return _from_text(name, objects(items), evolve(source, style=Style(decimal=".")))
     if len(kinds) == 1 and issubclass(next(iter(kinds)), np.number):
         return uniform_numbers(name, np.array(items), source)
     if kinds <= {int, float, type(None)} and (column := _from_python(name, items, kinds)):

@@ -4,7 +4,6 @@ import csv
 import io
 import subprocess
 import sys
-from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -13,9 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
+from purtree._cli import main
 from purtree._readers.files import FileOptions
 from purtree._readers.like_model import read_following, read_rows
 from purtree._tree.predict_many import Inputs
+from tests.peers import j48
 from tests.strategies import AWKWARD_TEXTS
 
 CLEAN = "city,price,ok\nKöln,1234.5,yes\nParis,2.25,no\nKöln,8,no\n"
@@ -75,6 +76,12 @@ def test_a_path_an_open_file_and_standard_input(tmp_path, monkeypatch):
         "Flats, March 2024\n\n" + CLEAN,
         "# Exported: today\n# By: a, b, c, d\n" + CLEAN,
         "Place,,Result\n" + CLEAN,
+        CLEAN.replace("ok\n", "ok\n----,-----,--\n"),
+        CLEAN.replace("ok\n", "ok\n==== ===== ==\n").replace(",", "  "),
+        "-------------\n" + CLEAN.replace("ok\n", "ok\n-------------\n") + "-------------\n",
+        CLEAN.replace("ok\n", "ok\n-----+-------+---\n").replace(",", " | "),
+        "+--+---+\n|city|price|ok|\n+==+===+\n|Köln|1234.5|yes|\n|Paris|2.25|no|\n|Köln|8|no|\n+---+",
+        "┌───┐\n│city│price│ok│\n├───┤\n│Köln│1234.5│yes│\n│Paris│2.25│no│\n│Köln│8│no│\n└───┘",
         f"```csv\n{CLEAN}```\n",
         "Flats\n| city | price | ok |\n|:--|--:|-|\n|Köln|1234.5|yes|\nParis|2.25|no\n|Köln|8|no|",
     ],
@@ -238,9 +245,51 @@ def test_an_unnamed_column_is_ignored_with_a_note():
     ]
 
 
+@pytest.mark.parametrize("delimiter", " ,\t")
+def test_a_header_one_name_short_means_row_names(delimiter):
+    table = read('"x" "y"\n"1" 5 "a"\n"2" 6 "b"\n'.replace(" ", delimiter))
+    assert cells(table) == {"unnamed 1": [1, 2], "x": [5, 6], "y": ["a", "b"]}
+    assert ([c.name for c in table.features], "one name short" in table.notes[0]) == (["x"], True)
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("'x','y'\n'p','a'\n", "quotes"),
+        ("q1,q2\nSky?,Ride?\n" + "wet,no\nclear,yes\n" * 3, "second line of header"),
+        ("x,y\n#REF!,a\np,b\n", "'#REF!' is a category"),
+        ("x,y\nre\u00add,a\nred,b\n", "spell them alike"),
+        ("x:y\np:a\n", "--delimiter"),
+    ],
+)
+def test_a_doubtful_file_gets_a_note(content, note):
+    assert note in " ".join(read(content).notes)
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "message"),
+    [
+        *[(f"x{m}y\np{m}a\nq{m}b\n", 2, f"holds {m!r}") for m in "~:^/，\x01"],
+        ('"x,y"\n"p,a"\n"q,b"\n', 2, "holds ','"),
+        ("sky  ride\nlight rain  no\nclear  yes\n", 2, "holds ' '"),
+        ("y\nvery good\nnot bad\n", 0, "The target is 'y'"),
+        ("will_play\ndo_play\ndo_not\n", 0, "The target is 'will_play'"),
+        (CLEAN, 0, "The target is 'ok'"),
+    ],
+)
+def test_grow_names_its_target_or_the_separator_that_was_missed(
+    content, status, message, monkeypatch, capsys
+):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(content))
+    assert main(["grow", "-"]) == status
+    assert message in capsys.readouterr().err
+
+
 def test_data_that_resembles_a_total_or_the_header_stays():
     assert len(read("a,b\na,b\na,c\n")) == 2
     assert len(read("eclipse,y\npartial,1\nannular,2\ntotal,7\n")) == 3
+    assert len(read("a,b\n--,--\n---,+\n")) == 2
+    assert cells(read('a,b\n"p\n-----\nq",r\n'))["a"] == ["p\n-----\nq"]
 
 
 @pytest.mark.parametrize(
@@ -250,7 +299,7 @@ def test_data_that_resembles_a_total_or_the_header_stays():
         (" \n,,\n", {}, "is empty"),
         ("x,y\n", {}, "header but no rows"),
         ("x,z,y\n1,2,a\n\n3,b\n", {}, r"row 2 \(line 4\) has 2 cells, but the header has 3"),
-        ("x,y\np,q,a\nr,s,b\n", {}, "row 1 .* has 3 cells, but the header has 2"),
+        ("x,y\np,q,a\np,s,b\n", {}, "row 1 .* has 3 cells, but the header has 2"),
         ("x,x,y\n1,2,a\n", {}, "columns 1 and 2 are both 'x'"),
         (CLEAN, {"target": "prize"}, "Did you mean 'price'"),
         ("5.1,3.5,a\n4.9,3.0,b\n", {}, "--header-line"),
@@ -272,6 +321,13 @@ def test_data_that_resembles_a_total_or_the_header_stays():
         (b"\x1f\x8b\x08", {}, "compressed"),
         (b"PK\x03\x04", {}, "workbook"),
         ('[{"x": 1}]', {}, "JSON"),
+        ("% a table\n\\begin{tabular}{ll}\nx & y \\\\\n", {}, "LaTeX"),
+        ("x\ty\ncontinuous\tp q\n\tclass\n1\tp\n", {}, "Orange"),
+        ("x\ty\nd\td\n\tclass\nu\tp\n", {}, "Orange"),
+        ("+1 1:0.5 2:3\n-1 1:0.7 2:4\n", {}, "LIBSVM"),
+        (b"$FL2@(#) SPSS", {}, "SPSS"),
+        ("yes,no,yes\nno,no,yes\nyes,yes,no\n", {}, "--header-line"),
+        (CLEAN, {"header_line": 10**30}, "nothing on line"),
     ],
 )
 def test_bad_files_are_named(content, options, message):
@@ -299,6 +355,16 @@ def test_limits_on_a_cell(within, beyond, message):
 def test_the_limit_on_columns():
     with pytest.raises(pt.PurtreeError, match="limit is 100,000"):
         read("x," * 100_000 + "y\n")
+
+
+def test_the_limit_on_size_stops_a_stream_with_no_end(monkeypatch):
+    class Endless(io.RawIOBase):
+        def read(self, size):
+            return b"p,a\n" * 100
+
+    monkeypatch.setattr("purtree._readers.sources.MAX_BYTES", 10_000)
+    with pytest.raises(pt.PurtreeError, match="limit of 10,000 bytes"):
+        pt.read(Endless())
 
 
 ARFF = """% a comment
@@ -331,11 +397,44 @@ def test_arff_declares_its_categories():
         (ARFF + "{7 1}", "indexes from 0 to 2"),
         (ARFF.replace("REAL", "relational"), "'relational', which is not read"),
         (ARFF.replace("@data", ""), "no @data"),
+        (ARFF.replace("REAL", "date yyyy-MM") + "2024-13,sunny,0", "line 7.*'2024-13'.*date"),
     ],
 )
 def test_bad_arff_is_named(content, message):
     with pytest.raises(pt.PurtreeError, match=message):
         read(content)
+
+
+def test_arff_spaces_and_escapes_are_wekas(tmp_path):
+    typed = ["a\u3000b", "\u00a0c", r"'d\101\477'", r"'e\a\b\vf'", r"'g\u0041\%\\'"]
+    rows = "".join(f"{value},{i % 2}\n" * 2 for i, value in enumerate(typed))
+    path = tmp_path / "t.arff"
+    head = f"@relation r\n@attribute x {{{','.join(typed)}}}\n@attribute y {{0,1}}\n@data\n"
+    path.write_text(head + rows, encoding="utf-8")
+    wekas = ("a\u3000b", "\u00a0c", "dA'7", "e\a\b\vf", "gu0041%\\")  # as Weka 3.6.14 prints them
+    assert pt.read(path).features[0].values == wekas
+    assert (
+        tuple(
+            cells(read(head.replace(head.split("\n")[1], "@attribute x string") + rows))["x"][::2]
+        )
+        == wekas
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "early", "late"),
+    [
+        ("dd.MM.yyyyZ", "31.01.2024+0000", "01.02.2024+0000"),
+        ("yyMMdd'T'HH:mm:ss.SSSZ", "991231T23:59:59.250+0100", "000101T00:00:00.000+0100"),
+        ("d MMM h a Z", "9 Mar 1 PM -0500", "10 Mar 1 AM -0500"),
+    ],
+)
+def test_an_arff_date_is_the_number_that_weka_splits_on(pattern, early, late, tmp_path):
+    path = tmp_path / "t.arff"
+    head = f'@relation r\n@attribute d date "{pattern}"\n@attribute y {{p,q}}\n@data\n'
+    path.write_text(head + f'"{early}",p\n"{late}",q\n' * 3)
+    assert cells(pt.read(path, categorical="d"))["d"][:2] == [early, late]
+    assert j48(path)[0] == f"d <= {cells(pt.read(path))['d'][0]}: p (3.0)"
 
 
 @pytest.mark.skipif(not WEKA.is_dir(), reason="needs the samples in Debian's weka package")
@@ -348,26 +447,6 @@ def test_all_of_wekas_samples_are_read():
         columns = sum(line.startswith("@attribute") for line in lines)
         table = pt.read(path)
         assert (len(table), len(table.columns)) == (len(rows), columns), path.name
-
-
-def test_excel():
-    pytest.importorskip("python_calamine")
-    book = pytest.importorskip("openpyxl").Workbook()
-    flats, other = book.create_sheet("flats"), book.create_sheet("other")
-    for row in [["Flats"], [], *rows_of(CELLS, lambda cell: cell)]:
-        flats.append([None, *row])
-    for row in [["day", "x", "y"], [date(2024, 1, 31), 1.234, True]]:
-        other.append(row)
-    book.save(saved := io.BytesIO())
-    table = read(saved.getvalue())
-    assert (cells(table), "--sheet" in table.notes[0]) == (CELLS, True)
-    assert cells(read(saved.getvalue(), sheet="other")) == {
-        "day": ["2024-01-31"],
-        "x": [Decimal("1.234")],
-        "y": ["TRUE"],
-    }
-    with pytest.raises(pt.PurtreeError, match="Did you mean 'flats'"):
-        read(saved.getvalue(), sheet="flat")
 
 
 def test_a_clean_file_loads_no_heavy_library():

@@ -190,6 +190,8 @@ def test_a_slip_among_numbers_is_refused_and_each_cure_works(values, word):
         (["5 kg", "7 kg"], "amounts"),
         (["01234", "90210"], "leading zero"),
         (["Weak", "Weak."], "spell them alike"),
+        ([True, "True"], "spell them alike"),
+        (["red", "red\u200b"], "spell them alike"),
         (["red", "NA"], "'NA' is a category"),
         (list("abcde"), "row id"),
         ([None, None], "no values"),
@@ -302,3 +304,32 @@ def test_pandas_particulars():
     assert cells(feature(pd.Series([0.1, None], dtype="float32")), "x") == [0.1, None]
     with pytest.raises(pt.PurtreeError, match="duplicate"):
         pt.table(pd.DataFrame([[1, 2]], columns=["x", "x"]))
+
+
+def test_categories_of_float32_are_not_widened():
+    pd, pa = map(pytest.importorskip, ["pandas", "pyarrow"])
+    values = np.array([0.3, 0.1], dtype=np.float32)
+    coded = pa.array(values).dictionary_encode()
+    for series in (
+        pd.Categorical(values),
+        coded,
+        pd.Series(coded, dtype=pd.ArrowDtype(coded.type)),
+    ):
+        table = feature(series)
+        assert (cells(table, "x"), table.features[0].values) == ([0.3, 0.1], (0.1, 0.3))
+
+
+@pytest.mark.parametrize("name", [None, "id"])
+def test_a_saved_index_is_no_column_unless_it_is_named(name):
+    pd, pa = map(pytest.importorskip, ["pandas", "pyarrow"])
+    frame = pd.DataFrame({"x": list("pqp"), "y": list("aba")}, pd.Index([7, 2, 4], name=name))
+    saved = pa.Table.from_pandas(frame)
+    assert pt.table(saved) == pt.table(frame)
+    assert pt.table(saved, saved.column_names[-1]).target.labels() == (2, 4, 7)
+
+
+def test_a_tuple_names_a_column_of_a_multiindex():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({("out", "y"): ["a", "b"], ("in", "p"): [1, 2], ("in", "q"): [3, 4]})
+    table = pt.table(frame, ("out", "y"), ignore=("in", "q"))
+    assert ([c.name for c in table.features], table.target.values) == (["('in', 'p')"], ("a", "b"))
