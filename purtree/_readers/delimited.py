@@ -12,7 +12,7 @@ from itertools import islice
 import numpy as np
 
 from purtree._errors import PurtreeError, listed, quoted
-from purtree._readers.header import HEAD, Record
+from purtree._readers.header import HEAD, RULE_MARKS, Record
 from purtree._readers.whole_columns import MAX_WIDTH
 from purtree._table.arrays import Array, objects
 
@@ -22,10 +22,10 @@ _DELIMITERS = ("\t", ",", ";", "|")
 _WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": SPACES}
 _OPTION = "delimiter= (--delimiter)"
 _RULE = re.compile(r"(?m)^(?=.*\|)(?=.*--)[ |:+-]+$")
-_BORDER = re.compile(r"(?m)^(?=.*[-=─━═]{3})[-=+|: ─-╿]{5,}$")  # of a table that a program drew
+_BORDER = re.compile(rf"(?m)^(?=.*[{RULE_MARKS}]{{3}})[{RULE_MARKS}+|: ─-╿]{{5,}}$")
 _OTHER_FORMATS = {
     "JSON, XML or HTML": r'\s*(?:\[\s*[{\[]|\{\s*"|<(?:\?xml|!DOCTYPE|!doctype|html|table))',
-    "LaTeX": r"(?:\s|%.*+)*+\\(?:begin|documentclass)\b",
+    "LaTeX": r"(?:[^,;\t\n]*\n){0,30}? *\\begin\{|.* & .*\\\\(?: *\\\w+)? *\n|\s*\\documentclass",
     "RTF": r"\{\\rtf",
     "SQL": r"(?i)(?:\s|--.*+)*+(?:create table|insert into) \S+ ?(?:\(|values)",
     "LIBSVM's format": r"(?:[+-]?[\d.]+(?: \d+:[-+.\deE]+)+ *\n){2}",

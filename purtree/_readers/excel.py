@@ -91,10 +91,10 @@ def _sheet(name: str, book: Any, title: str, part: Path | None, notes: list[str]
         _refuse_extent(name, sheet.end, filled)
         if filled < sheet.height * sheet.width:
             faults = [_UNSEEN]
-    rows = [
-        [cell.strip() if type(cell) is str else _text(cell) for cell in row]
-        for row in sheet.to_python(skip_empty_area=False)
-    ]
+    grid = sheet.to_python(skip_empty_area=False)
+    rows = [row if row.count("") == len(row) else list(map(_text, row)) for row in grid]
+    while rows and not any(rows[-1]):  # a stray space may lie a million rows down
+        rows.pop()
     merged = sorted(sheet.merged_cell_ranges or ())
     for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
@@ -109,6 +109,8 @@ def _sheet(name: str, book: Any, title: str, part: Path | None, notes: list[str]
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):

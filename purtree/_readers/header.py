@@ -20,7 +20,7 @@ Record: TypeAlias = tuple[int, list[str]]  # a line's number, and its cells
 
 HEAD = 100  # records are enough to find the delimiter and the header
 _OPTION = "header_line= (--header-line)"
-_RULE = r"(?=.*[-=_─]{3})[-=_─:+ ]+"  # a row of - or -- may mean missing values
+RULE_MARKS = "-=_~–—─━═"
 _TOTAL = r"(?i)(?:grand )?totals?:?|sum(?:me)?:?|gesamt:?|合计|合計|итого:?"
 
 
@@ -70,7 +70,7 @@ def _header(head: Sequence[Record], index: int, notes: list[str]) -> Header:
     """The header at `index`, with any rule under it, and an unnamed column for row names."""
     names = [str(tidy(cell)) for cell in head[index][1]]
     line, under = head[index + 1] if index + 1 < len(head) else (0, [])
-    if len(names) > 1 and re.fullmatch(_RULE, " ".join(under)):
+    if _underlines(under, names):
         index, notes = index + 1, [*notes, f"Line {line} is a rule, and is skipped."]
     rows = [cells for _, cells in head[index + 1 :] if any(cells)]
     longer = {len(cells) for cells in rows} == {len(names) + 1} and any(row[-1] for row in rows)
@@ -78,6 +78,14 @@ def _header(head: Sequence[Record], index: int, notes: list[str]) -> Header:
         names = ["", *names]
         notes = [*notes, "The header is one name short, so each row begins with its own name."]
     return Header(names, index + 1, tuple(notes))
+
+
+def _underlines(cells: list[str], names: list[str]) -> bool:
+    """Whether `cells` are a rule. A row of - or -- may instead be missing values."""
+    if not any(cells) or "".join(cells).strip(RULE_MARKS + ":+ "):
+        return False
+    long = any(len(cell.strip(":+")) > 2 for cell in cells)
+    return long or all(len(c.strip(":+")) >= len(n) for c, n in zip(cells, names, strict=False))
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -137,11 +145,11 @@ def _doubts(place: str, cells: list[str], below: Sequence[list[str]]) -> Iterato
     if all(re.fullmatch(r"\W*['‘“].*['’”]\W*", cell) for cell in cells if cell):
         yield f'The quotes in {listed(cells, 2)} are kept as text. Only " quotes a cell.'
     columns = _beneath(below[0], below[1:]) if below else []
-    unlike = [
-        cell not in column and len(column) > 2 * len(set(column)) > 0 and not is_number(cell)
+    gapped = not all(cells[1 : _extent(cells)])  # as a heading over a group leaves it
+    if len(columns) > 1 and all(
+        not (cell in column or is_number(cell)) and (gapped or len(column) > 2 * len(set(column)))
         for cell, column in columns
-    ]
-    if len(unlike) > 1 and all(unlike):
+    ):
         yield (
             f"The first row, {listed(below[0], 3)}, is unlike the rest. If it is a second line of "
             f"header, remove it, or name its line with {_OPTION}."

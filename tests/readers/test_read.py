@@ -257,6 +257,8 @@ def test_a_header_one_name_short_means_row_names(delimiter):
     [
         ("'x','y'\n'p','a'\n", "quotes"),
         ("q1,q2\nSky?,Ride?\n" + "wet,no\nclear,yes\n" * 3, "second line of header"),
+        ("Sky,,Target\nsun,wind,ride\nhigh,low,no\n", "second line of header"),
+        ("x   y\n--  --\np   a\n", "Line 2 is a rule"),
         ("x,y\n#REF!,a\np,b\n", "'#REF!' is a category"),
         ("x,y\nre\u00add,a\nred,b\n", "spell them alike"),
         ("x:y\np:a\n", "--delimiter"),
@@ -288,7 +290,7 @@ def test_grow_names_its_target_or_the_separator_that_was_missed(
 def test_data_that_resembles_a_total_or_the_header_stays():
     assert len(read("a,b\na,b\na,c\n")) == 2
     assert len(read("eclipse,y\npartial,1\nannular,2\ntotal,7\n")) == 3
-    assert len(read("a,b\n--,--\n---,+\n")) == 2
+    assert len(read("sky,ride\n--,--\n---,+\n")) == 2
     assert cells(read('a,b\n"p\n-----\nq",r\n'))["a"] == ["p\n-----\nq"]
 
 
