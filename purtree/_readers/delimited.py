@@ -30,7 +30,8 @@ _OTHER_FORMATS = {
     "SQL": r"(?i)(?:\s|--.*+)*+(?:create table|insert into) \S+ ?(?:\(|values)",
     "LIBSVM's format": r"(?:[+-]?[\d.]+(?: \d+:[-+.\deE]+)+ *\n){2}",
     "Orange's format, with three lines of header": (
-        r".*\n(?=.*\b(?:discrete|continuous)\b|.*\n.*(?:class|meta))(?=.*\b(?:discrete|continuous|[dc])\b)"
+        r".*\n(?=.*\b(?:discrete|continuous)\b|.*\n.*(?:class|meta))"
+        r"(?=.*\b(?:discrete|continuous|[dc])\b)"
         r".*\n(?=\t|.*\t[\t\n])(?:[\t ]|(?:class|meta|ignore|weight|[cmiw])\b)*\n"
     ),
 }

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from io import RawIOBase
 from itertools import islice
 from typing import IO, Any, TypeAlias
 
@@ -164,11 +163,11 @@ def _contents(file: File) -> tuple[str, bytes | str]:
 
 
 def _read_all(name: str, file: IO[Any]) -> Any:
-    """A stream may have no end. A terminal's comes only once, with a short read."""
-    chunks = [file.read(_CHUNK)]
-    while len(chunks[-1]) == _CHUNK or (chunks[-1] and isinstance(file, RawIOBase)):
+    """In pieces, since a stream may have no end. A terminal gives its end only once."""
+    chunks, size = [file.read(_CHUNK)], 0
+    while chunks[-1] and not (hasattr(file, "isatty") and file.isatty()):
+        refuse_size(name, size := size + len(chunks[-1]))
         chunks.append(file.read(_CHUNK))
-        refuse_size(name, sum(map(len, chunks)))
     return chunks[0][:0].join(chunks)
 
 

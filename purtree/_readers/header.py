@@ -142,7 +142,7 @@ def _heads(cells: list[str], below: Sequence[list[str]], set_apart: bool) -> boo
 
 def _doubts(place: str, cells: list[str], below: Sequence[list[str]]) -> Iterator[str]:
     yield from _data_doubts(place, cells, below)
-    if all(re.fullmatch(r"\W*['‘“].*['’”]\W*", cell) for cell in cells if cell):
+    if all(re.fullmatch(r"[(\[]*['‘“].*['’”][)\]]*", cell) for cell in cells if cell):
         yield f'The quotes in {listed(cells, 2)} are kept as text. Only " quotes a cell.'
     columns = _beneath(below[0], below[1:]) if below else []
     gapped = not all(cells[1 : _extent(cells)])  # as a heading over a group leaves it

@@ -244,6 +244,6 @@ def test_a_letter_that_no_font_has_is_a_note(purtree, monkeypatch):
     compiler = typst.Compiler(ignore_system_fonts=True)
     monkeypatch.setattr(typst, "Compiler", lambda: compiler)
     Path("t.csv").write_text("色,y\n1,a\n2,b\n", "utf-8")
-    status, _, err = purtree("grow t.csv -o tree.pdf")
+    status, _, err = purtree("grow t.csv --target y -o tree.pdf")
     assert (status, err.count("\n")) == (0, 1)
     assert err.startswith("purtree: note: No font on this computer has '色'")
