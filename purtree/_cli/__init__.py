@@ -1,7 +1,6 @@
 """The `purtree` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import io
-import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
@@ -11,7 +10,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from purtree import __version__
-from purtree._cli.console import say, warnings_as_notes
+from purtree._cli.console import say, send, warnings_as_notes
+from purtree._cli.overwriting import protect_inputs
 from purtree._errors import PurtreeError, quoted
 
 COMMANDS = {
@@ -34,6 +34,9 @@ bad input."""
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise PurtreeError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
+
+    def print_help(self, file: object = None) -> None:
+        send(sys.stdout, [self.format_help()])
 
 
 def _parser(wanted: str | None) -> ArgumentParser:
@@ -78,10 +81,11 @@ def _run(words: Sequence[str]) -> int:
     if unknown:
         raise PurtreeError(_stray(unknown[0], arguments))
     if arguments.version:
-        print("purtree", __version__)
+        send(sys.stdout, [f"purtree {__version__}\n"])
     elif arguments.command is None:
         parser.print_help()
     else:
+        protect_inputs(arguments)
         with warnings_as_notes():
             return int(arguments.run(arguments))
     return 0
@@ -93,17 +97,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        status = _run(sys.argv[1:] if argv is None else argv)
-        sys.stdout.flush()
+        return _run(sys.argv[1:] if argv is None else argv)
     except PurtreeError as error:
         say("error", str(error))
-        return 2
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         say("error", f"{error.filename or 'Standard output'}: {error.strerror}.")
-        return 2
+    except MemoryError:
+        say("error", "There is not enough memory. Try fewer rows, columns or trees.")
     except KeyboardInterrupt:
         return 130
-    return status
+    return 2

@@ -8,14 +8,16 @@ example:
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from purtree._claims.claims_files import report
 from purtree._cli.output import print_text
+from purtree._cli.overwriting import protect_inputs, tables_named_by
 from purtree._cli.table_flags import names
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("claims", metavar="CLAIMS.toml", nargs="+", help="files of claims")
+    parser.add_argument("files", metavar="CLAIMS.toml", nargs="+", help="files of claims")
     parser.add_argument(
         "--allow",
         metavar="KINDS",
@@ -27,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    reports = [report(path, allow=arguments.allow) for path in arguments.claims]
+    reports = [report(path, allow=arguments.allow) for path in arguments.files]
+    protect_inputs(arguments, tables_named_by(map(Path, arguments.files)))
     print_text("\n\n".join(text.rstrip("\n") for text, _ in reports))
     return 0 if all(passed for _, passed in reports) else 1

@@ -1,6 +1,8 @@
 """What `purtree grade` writes: the feedback on each answer, and the summary of a class."""
 
+import os
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import TypeAlias
 
@@ -19,6 +21,7 @@ _COLUMNS = (
     *("file", "name", "exercise", "result", "figures_right", "figures_asked", "tree"),
     *("first_fault", "notes"),
 )
+_NAME_BYTES = 230  # with its ending, a name must fit in the 255 that file systems allow
 
 Outcome: TypeAlias = Grade | PurtreeError
 
@@ -69,16 +72,29 @@ def _row(file: Path, outcome: Outcome) -> tuple[object, ...]:
     return *who, *marks, outcome.fault, " ".join(outcome.notes)
 
 
-def write_feedback(folder: Path, extension: str, outcomes: dict[Path, Outcome]) -> None:
+def feedback_files(folder: Path, extension: str, answers: Collection[Path]) -> dict[Path, Path]:
     """Each is named after its answer file, with that file's folder where names repeat."""
-    folder.mkdir(parents=True, exist_ok=True)
-    stems, taken = Counter(file.stem.casefold() for file in outcomes), Counter[str]()
-    for file, outcome in outcomes.items():
+    stems, taken = Counter(file.stem.casefold() for file in answers), Counter[str]()
+    files = {}
+    for file in answers:
         name = file.stem if stems[file.stem.casefold()] == 1 else f"{file.parent.name}-{file.stem}"
+        name = os.fsencode(name)[:_NAME_BYTES].decode(errors="ignore")
         taken[name.casefold()] += 1
-        again = f"-{taken[name.casefold()]}" * (taken[name.casefold()] > 1)
-        if isinstance(outcome, Grade):
-            feedback = outcome.feedback
-        else:
-            feedback = Document("Feedback", (paragraph(str(outcome)),))
-        save(folder / f"{name}-feedback{again}.{extension}", feedback)
+        again = f"-{times}" if (times := taken[name.casefold()]) > 1 else ""
+        files[file] = folder / f"{name}-feedback{again}.{extension}"
+    return files
+
+
+def write_feedback(file: Path, outcome: Outcome) -> bool:
+    """Whether it was written. A failure is reported, and does not stop the rest."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(outcome, Grade):
+        feedback = outcome.feedback
+    else:
+        feedback = Document("Feedback", (paragraph(str(outcome)),))
+    try:
+        save(file, feedback)
+    except PurtreeError as error:
+        say("error", str(error))
+        return False
+    return True

@@ -1,19 +1,45 @@
-"""Notes, errors and progress, all on standard error."""
+"""The standard streams: results on one, and notes, errors and progress on the other."""
 
+import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic
+from typing import TextIO
 
 from purtree._errors import visible
 
 _PATIENCE = 0.5  # seconds of work before a bar is worth showing
 
 
+def send(stream: TextIO | None, texts: Iterable[str]) -> None:
+    """Writes until the reader, such as `head`, has seen enough. The command then goes on."""
+    if stream is None:
+        return
+    try:
+        stream.writelines(map(_for_terminal, texts) if stream.isatty() else texts)
+        stream.flush()
+    except OSError as error:
+        with open(os.devnull, "wb") as nowhere:  # or Python would try again as it exits
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise
+
+
+def _for_terminal(text: str) -> str:
+    """SQL has no way to escape a control character, which a terminal would obey."""
+    shown = re.sub("[^\n\t]+", lambda found: visible(found[0]), text)
+    if shown != text:
+        say("note", "Control characters are spelled out here. A file or a pipe gets the real ones.")
+    return shown
+
+
 def say(kind: str, message: str) -> None:
-    lines = map(visible, message.split("\n"))
-    print(f"purtree: {kind}:", "\n".join(lines), file=sys.stderr)
+    lines = "\n".join(map(visible, message.split("\n")))
+    with suppress(OSError):  # there is nowhere left to report it
+        send(sys.stderr, [f"purtree: {kind}: {lines}\n"])
 
 
 def show_notes(notes: Iterable[str]) -> None:
@@ -39,7 +65,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     updates: list[Callable[[float], None]] = []
 
     def report(done: float) -> None:
-        if not updates and sys.stderr.isatty() and monotonic() - started > _PATIENCE:
+        if not updates and sys.stderr and sys.stderr.isatty() and monotonic() - started > _PATIENCE:
             from rich.console import Console
             from rich.progress import Progress
 

@@ -24,6 +24,7 @@ from purtree._teaching.exercises import Exercise, exercises
 from purtree._tree.recipe import is_regression
 
 SHEET_FORMATS = {"text": "txt", "markdown": "md", "html": "html", "latex": "tex", "pdf": "pdf"}
+MAX_COUNT = 10_000
 _SIDES = ("students", "teacher")
 
 
@@ -56,6 +57,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if (arguments.count or 0) > MAX_COUNT:
+        raise PurtreeError(f"--count can be at most {MAX_COUNT:,}, not {arguments.count:,}.")
     folder = Path(arguments.output)
     for side in _SIDES:
         if (folder / side).exists():  # its keys may be all that can mark work already handed out

@@ -10,12 +10,14 @@ examples:
   purtree grade loans.csv tree.txt --recipe cart      a typed tree, by a table of your own
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
 from purtree._cli.class_report import (
     Outcome,
+    feedback_files,
     note_shared,
     result_of,
     show,
@@ -25,6 +27,7 @@ from purtree._cli.class_report import (
 from purtree._cli.console import progress_bar
 from purtree._cli.exercise import SHEET_FORMATS
 from purtree._cli.model_flags import add_recipe_arguments, recipe_from
+from purtree._cli.overwriting import protect_inputs, tables_named_by
 from purtree._cli.table_flags import add_table_arguments, read_table
 from purtree._errors import PurtreeError, quoted
 from purtree._teaching.answer_files import Key, read_key, read_paper
@@ -63,36 +66,40 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    keys, files = _keys(arguments), _files(arguments)
+    keys, key_files = _keys(arguments)
+    files = _files(arguments)
     output = arguments.output and Path(arguments.output)
     wants_summary = bool(output) and output.suffix.lower() == ".csv"
     single = len(arguments.answers) == 1 and not Path(arguments.answers[0]).is_dir()
     if output and not (single or wants_summary):
         raise PurtreeError("The summary is CSV. End its name with .csv, and see --feedback.")
-    if output and output.resolve() in {Path(arguments.data).resolve(), *map(Path.resolve, files)}:
-        raise PurtreeError(f"{output} is an input. Write to another file.")
+    feedback = {}
+    if arguments.feedback:
+        feedback = feedback_files(Path(arguments.feedback), SHEET_FORMATS[arguments.format], files)
+    protect_inputs(arguments, [*key_files, *tables_named_by(key_files), *files], feedback.values())
 
     outcomes: dict[Path, Outcome] = {}
     with progress_bar("Marking") as report:
-        for file in files:
+        for file, folder in files.items():
             report(len(outcomes) / len(files))
-            outcomes[file] = _mark(keys, file, arguments.strict)
-    if arguments.feedback:
-        write_feedback(Path(arguments.feedback), SHEET_FORMATS[arguments.format], outcomes)
+            outcomes[file] = _mark(keys, file, None if single else folder, arguments.strict)
+    written = [write_feedback(place, outcomes[file]) for file, place in feedback.items()]
     if single and not wants_summary:
-        show(outcomes[files[0]], output)
+        show(outcomes[Path(arguments.answers[0])], output)
     else:
         summarise(outcomes, output)
         note_shared(keys, outcomes)
+    if not all(written):
+        return 2
     return 0 if all(result_of(outcome) == "right" for outcome in outcomes.values()) else 1
 
 
-def _keys(arguments: Namespace) -> dict[str, Key]:
-    """The teacher's keys, by the names of their exercises."""
+def _keys(arguments: Namespace) -> tuple[dict[str, Key], list[Path]]:
+    """The teacher's keys, by the names of their exercises, and the files that hold them."""
     source = Path(arguments.data)
     if not source.is_dir() and source.suffix.lower() != ".toml":
         recipe = recipe_from(arguments)
-        return {"": Key(recipe, read_table(arguments, regression=is_regression(recipe)))}
+        return {"": Key(recipe, read_table(arguments, regression=is_regression(recipe)))}, []
     _add_own_table(flags := ArgumentParser())
     for name, default in vars(flags.parse_args([])).items():
         if getattr(arguments, name) != default:
@@ -100,7 +107,8 @@ def _keys(arguments: Namespace) -> dict[str, Key]:
             raise PurtreeError(f"A key gives its own table and recipe. Leave out {flag}.")
     # Only the teacher's own folder is searched: answers may lie beside it, under any name.
     folder = source / "teacher" if (source / "teacher").is_dir() else source
-    keys = list(map(read_key, sorted(folder.glob("*key.toml")) if source.is_dir() else [source]))
+    files = sorted(folder.glob("*key.toml")) if source.is_dir() else [source]
+    keys = list(map(read_key, files))
     if not keys:
         raise PurtreeError(
             f"{source} has no keys such as 01-key.toml. Give first the folder that "
@@ -109,21 +117,36 @@ def _keys(arguments: Namespace) -> dict[str, Key]:
     for name, times in Counter(key.name for key in keys).items():
         if times > 1:
             raise PurtreeError(f"{source} has {times} keys for exercise {quoted(name)}. Keep one.")
-    return {key.name: key for key in keys}
+    return {key.name: key for key in keys}, files
 
 
-def _files(arguments: Namespace) -> list[Path]:
-    """Every file in a folder is reported on, but for hidden ones and the question sheets."""
-    files = []
+def _files(arguments: Namespace) -> dict[Path, Path]:
+    """Each answer, with the folder that it must stay in.
+
+    All that a folder holds is reported on, but for hidden files and the question sheets.
+    """
+    files = {}
     for path in map(Path, arguments.answers):
-        if not path.exists():
+        if not os.path.lexists(path):
             raise PurtreeError(f"There is no file or folder {path}.")
-        found = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else []
-        found = [file for file in found if not _is_aside(file.relative_to(path))]
-        if path.is_dir() and not found:
+        if not os.path.isdir(path):
+            files[path] = path.parent
+            continue
+        found = [file for file in path.rglob("*") if not _is_aside(file.relative_to(path))]
+        found = [file for file in found if not _is_searched(file, path)]
+        if not found:
             raise PurtreeError(f"{path} has no answer files.")
-        files += found or [path]
-    return list(dict.fromkeys(files))
+        files |= dict.fromkeys(sorted(found), path)
+    return files
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def _is_searched(path: Path, folder: Path) -> bool:
+    """Whether it is a folder whose own files are among the answers."""
+    return os.path.isdir(path) and os.access(path, os.R_OK) and _is_inside(path, folder)
 
 
 def _is_aside(file: Path) -> bool:
@@ -131,8 +154,13 @@ def _is_aside(file: Path) -> bool:
     return hidden or (file.stem.endswith("-question") and file.suffix != ".toml")
 
 
-def _mark(keys: dict[str, Key], file: Path, strict: bool) -> Outcome:
+def _mark(keys: dict[str, Key], file: Path, folder: Path | None, strict: bool) -> Outcome:
+    """An answer that is named alone has no `folder`, and may be a link to anywhere."""
     try:
+        if folder and not _is_inside(file, folder):
+            raise PurtreeError(f"{file} is a link that leads out of {folder}, so it is not read.")
+        if folder and not file.is_file():  # a pipe would be waited on for ever
+            raise PurtreeError(f"{file} is not a file that can be read.")
         if file.suffix.lower() not in _ANSWER_TYPES:
             raise PurtreeError(f"{file} is not an answer file, whose name ends in .toml or .txt.")
         paper = read_paper(file)
@@ -146,3 +174,5 @@ def _mark(keys: dict[str, Key], file: Path, strict: bool) -> Outcome:
         return mark_paper(key, paper, () if strict else NEAR_MISSES)
     except PurtreeError as error:
         return error
+    except Exception as error:  # whatever one answer does, the rest of the class is marked
+        return PurtreeError(f"{file} cannot be marked: {quoted(error)}. Mark it by hand.")

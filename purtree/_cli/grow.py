@@ -9,6 +9,7 @@ examples:
 import sys
 from argparse import ArgumentParser, Namespace
 
+from purtree._cli.console import send
 from purtree._cli.model_flags import add_model_arguments, model_from
 from purtree._cli.output import add_output_arguments, check_output, emit
 from purtree._cli.table_flags import DATA_HELP, read_like
@@ -45,7 +46,7 @@ def run(arguments: Namespace) -> int:
     if test is not None and scores:
         # The scores must not end up inside a picture or a program that is being piped.
         piped = arguments.output is None and arguments.format not in (None, "text")
-        stream = sys.stderr if piped else sys.stdout
-        print("\n" * (arguments.output is None), file=stream, end="")
-        print(render("text", Document(scores_title(test), scores.blocks)), file=stream, end="")
+        gap = "\n" if arguments.output is None else ""
+        page = render("text", Document(scores_title(test), scores.blocks))
+        send(sys.stderr if piped else sys.stdout, [gap, page])
     return 0

@@ -2,8 +2,6 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor
-from contextlib import AbstractContextManager, nullcontext
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +10,7 @@ from toolz import groupby
 
 from purtree._cli.console import progress_bar
 from purtree._cli.table_flags import add_table_arguments, read_like, read_table
+from purtree._cli.workers import process_pool
 from purtree._ensembles.forest import Forest
 from purtree._errors import PurtreeError
 from purtree._grow import train
@@ -155,23 +154,11 @@ def model_from(arguments: Namespace) -> tuple[Model, Table]:
     )
     if arguments.jobs is not None and ensemble is not Forest:
         raise PurtreeError("--jobs goes with --ensemble forest.")
-    if arguments.jobs is not None and arguments.jobs < 1:
-        raise PurtreeError(f"--jobs must be at least 1, not {arguments.jobs}.")
     plan = _plan(arguments, ensemble)
     recipe = plan if isinstance(plan, Recipe) else plan.recipe
     table = read_table(arguments, regression=is_regression(recipe))
-    with _pool(arguments.jobs) as executor, progress_bar("Growing") as progress:
+    with process_pool(arguments.jobs) as executor, progress_bar("Growing") as progress:
         model = train(plan, table, executor=executor, progress=progress)
     if pruning and isinstance(model, Tree):
         return prune(_method(arguments, pruning, model), model, table=table), table
     return model, table
-
-
-def _pool(jobs: int | None) -> AbstractContextManager[Executor | None]:
-    if jobs is None or jobs == 1:
-        return nullcontext()
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    # Forking is not safe once the progress bar or numpy has started a thread.
-    return ProcessPoolExecutor(jobs, get_context("spawn"))

@@ -3,8 +3,8 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
+from purtree._cli.console import send
 from purtree._errors import PurtreeError
 from purtree._render.formats import Subject, format_of, render, save
 
@@ -35,10 +35,6 @@ def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
             f"{arguments.output} would be written as {format}, not {arguments.format}. "
             "The extension picks the format: change it, or leave out --format."
         )
-    output = Path(arguments.output)
-    for source in filter(None, (arguments.data, arguments.test, arguments.validation)):
-        if output.exists() and Path(source).exists() and output.samefile(source):
-            raise PurtreeError(f"{output} is an input. Write to another file.")
 
 
 def emit(subject: Subject, arguments: Namespace) -> None:
@@ -49,4 +45,4 @@ def emit(subject: Subject, arguments: Namespace) -> None:
 
 
 def print_text(text: str) -> None:
-    sys.stdout.write(text if text.endswith("\n") else text + "\n")
+    send(sys.stdout, [text if text.endswith("\n") else text + "\n"])

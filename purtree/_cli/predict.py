@@ -8,13 +8,14 @@ examples:
   purtree predict tree.json new.csv --why
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from decimal import Context
 
 from attrs import evolve
 
-from purtree._cli.console import show_notes
+from purtree._cli.console import send, show_notes
 from purtree._cli.output import print_text
 from purtree._cli.table_flags import (
     add_file_arguments,
@@ -52,15 +53,19 @@ def run(arguments: Namespace) -> int:
     _require_first_questions(model, rows, arguments.data)
     inputs = Inputs(rows.columns, rows.count, rows.locate)
     values = model_values(model, inputs)  # any bad row is found before anything is printed
-    if not arguments.why:
+    if arguments.why:
+        send(sys.stdout, _explanations(model, inputs, rows.count))
+    else:
         print_text(csv_text(_records(model, rows, values)))
-        return 0
-    why = reasons(model)
-    for row in range(rows.count):
-        document = at_row(why, inputs, row)
-        titled = evolve(document, title=f"Row {row + 1}: {document.title}")
-        print_text("\n" * (row > 0) + render("text", titled))
     return 0
+
+
+def _explanations(model: Model, inputs: Inputs, count: int) -> Iterator[str]:
+    why = reasons(model)
+    for row in range(count):
+        document = at_row(why, inputs, row)
+        page = render("text", evolve(document, title=f"Row {row + 1}: {document.title}"))
+        yield f"\n{page}" if row else page
 
 
 def _require_first_questions(model: Model, rows: Rows, path: str) -> None:

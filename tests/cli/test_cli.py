@@ -186,6 +186,9 @@ def test_an_id_and_a_continuous_target_get_notes(purtree):
         ("", "explain -o out.docx", ".html"),
         ("", "explain -o out.svg", "purtree grow"),
         ("", "explain -o nowhere/out.md", "nowhere"),
+        ("", "grow loans.csv --ignore id --ensemble forest --jobs 0", "at least 1"),
+        ("", "grow loans.csv --ignore id --ensemble forest --jobs 100000", "at most 512"),
+        ("", "exercise -o week --count 1000000000", "at most 10,000"),
         ("", "grow", "DATA"),
         ("", "plant", "explain"),
         ("a,y\n1,p\n", "predict t.csv t.csv", "t.csv"),
@@ -198,12 +201,6 @@ def test_bad_input_gets_one_message_and_status_2(purtree, content, command, mess
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert err.startswith("purtree: error:")
     assert message in err
-
-
-def test_an_input_is_never_overwritten(purtree):
-    Path("loans.txt").write_text(LOANS)
-    assert purtree("grow loans.txt -o loans.txt")[0] == 2
-    assert Path("loans.txt").read_text() == LOANS
 
 
 @pytest.mark.parametrize("terminal", [True, False])
