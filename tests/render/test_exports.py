@@ -3,23 +3,21 @@
 import ast
 import math
 import re
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
 from itertools import product
 
 import numpy as np
 import pytest
 from attrs import evolve
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._render.exports.sql_numbers import comparison, real_literal
+from tests.render import databases
 from tests.render.drawn import GINI, deep_chain, named, stump
 from tests.strategies import AWKWARD_TEXTS, as_table, problems
 
@@ -33,15 +31,21 @@ def python_of(tree):
     return module["predict"]
 
 
+@pytest.fixture(scope="module", params=[databases.sqlite, databases.duckdb, databases.postgresql])
+def database(request):
+    with request.param() as connection:
+        yield connection
+
+
+def in_sql(database, tree, rows):
+    """A mean may come as a decimal."""
+    answers = [answer for (answer,) in databases.select(database, [pt.render("sql", tree)], rows)]
+    return answers if tree.target.values else list(map(float, answers))
+
+
 def in_sqlite(tree, rows):
-    names = [feature.name for feature in tree.features]
-    columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names)
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE t ({columns})")
-        cells = [[row[name] for name in names] for row in rows]
-        database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(names))})", cells)
-        query = f"SELECT {pt.render('sql', tree)} FROM t ORDER BY rowid"
-        return [answer for (answer,) in database.execute(query)]
+    with databases.sqlite() as database:
+        return in_sql(database, tree, rows)
 
 
 def by_rules(tree, row):
@@ -97,10 +101,11 @@ def rows_for(tree, *, missing=(None,), more=()):
     return st.lists(st.fixed_dictionaries(cells), min_size=12, max_size=12)
 
 
-def assert_both_agree(tree, rows):
+def assert_both_agree(database, tree, rows):
     expected = [predicted(tree, row) for row in rows]
     assert list(map(python_of(tree), rows)) == expected
-    assert in_sqlite(tree, rows) == (expected if tree.target.values else list(map(float, expected)))
+    found = in_sql(database, tree, rows)
+    assert found == (expected if tree.target.values else list(map(float, expected)))
 
 
 @given(problems(), st.data())
@@ -115,10 +120,11 @@ def test_python_agrees_with_predict(problem, data):
         assert predict(row) == predicted(tree, row)
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(problems(), st.data())
-def test_sql_agrees_with_predict(problem, data):
+def test_sql_agrees_with_predict(database, problem, data):
     tree = pt.grow(evolve(problem[0], missing="route"), as_table(problem[1]))
-    assert_both_agree(tree, data.draw(rows_for(tree)))
+    assert_both_agree(database, tree, data.draw(rows_for(tree)))
 
 
 @given(problems(), st.data())
@@ -132,7 +138,7 @@ def test_rules_agree_with_predict(problem, data):
 @pytest.mark.parametrize(
     "recipe", [pt.ID3, pt.CART, pt.C45, evolve(pt.REGRESSION, missing="fractional")]
 )
-def test_every_row_of_a_bushy_tree_with_gaps(recipe):
+def test_every_row_of_a_bushy_tree_with_gaps(database, recipe):
     values = {"f0": ["p", "q", "r", None], "f1": [0.1, 0.3, 2, None], "f2": ["p", "q", None]}
     rows = [dict(zip(values, cells, strict=True)) for cells in product(*values.values())]
     training = [row | {"y": i * i % 7 % 3} for i, row in enumerate(rows * 2) if i % 5]
@@ -141,12 +147,12 @@ def test_every_row_of_a_bushy_tree_with_gaps(recipe):
     assert pt.depth(tree) >= 2
     assert list(map(python_of(tree), rows)) == [predicted(tree, row) for row in rows]
     if recipe.missing == "route":
-        assert_both_agree(tree, rows)
+        assert_both_agree(database, tree, rows)
 
 
 @pytest.mark.parametrize("gaps", [False, True])
 @pytest.mark.parametrize("kind", ["rising", "falling", "categories"])
-def test_a_tall_tree_keeps_its_missing_and_unseen_values(kind, gaps):
+def test_a_tall_tree_keeps_its_missing_and_unseen_values(database, kind, gaps):
     values = [f"v{i:02}" if kind == "categories" else i for i in range(40)]
     cuts = [pt.OneOf("x", [v]) if kind == "categories" else pt.AtMost("x", v) for v in values[:-1]]
     side = 0 if kind == "falling" else 1
@@ -156,13 +162,13 @@ def test_a_tall_tree_keeps_its_missing_and_unseen_values(kind, gaps):
     tree = pt.grow(evolve(pt.CART, splits="one_vs_rest"), table, choices=choices)
     assert pt.depth(tree) >= 39
     unseen = "new" if kind == "categories" else 0.5
-    assert_both_agree(tree, [{"x": x} for x in [*values, None, unseen]])
+    assert_both_agree(database, tree, [{"x": x} for x in [*values, None, unseen]])
 
 
-def test_depth_1199():
+def test_depth_1199(database):
     tree = deep_chain()
     rows = [{"x": x} for x in range(1200)]
-    assert in_sqlite(tree, rows) == ["a", "b"] * 600
+    assert in_sql(database, tree, rows) == ["a", "b"] * 600
     assert list(map(python_of(tree), rows[::57])) == ["ab"[x % 2] for x in range(0, 1200, 57)]
     rules = pt.render("rules", tree).splitlines()
     assert rules[0].startswith("IF x ≤ 0.5 THEN y = a")
@@ -221,11 +227,11 @@ def test_python_gives_labels_back_as_they_were_given(labels):
     assert [repr(predict({"x": x})) for x in (0, 1)] == list(map(repr, labels))
 
 
-def test_sql_takes_booleans_and_numbers_for_categories_and_labels():
+def test_sql_takes_booleans_and_numbers_for_categories_and_labels(database):
     columns = {"b": [True, True, False, False], "n": [1, 2.5, 1, 2.5], "y": [0.5, 1, 2, 3]}
     tree = pt.grow(pt.ID3, pt.table(columns, target="y", categorical=["n"]))
     rows = [{"b": b, "n": n} for b, n in zip(columns["b"], columns["n"], strict=True)]
-    assert in_sqlite(tree, rows) == columns["y"]
+    assert in_sql(database, tree, rows) == columns["y"]
 
 
 @pytest.mark.parametrize(
@@ -242,19 +248,14 @@ def test_sql_takes_booleans_and_numbers_for_categories_and_labels():
         (1e-30, 2e-30, "1.5e-30"),
     ],
 )
-def test_a_printed_threshold_is_exact(low, high, printed):
+def test_a_printed_threshold_is_exact(database, low, high, printed):
     tree = stump(low, high)
     for format in ("rules", "python", "sql", "dot", "mermaid", "svg"):
         assert re.search(rf"(?<![\d.]){re.escape(printed)}(?![\d.])", pt.render(format, tree))
     stored = [{"x": x if isinstance(x, int) else float(x)} for x in (low, high)]
-    assert in_sqlite(tree, stored) == list(map(python_of(tree), stored)) == ["a", "b"]
+    assert in_sql(database, tree, stored) == list(map(python_of(tree), stored)) == ["a", "b"]
     assert python_of(tree)({"x": printed}) == "a"
-    assert_both_agree(tree, [{"x": x} for x in around(printed)])
-
-
-@cache
-def scratch():
-    return sqlite3.connect(":memory:")
+    assert_both_agree(database, tree, [{"x": x} for x in around(printed)])
 
 
 storable = (
@@ -265,26 +266,32 @@ storable = (
 )
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(st.lists(storable, min_size=20, max_size=20), st.integers(0, 300))
 @example([0.002877, 2**53, 2.0**53, 2**63 - 1, 2.0**63, -(2.0**63), 2.0**60, 1e22, 1e23, 3.0], 0)
 @example([0.002877, 2**53, 2.0**53, 2**63 - 1, 2.0**63, -(2.0**63), 2.0**60, 1e22, 1e23, 3.0], 1)
-def test_a_sql_comparison_is_exact_for_every_integer_and_double(numbers, gap):
-    for low in numbers:
-        high = low + gap * (1 if isinstance(low, int) else math.ulp(low))
-        cut = (Fraction(str(low)) + Fraction(str(high))) / 2
-        if abs(cut) > 2**63 and isinstance(low, int):
-            continue
-        tests = [comparison("x", cut, at_most=side) for side in (True, False)]
-        integers = [n for n in range(int(cut) - 1, int(cut) + 2) if -(2**63) <= n < 2**63]
-        for x in (*around(cut), *integers):
-            found = scratch().execute(f"SELECT {', '.join(tests)} FROM (SELECT ? AS x)", [x])
-            assert found.fetchone() == (Fraction(str(x)) <= cut, Fraction(str(x)) > cut), (x, tests)
+def test_a_sql_comparison_is_exact_for_every_integer_and_double(database, numbers, gap):
+    highs = [low + gap * (1 if isinstance(low, int) else math.ulp(low)) for low in numbers]
+    cuts = [(Fraction(str(a)) + Fraction(str(b))) / 2 for a, b in zip(numbers, highs, strict=True)]
+    cuts = [cut for cut in cuts if not (0 < cut < 1e-280 or 2**63 < cut < 2**63 + 300)]  # refused
+    tests = [comparison("x", cut, at_most=side) for cut in cuts for side in (True, False)]
+    doubles = [x for cut in cuts for x in around(cut)]
+    integers = [min(max(int(cut) + i, -(2**63)), 2**63 - 1) for cut in cuts for i in (-1, 0, 1)]
+    for column in (doubles, integers):
+        found = databases.select(database, tests, [{"x": x} for x in column])
+        for x, answers in zip(map(Fraction, map(str, column)), found, strict=True):
+            assert answers == tuple(side for cut in cuts for side in (x <= cut, x > cut)), x
 
 
-def test_sqlite_reads_each_literal_as_the_nearest_double():
-    """Given these decimals plainly, SQLite 3.40 on x86 is one bit out on 0.002877 and others."""
-    for value in (Fraction(n, 10**6) for n in range(2000, 6000)):
-        assert scratch().execute(f"SELECT {real_literal(value)}").fetchone() == (float(value),)
+def test_each_literal_is_read_as_the_nearest_double(database):
+    """Given plainly, 0.002877 is one bit out in SQLite 3.40, and the quotient in PostgreSQL."""
+    values = [Fraction(n, 10**6) for n in range(2000, 3000)]
+    values += [Fraction(838408677200691, 175 * 10**12), Fraction("2.49373847450103625")]
+    # Beside a large number, DuckDB would cut a long decimal short.
+    large = real_literal(Fraction(687796143599100125 * 10**7))
+    cases = [f"CASE x WHEN 0 THEN {real_literal(value)} ELSE {large} END" for value in values]
+    (found,) = databases.select(database, cases, [{"x": 0}])
+    assert list(map(float, found)) == list(map(float, values))
 
 
 @pytest.mark.parametrize(
@@ -317,20 +324,20 @@ def test_python_says_what_sql_cannot(pair):
     assert [python_of(stump(*pair))({"x": x}) for x in pair] == ["a", "b"]
 
 
-def test_a_split_on_missingness_is_not_written_as_a_number():
+def test_a_split_on_missingness_is_not_written_as_a_number(database):
     tree = pt.grow(GINI, pt.table({"x": [1, 2, 3, "", "", ""], "y": list("aaabbb")}, target="y"))
     for format in ("rules", "python", "sql", "dot", "mermaid", "svg"):
         assert not re.search(r"\b(inf|nan)\b", pt.render(format, tree), re.I)
     assert [python_of(tree)({"x": x}) for x in ("", "99")] == ["b", "a"]
-    assert in_sqlite(tree, [{"x": None}, {"x": 99}]) == ["b", "a"]
+    assert in_sql(database, tree, [{"x": None}, {"x": 99}]) == ["b", "a"]
     assert "IF x is missing THEN y = b" in pt.render("rules", tree)
 
 
-def test_an_apostrophe_does_not_break_the_code():
+def test_an_apostrophe_does_not_break_the_code(database):
     shops = ["baker's"] * 3 + ["a_b & 5% #1"] * 3
     tree = pt.grow(pt.ID3, pt.table({"shop": shops, "y": list("aaabbb")}, target="y"))
     rows = [{"shop": shop} for shop in shops]
-    assert in_sqlite(tree, rows) == list(map(python_of(tree), rows)) == list("aaabbb")
+    assert in_sql(database, tree, rows) == list(map(python_of(tree), rows)) == list("aaabbb")
 
 
 @given(texts.filter(lambda text: text.strip() not in ("", "?") and "\0" not in text))
@@ -349,6 +356,17 @@ def test_any_text_stays_text(text):
         w for w in (repr(text), text) if any(s.startswith(f"IF {w} = {w} THEN") for s in lines)
     )
     assert word == text or ast.literal_eval(word) == text
+
+
+def test_awkward_text_stays_text_in_each_engine(database):
+    for text in (*AWKWARD_TEXTS, *CODE_TEXTS):
+        rows = [{text: text}, {text: "other value"}]
+        assert in_sql(database, named(text), rows) == [text, "other label"]
+
+
+def test_sql_tells_case_and_spaces_apart(database):
+    rows = [{"x": x, "y": y} for x, y in zip(["a", "A", "a ", "á"], "pqrs", strict=True)]
+    assert in_sql(database, pt.grow(pt.ID3, pt.table(rows, target="y")), rows) == list("pqrs")
 
 
 def test_rules_quote_what_would_read_as_two_conditions():

@@ -21,6 +21,10 @@ from purtree._tree.tree import Tree
 
 _NESTING = 8  # kept to where the tree's shape allows; SQL Server takes 10
 _MOST_NESTING = 13  # SQLite's parser, before release 3.46, takes no more
+_HEADER = """\
+/* For SQLite, DuckDB and PostgreSQL. Not for MySQL or MariaDB: they round a
+   quotient and compare text without case, so a row can take the wrong branch. */
+"""
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -84,7 +88,7 @@ def _opening(tree: Tree, clause: Clause) -> str:
         raise _refusal(clause.condition.feature, error) from None
     if clause.kind == "unless":
         column = _enclosed(clause.condition.feature, '"')
-        test = f"NOT ({test})" + f" OR {column} IS NULL" * (not clause.condition.missing)
+        test = f"NOT ({test})" if clause.condition.missing else f"NOT ({test}) OR {column} IS NULL"
     return f"WHEN {test} THEN"
 
 
@@ -115,11 +119,11 @@ def _lines(tree: Tree, root: Branch) -> Iterator[str]:
 def tree_sql(tree: Tree) -> str:
     """A CASE expression for the prediction, or just a constant if the tree is one leaf."""
     if not isinstance(tree.root, Branch):
-        return _prediction(tree, tree.root) + "\n"
+        return _HEADER + _prediction(tree, tree.root) + "\n"
     if tree.recipe.missing == "fractional":
         raise PurtreeError(
             "SQL cannot say this tree: with missing='fractional', a row with a missing value "
             "follows several branches, and CASE follows one. Grow it with missing='route' "
             "(--missing route), or export it as Python."
         )
-    return "\n".join(_lines(tree, tree.root)) + "\n"
+    return _HEADER + "\n".join(_lines(tree, tree.root)) + "\n"

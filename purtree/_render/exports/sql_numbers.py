@@ -1,7 +1,7 @@
 """Exact numbers in SQL, whose columns hold 64-bit integers and doubles.
 
 To purtree a double is the shortest decimal that prints it. A comparison written here agrees with
-the exact one for every such integer and every double.
+the exact one for every such integer and every double, in SQLite, DuckDB and PostgreSQL.
 """
 
 import math
@@ -47,18 +47,23 @@ def real_literal(value: Fraction) -> str:
     """SQL that shows `value` exactly, and that evaluates to the double nearest to it.
 
     SQLite may round a decimal twice, so one that is almost midway between doubles is not trusted.
+    DuckDB reads a long decimal as a double only if it has an exponent, and PostgreSQL rounds a
+    quotient of decimals to some 16 digits.
 
     >>> [real_literal(rational(text)) for text in ("2.45", "46", "557/14", "0.002877")]
-    ['2.45', '46.0', '557 / 14.0', '2877 / 1000000.0']
+    ['2.45', '46.0', '557 / CAST(14 AS DOUBLE PRECISION)', '2877 / 1000000.0']
     """
     near, text, places = _double(value), exact_text(value), decimal_places(value)
     scale = value.denominator if places is None else 10**places
     small = max(abs(value * scale), scale) <= _WHOLE
     doubt = Fraction(1, 1024 if small else 32)
     if places is not None and _ulps(value, near) < Fraction(1, 2) - doubt:
-        return text if "." in text or "e" in text else f"{text}.0"
+        if "e" in text:
+            return text
+        return f"{text}e0" if not small else text if "." in text else f"{text}.0"
     if small:
-        return f"{value * scale} / {scale}.0"
+        divisor = f"CAST({scale} AS DOUBLE PRECISION)" if places is None else f"{scale}.0"
+        return f"{value * scale} / {divisor}"
     return f"{Decimal(near):.17e} /* {text} */"
 
 
@@ -82,24 +87,31 @@ def comparison(column: str, cut: Fraction, *, at_most: bool) -> str:
     """The test that `column` is at most `cut`, or else that it is above it.
 
     >>> comparison("x", rational("0.29999999999999998"), at_most=True)  # 0.3 is the same double
-    'x < 0.29999999999999998'
+    'x < 0.29999999999999998e0'
     """
     near, whole = _double(cut), math.floor(cut)
     inclusive = rational(near) <= cut
     weak, strict = ("<=", "<") if at_most else (">", ">=")
-    for_integers = f"{column} {weak} {whole}" + f" /* {exact_text(cut)} */" * (whole != cut)
+    remark = "" if whole == cut else f" /* {exact_text(cut)} */"
+    for_integers = f"{column} {weak} {whole}{remark}"
     for_doubles = f"{column} {weak if inclusive else strict} {real_literal(cut)}"
     if not is_integer(cut) and not (cut.denominator == 2 and whole in _INTEGERS):
         _require_separable(cut, near)
-    if whole in _INTEGERS and (whole == cut or abs(cut) >= _WHOLE):
-        nearby = (math.nextafter(near, -math.inf), near, math.nextafter(near, math.inf))
-        if all((double <= whole) == (rational(double) <= cut) for double in nearby):
-            return for_integers
-    last = math.floor(near) if inclusive else math.ceil(near) - 1
-    if _clamped(last) == _clamped(whole):
+    if abs(near) < _WHOLE:
+        return for_integers if whole == cut else for_doubles
+    if abs(near) > _INTEGERS.stop:
         return for_doubles
-    return f"CASE typeof({column}) WHEN 'integer' THEN {for_integers} ELSE {for_doubles} END"
+    if whole not in _INTEGERS:
+        for_integers = "TRUE" if (whole > 0) == at_most else "FALSE"
+    elif _parts_doubles(whole, cut):
+        return for_integers
+    # The sum is 1 for an integer. A double loses the 1.
+    is_whole = f"{column} * 0 + {_WHOLE + 1} - {_WHOLE} = 1"
+    return f"CASE WHEN {is_whole} THEN {for_integers} ELSE {for_doubles} END"
 
 
-def _clamped(bound: int) -> int:
-    return min(max(bound, _INTEGERS[0] - 1), _INTEGERS[-1])
+def _parts_doubles(whole: int, cut: Fraction) -> bool:
+    """Whether `whole` parts doubles as `cut` does, both as it is and made a double first."""
+    near = nearest_float(cut)
+    nearby = math.nextafter(near, -math.inf), near, math.nextafter(near, math.inf)
+    return all((x <= whole) == (x <= float(whole)) == (rational(x) <= cut) for x in nearby)
