@@ -43,7 +43,7 @@ _WRITTEN = _SPECIAL | {
 }
 # What LaTeX's own UTF-8 tables can set in T1 and TS1.
 _NATIVE = re.compile("(?![ĦħĸĿŀŉŦŧſ])[ -ſȘ-ț–—‘’‚“”„†‡•…‰‹›€™]")
-_LIGATURE = re.compile(r"([-,])(?=\1)|([–‘’!?])(?=[-‘’])")
+_LIGATURE = re.compile(r"([-,]|\\text(?:less|greater)\{\})(?=\1)|([–‘’!?])(?=[-‘’])")
 _QUOTE = re.compile(r"(?<![^\W_])'|'(?![^\W_])")
 
 

@@ -1,4 +1,4 @@
-"""LaTeX, compiled by pdflatex and read back from the PDF."""
+"""LaTeX, compiled and read back from the PDF."""
 
 import re
 
@@ -7,28 +7,30 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
+from purtree._document.blocks import Document, TreeFigure
 from purtree._errors import visible
 from purtree._render.escaping import escape
 from tests.render import pages
+from tests.render.drawn import named
 from tests.render.pages import squeezed
 
 pytestmark = [pages.needs("pdflatex"), pages.needs("pdftotext")]
 
 
-def compiled(folder, source):
+def compiled(folder, source, engine="pdflatex"):
     """The text of the PDF. Nothing may be wider or taller than the page, or lack a glyph."""
     (folder / "page.tex").write_text(source, encoding="utf-8")
-    result = pages.run("pdflatex", "-halt-on-error", "-no-shell-escape", "page.tex", cwd=folder)
+    result = pages.run(engine, "-halt-on-error", "-no-shell-escape", "page.tex", cwd=folder)
     log = (folder / "page.log").read_text(encoding="latin-1")
     assert result.returncode == 0, log[-1500:]
     assert re.findall("Overfull.*|Missing character.*", log) == []
     return pages.run("pdftotext", "-raw", "page.pdf", "-", cwd=folder).stdout.decode()
 
 
-def host(fragment):
+def host(fragment, more=""):
     """An author's own file, with just what the fragment's opening comment asks for."""
     packages = re.findall(r"\\usepackage\S+", fragment.partition("\n\n")[0])
-    preamble = "\n".join([r"\documentclass{book}\usepackage{lmodern}", *packages])
+    preamble = "\n".join([r"\documentclass{book}\usepackage{lmodern}", *packages, more])
     return f"{preamble}\n\\begin{{document}}\n{fragment}\\end{{document}}\n"
 
 
@@ -43,6 +45,24 @@ def test_a_fragment_fits_a_standard_book(tmp_path, name):
     document = pages.sample(name)
     source = host(pt.render("latex", document, fragment=True))
     assert squeezed(document.title) in squeezed(compiled(tmp_path, source))
+
+
+@pytest.mark.parametrize(
+    ("engine", "needed", "babel"),
+    [
+        ("pdflatex", "czech.ldf", r"\usepackage[czech]{babel}"),
+        # Czech's hyphen, for where its 400 MB of packages are not installed.
+        ("pdflatex", "babel.sty", r"\usepackage[english]{babel}\useshorthands*{-}"),
+        ("lualatex", "luaotfload.sty", ""),
+    ],
+)
+def test_a_fragment_keeps_its_letters_and_pictures(tmp_path, engine, needed, babel):
+    if not pages.run("kpsewhich", needed).stdout:
+        pytest.skip(f"needs TeX's {needed}")
+    text = 'Łódź-ř <<"ß'
+    document = Document("T", (*pages.everywhere(text), TreeFigure(named(text))))
+    source = host(pt.render("latex", document, fragment=True), babel)
+    assert squeezed(compiled(tmp_path, source, engine)).count(squeezed(text)) >= pages.PLACES + 3
 
 
 def test_awkward_text_stays_text(tmp_path):

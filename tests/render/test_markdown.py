@@ -52,9 +52,19 @@ def test_maths_passes_through_markdown_unchanged(name):
     formulas = list(MATHS.finditer(source))
     assert len(formulas) > 10
     for found in formulas:
-        assert found[0] in html
+        assert found[0].replace(r"\\\ ", r"\\ ") in html  # either begins a row
         assert source[found.start() - 1] in " (\n"
         assert source[found.end()] in " .,:;)\n"
+
+
+@pages.needs("pandoc")
+@pytest.mark.parametrize("name", ["golf", "pruned", "oversized"])
+def test_pandoc_reads_every_formula(tmp_path, name):
+    source = pt.render("markdown", pages.sample(name))
+    (tmp_path / "page.md").write_text(source, encoding="utf-8")
+    done = pages.run("pandoc", "--mathml", tmp_path / "page.md")
+    assert done.stderr == b""
+    assert done.stdout.count(b"<math") == len(MATHS.findall(source))
 
 
 def test_maths_is_set_off_from_the_words_that_touch_it():

@@ -235,6 +235,19 @@ def test_any_text_stays_text_in_mermaid(text):
     assert squeezed(visible(text)) in [squeezed(edge).replace("<br>", "") for edge in edges]
 
 
+@pytest.mark.parametrize("text", ["direction LR", "wind direction  TB", "direction\u00a0RL"])
+def test_no_label_is_a_direction_to_mermaid(text):
+    """Mermaid drops a whole line that matches this, wherever the match is."""
+    assert not re.search(r"direction\s+(TB|TD|BT|LR|RL)", pt.render("mermaid", named(text)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_tree_too_large_for_mermaid_is_written_with_a_warning():
+    assert len(pt.render("mermaid", fan(300))) < 50_000
+    with pytest.warns(UserWarning, match="past 50,000 characters.*SVG"):
+        assert len(pt.render("mermaid", fan(320))) > 50_000
+
+
 def through_dot(tree, folder):
     (folder / "tree.dot").write_text(pt.render("dot", tree), encoding="utf-8")
     done = run("dot", "-Tsvg", folder / "tree.dot")

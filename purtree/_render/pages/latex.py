@@ -33,11 +33,12 @@ from purtree._render.pictures import plot_tikz, tree_tikz
 _Place: TypeAlias = Literal["sentence", "cell", "narrow cell"]
 
 _PACKAGES = r"\usepackage{amsmath,array,booktabs,longtable,tikz}"
+# Assignments go without "=", which Turkish babel makes a command.
 _SETTINGS = r"""\setlength{\jot}{0.6em}
 \setlength{\tabcolsep}{0.5em}
 \setlength{\emergencystretch}{5em}
-\providecommand{\purtreecell}{\arraybackslash\lineskip=0.3em \lineskiplimit=0.3em
-  \binoppenalty=10000 \relpenalty=10000 }"""
+\providecommand{\purtreecell}{\arraybackslash\lineskip 0.3em \lineskiplimit 0.3em
+  \binoppenalty 10000 \relpenalty 10000 }"""
 _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \ifdefined\Umathchar
   \usepackage{fontspec} %% For Chinese, Cyrillic and other scripts, add \setmainfont here.
@@ -62,10 +63,12 @@ _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 
 \end{document}
 """
-_FRAGMENT = r"""%% The preamble needs \usepackage[T1]{fontenc} and
-%% %s
+_FRAGMENT = r"""%% The preamble needs %s
 
 \begingroup
+\ifdefined\Umathchar\else %% Only pdflatex needs T1 fonts. Other engines would lose letters by them.
+  \renewcommand{\encodingdefault}{T1}\fontencoding{T1}\selectfont
+\fi
 %s
 
 %s

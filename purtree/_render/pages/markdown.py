@@ -29,6 +29,8 @@ from purtree._render.text.tree_text import tree_text
 
 _DISPLAY = Measure(38)
 _INLINE = Measure(22)
+# It begins a row both as it stands and once Markdown has taken a backslash away, as on GitHub.
+_NEXT_ROW = "\n" + r"\\\ "
 
 _MARKUP = re.compile(
     r"""[`*\[\]|~\\$]
@@ -213,7 +215,7 @@ def _equation(math: Math) -> str:
         if len(chain.lines) == 1:
             body = tex(_harmless, chain.left + chain.lines[0])
         else:
-            lines = " \\cr\n".join(aligned_lines(_harmless, chain))
+            lines = _NEXT_ROW.join(aligned_lines(_harmless, chain))
             body = f"\\begin{{aligned}}\n{lines}\n\\end{{aligned}}"
     except _NotForMathsError:
         return _opening(_inline_maths(math))

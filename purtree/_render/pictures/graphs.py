@@ -1,6 +1,7 @@
 """A tree for other programs to lay out: Graphviz's DOT, and Mermaid."""
 
 import re
+import warnings
 
 from purtree._document.blocks import TreeFigure
 from purtree._render.pictures.captions import Caption, captions, summary
@@ -11,6 +12,14 @@ from purtree._tree.nodes import Leaf
 from purtree._tree.tree import Tree
 
 _ROOM = 26  # ems in a line
+# Mermaid's own limits, which a diagram cannot raise. Its characters are UTF-16 units.
+_MERMAID_CHARACTERS, _MERMAID_EDGES = 50_000, 500
+_MERMAID_MARKUP = re.compile(
+    r"""[!"#$%&*:;<>@\[\\\]_`|~] | ^[-+=] | (?<=\d)[.)](?=\ |$)
+    | (?<=direction)\s(?=\s*[BLRT])  # "direction LR" is a statement, even between quotes
+    """,
+    re.VERBOSE,
+)
 
 
 def _lines(figure: TreeFigure, caption: Caption) -> list[str]:
@@ -62,15 +71,14 @@ def _mermaid_label(texts: list[str]) -> str:
     def entity(match: re.Match[str]) -> str:
         return f"#{ord(match[0])};"
 
-    markup = r"""[!"#$%&*:;<>@\[\\\]_`|~]|^[-+=]|(?<=\d)[.)](?= |$)"""
-    return '"' + ("<br>".join(re.sub(markup, entity, s) for s in _wrapped(texts)) or " ") + '"'
+    return '"' + ("<br>".join(_MERMAID_MARKUP.sub(entity, s) for s in _wrapped(texts)) or " ") + '"'
 
 
 def tree_mermaid(tree: Tree) -> str:
     """The tree as a Mermaid flowchart."""
     figure = TreeFigure(tree)
-    key, lines = key_of(figure), ["flowchart TD"]
-    for caption in captions(figure):
+    key, nodes, lines = key_of(figure), captions(figure), ["flowchart TD"]
+    for caption in nodes:
         name = f"n{caption.number}"
         lines.append(f"  {name}({_mermaid_label(_lines(figure, caption))})")
         if caption.parent is not None:
@@ -78,4 +86,13 @@ def tree_mermaid(tree: Tree) -> str:
         if isinstance(caption.node, Leaf):
             fill, dashes = _on_white(key.tint(caption.node)), ",stroke-dasharray:4 3" * caption.cut
             lines.append(f"  style {name} fill:{fill},color:#{INK_COLOUR}{dashes}")
-    return "\n".join(lines) + "\n"
+    text = "\n".join(lines) + "\n"
+    size, edges = len(text.encode("utf-16-le")) // 2, len(nodes) - 1
+    if size > _MERMAID_CHARACTERS or edges > _MERMAID_EDGES:
+        warnings.warn(
+            f"Mermaid draws nothing past {_MERMAID_CHARACTERS:,} characters or {_MERMAID_EDGES} "
+            f"edges, and this tree has {size:,} and {edges:,}. Draw it as SVG, prune it, or raise "
+            "maxTextSize and maxEdges in mermaid.initialize.",
+            stacklevel=4,
+        )
+    return text

@@ -18,6 +18,8 @@ _POINTS = 0.75  # in a pixel
 _ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
 # A character that TeX has to spell out is wider than the room that was kept for it.
 _FIT = r"\def\purtreefit#1#2{\sbox0{#2}\ifdim\wd0>#1\resizebox{#1}{!}{\usebox0}\else\usebox0\fi}%"
+# Some of babel's languages make commands of signs that TikZ reads, as Czech does of the hyphen.
+_PLAIN_SIGNS = "".join(rf"\catcode`\{sign}12" for sign in "-=!;") + r"\relax"
 
 
 def _points(pixels: float) -> str:
@@ -74,6 +76,7 @@ def to_tikz(scene: Scene) -> str:
     by_height = length(min(0.9 * scene.width / scene.height, 9))
     lines = [
         r"\begingroup",
+        _PLAIN_SIGNS,
         _FIT,
         *(rf"\definecolor{{purtree{colour}}}{{HTML}}{{{colour}}}%" for colour in _colours(scene)),
         r"\pgfmathsetlengthmacro\purtreewidth"
