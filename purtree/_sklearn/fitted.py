@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import sklearn
 from attrs import evolve, frozen
 from sklearn.base import is_classifier
 from sklearn.tree import BaseDecisionTree
@@ -43,6 +44,7 @@ def read_fitted(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Fitted:
     options = {"dtype": np.float32, "ensure_all_finite": "allow-nan", "accept_sparse": "csr"}
     seen = validate_data(estimator, X, reset=False, **options)
     seen = (seen.toarray() if hasattr(seen, "toarray") else seen).astype(float)
+    _require_sound_release(estimator, seen)
     table = _table(estimator, X, seen, y, sample_weight)
 
     def rows(size: float) -> int:
@@ -75,6 +77,22 @@ def _require_supported(estimator: Any) -> None:
             )
 
 
+def _require_sound_release(estimator: Any, seen: Floats) -> None:
+    """The extra asks for 1.9, but an older release may have been installed without it."""
+    if tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9):
+        return
+    if np.isnan(seen).any():
+        fault = "can send a missing value one way in fit and the other in predict"
+    elif estimator.criterion == "friedman_mse" and estimator.min_impurity_decrease:
+        fault = "has another scale for min_impurity_decrease with friedman_mse"
+    else:
+        return
+    raise PurtreeError(
+        f"scikit-learn {sklearn.__version__} {fault}, so this tree cannot be audited. "
+        "Fit it with scikit-learn 1.9 or later."
+    )
+
+
 def _table(estimator: Any, X: Any, seen: Floats, y: Any, sample_weight: Any) -> Table:
     exact = inputs.feature_columns(inputs.checked(estimator, X, reset=False))
     features = [
@@ -87,20 +105,36 @@ def _table(estimator: Any, X: Any, seen: Floats, y: Any, sample_weight: Any) -> 
         return inputs.as_table(features, inputs.number_column("y", values), weight, y)
     target = inputs.class_column(values)[1]
     table = inputs.as_table(features, target, weight, y)
-    if estimator.class_weight is None:
+    whole, denominator = whole_weights(table)
+    if estimator.class_weight is None and _fits_root(estimator, target, whole / denominator):
         return table
-    weights, denominator = whole_weights(table)
-    weights = weights * _class_weights(estimator.class_weight, target) / denominator
-    return inputs.as_table(features, target, inputs.weight_column(weights, len(values)), y)
+    for factors in _class_weights(estimator, target, whole):
+        weights = whole * objects(factors)[target.codes] / denominator
+        if _fits_root(estimator, target, weights):
+            return inputs.as_table(features, target, inputs.weight_column(weights, len(values)), y)
+    return table
 
 
-def _class_weights(class_weight: Any, target: Column) -> Array:
-    if class_weight == "balanced":
-        counts = np.bincount(target.codes).tolist()
-        weights = [Fraction(sum(counts), len(counts) * count) for count in counts]
-    else:
-        weights = [rational(class_weight.get(label, 1)) for label in target.values]
-    return objects(weights)[target.codes]
+def _fits_root(estimator: Any, target: Column, weights: Array) -> bool:
+    ours = np.bincount(target.codes, weights.astype(float))
+    theirs = estimator.tree_.value[0, 0] * estimator.tree_.weighted_n_node_samples[0]
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-5, atol=0)
+
+
+def _class_weights(estimator: Any, target: Column, weights: Array) -> list[list[Fraction]]:
+    """What each class's rows may have been multiplied by.
+
+    A forest does not tell its trees that it balanced the classes, nor whether by rows or by weight.
+    """
+    if estimator.class_weight not in (None, "balanced"):
+        return [[Fraction(rational(estimator.class_weight.get(c, 1))) for c in target.values]]
+    sizes = np.bincount(target.codes).tolist()
+    heaviness = [int(weights[target.codes == code].sum()) for code in range(len(sizes))]
+    return [_balanced(sizes), _balanced(heaviness)]
+
+
+def _balanced(totals: list[int]) -> list[Fraction]:
+    return [Fraction(sum(totals), sum(map(bool, totals)) * (total or 1)) for total in totals]
 
 
 def _recipe(estimator: Any, table: Table, least_split: int, least_leaf: int) -> Recipe:

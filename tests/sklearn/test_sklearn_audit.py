@@ -151,6 +151,41 @@ def test_a_tree_of_a_forest_is_audited_with_its_draw_as_weights():
     assert "worse" in {f.kind for f in audit(forest.estimators_[0], X, y, draw).findings}
 
 
+@pytest.mark.parametrize("bootstrap", [True, False])
+@pytest.mark.parametrize("class_weight", ["balanced", "balanced_subsample"])
+@pytest.mark.parametrize("weights", [None, np.arange(120) % 3 + 1], ids=["plain", "weighted"])
+def test_a_forests_balanced_class_weights_are_found(class_weight, bootstrap, weights):
+    X, y = (part.to_numpy()[30:] for part in IRIS)
+    settings = {"class_weight": class_weight, "bootstrap": bootstrap, "max_features": None}
+    forest = RandomForestClassifier(1, max_depth=2, random_state=0, **settings).fit(X, y, weights)
+    given = np.bincount(forest.estimators_samples_[0], minlength=120) if bootstrap else weights
+    result, theirs = audit(forest.estimators_[0], X, y, given), forest.estimators_[0].tree_
+    counts = result.tree.root.tally.counts
+    assert result.ok
+    assert counts == pytest.approx(theirs.value[0, 0] * theirs.weighted_n_node_samples[0])
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_least_decrease_with_friedmans_criterion():
+    X, y = (part[:60] for part in datasets.load_diabetes(return_X_y=True))
+    fitted = DecisionTreeRegressor(criterion="friedman_mse", min_impurity_decrease=200)
+    assert audited(fitted, X, y).ok
+    assert fitted.get_n_leaves() > 2
+
+
+def test_what_an_old_release_does_otherwise_is_refused(monkeypatch):
+    X, y = [[0], [1], [np.nan]], [0, 1, 1]
+    plain = DecisionTreeRegressor(min_impurity_decrease=0.1)
+    friedman = DecisionTreeRegressor(min_impurity_decrease=0.1).fit(X[:2], y[:2])
+    friedman.criterion = "friedman_mse"
+    monkeypatch.setattr("sklearn.__version__", "1.8.0")
+    assert audited(plain, X[:2], y[:2]).ok
+    with pytest.raises(pt.PurtreeError, match=r"missing value.*1\.9 or later"):
+        audited(plain, X, y)
+    with pytest.raises(pt.PurtreeError, match=r"friedman_mse.*1\.9 or later"):
+        audit(friedman, X[:2], y[:2])
+
+
 def test_boolean_columns_are_numbers_as_in_scikit_learn():
     X = pd.DataFrame({"flag": [True, False, True], "size": [1.5, 2.5, 3.5]})
     result = audited(DecisionTreeClassifier(), X, [1, 0, 1])
