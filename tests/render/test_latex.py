@@ -15,6 +15,8 @@ from tests.render.drawn import named
 from tests.render.pages import squeezed
 
 pytestmark = [pages.needs("pdflatex"), pages.needs("pdftotext")]
+# As in Czech, for where its 400 MB of packages are not installed.
+ACTIVE_HYPHEN = r"\useshorthands{-}\shorthandoff{-}\AddToHook{begindocument/end}{\shorthandon{-}}"
 
 
 def compiled(folder, source, engine="pdflatex"):
@@ -51,8 +53,7 @@ def test_a_fragment_fits_a_standard_book(tmp_path, name):
     ("engine", "needed", "babel"),
     [
         ("pdflatex", "czech.ldf", r"\usepackage[czech]{babel}"),
-        # Czech's hyphen, for where its 400 MB of packages are not installed.
-        ("pdflatex", "babel.sty", r"\usepackage[english]{babel}\useshorthands*{-}"),
+        ("pdflatex", "babel.sty", r"\usepackage[english]{babel}" + ACTIVE_HYPHEN),
         ("lualatex", "luaotfload.sty", ""),
     ],
 )
