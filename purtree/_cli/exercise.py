@@ -20,11 +20,11 @@ from purtree._document.words import counted
 from purtree._errors import PurtreeError, visible
 from purtree._render.formats import save, write_whole
 from purtree._teaching.exercise_files import key_text
-from purtree._teaching.exercises import Exercise, exercises
+from purtree._teaching.exercises import MAX_ROWS, Exercise, exercises
 from purtree._tree.recipe import is_regression
 
 SHEET_FORMATS = {"text": "txt", "markdown": "md", "html": "html", "latex": "tex", "pdf": "pdf"}
-MAX_COUNT = 10_000
+_LIMITS = {"count": 10_000, "leaves": MAX_ROWS, "depth": MAX_ROWS}
 _SIDES = ("students", "teacher")
 
 
@@ -56,9 +56,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_recipe_arguments(parser)
 
 
+def _check_limits(arguments: Namespace) -> None:
+    for name, asked in given(arguments, _LIMITS).items():
+        least = asked[0] if isinstance(asked, tuple) else asked
+        if isinstance(least, int) and least > _LIMITS[name]:
+            raise PurtreeError(f"--{name} can be at most {_LIMITS[name]:,}, not {least:,}.")
+
+
 def run(arguments: Namespace) -> int:
-    if (arguments.count or 0) > MAX_COUNT:
-        raise PurtreeError(f"--count can be at most {MAX_COUNT:,}, not {arguments.count:,}.")
+    _check_limits(arguments)
     folder = Path(arguments.output)
     for side in _SIDES:
         if (folder / side).exists():  # its keys may be all that can mark work already handed out

@@ -189,6 +189,7 @@ def test_an_id_and_a_continuous_target_get_notes(purtree):
         ("", "grow loans.csv --ignore id --ensemble forest --jobs 0", "at least 1"),
         ("", "grow loans.csv --ignore id --ensemble forest --jobs 100000", "at most 512"),
         ("", "exercise -o week --count 1000000000", "at most 10,000"),
+        ("", "exercise -o week --leaves 5000-6000", "at most 1,000"),
         ("", "grow", "DATA"),
         ("", "plant", "explain"),
         ("a,y\n1,p\n", "predict t.csv t.csv", "t.csv"),
