@@ -14,6 +14,7 @@ from purtree._errors import PurtreeError
 from purtree._exact.symbolic import compare
 from purtree._grow import grow
 from purtree._grow.all_trees import all_trees, count_trees
+from purtree._grow.one_node import all_splits, decide
 from purtree._pruning import prune
 from purtree._pruning.cost_complexity import CostComplexity, pruning_path
 from purtree._pruning.pessimistic import Pessimistic
@@ -30,10 +31,11 @@ from purtree._tree.evaluation import (
     train_test_split,
 )
 from purtree._tree.nodes import Branch, Leaf
+from purtree._tree.paths import conditions, node_at, replace, route, rows_at, walk
 from purtree._tree.prediction import predict, predict_all, probabilities
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
 from purtree._tree.recipe import C45, CART, ID3, REGRESSION, Recipe
-from purtree._tree.tree import Tree, depth, fold, leaves
+from purtree._tree.tree import Feature, Tree, depth, fold, leaves
 
 __version__ = "0.1.0"
 
@@ -52,6 +54,7 @@ __all__ = [
     "Decision",
     "Document",
     "Ensemble",
+    "Feature",
     "Forest",
     "GradientBoosting",
     "IsMissing",
@@ -68,12 +71,15 @@ __all__ = [
     "Verdict",
     "Which",
     "accuracy",
+    "all_splits",
     "all_trees",
     "assert_claims",
     "check",
     "compare",
+    "conditions",
     "confusion_matrix",
     "count_trees",
+    "decide",
     "depth",
     "dumps",
     "exercises",
@@ -86,6 +92,7 @@ __all__ = [
     "loads",
     "mean_squared_error",
     "measure",
+    "node_at",
     "predict",
     "predict_all",
     "probabilities",
@@ -94,15 +101,23 @@ __all__ = [
     "read",
     "read_claims",
     "render",
+    "replace",
+    "route",
+    "rows_at",
     "save",
     "table",
     "train_test_split",
     "verify",
+    "walk",
     "why",
 ]
 
 # These load when they are first used, so that `import purtree` stays light.
 if _typing.TYPE_CHECKING:
+    from purtree import curried as curried
+    from purtree import document as document
+    from purtree import formulas as formulas
+    from purtree import typing as typing
     from purtree._claims import Claim, Verdict, assert_claims, check, measure, read_claims
     from purtree._document.blocks import Document
     from purtree._explain.derivation import explain
@@ -135,7 +150,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        if name in ("curried", "sklearn"):
+        if name in ("curried", "document", "formulas", "sklearn", "typing"):
             return _importlib.import_module(f"purtree.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'purtree' has no attribute {name!r}")

@@ -12,6 +12,13 @@ def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(items)
 
 
+def deep_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    """The same, for items that may be lists themselves. A lone string is one item."""
+    if isinstance(items, str):
+        return (items,)
+    return tuple(deep_tuple(item) if isinstance(item, list | tuple) else item for item in items)
+
+
 class FrozenMapping(Mapping[K, V]):
     """Reads, prints and compares like a dict, and can be hashed."""
 

@@ -7,16 +7,18 @@
 5
 """
 
-from toolz import curry as _curry
-
 import purtree as _pt
+from purtree import _currying
 
 __all__ = [
     "accuracy",
+    "all_splits",
     "all_trees",
     "check",
+    "conditions",
     "confusion_matrix",
     "count_trees",
+    "decide",
     "depth",
     "dumps",
     "exercises",
@@ -28,6 +30,7 @@ __all__ = [
     "loads",
     "mean_squared_error",
     "measure",
+    "node_at",
     "predict",
     "predict_all",
     "probabilities",
@@ -35,38 +38,50 @@ __all__ = [
     "pruning_path",
     "read",
     "render",
+    "replace",
+    "route",
+    "rows_at",
     "save",
     "table",
     "train_test_split",
     "verify",
+    "walk",
     "why",
 ]
 
-accuracy = _curry(_pt.accuracy)
-all_trees = _curry(_pt.all_trees)
-check = _curry(_pt.check)
-confusion_matrix = _curry(_pt.confusion_matrix)
-count_trees = _curry(_pt.count_trees)
-depth = _curry(_pt.depth)
-dumps = _curry(_pt.dumps)
-exercises = _curry(_pt.exercises)
-explain = _curry(_pt.explain)
-feature_importances = _curry(_pt.feature_importances)
-fold = _curry(_pt.fold)
-grow = _curry(_pt.grow)
-leaves = _curry(_pt.leaves)
-loads = _curry(_pt.loads)
-mean_squared_error = _curry(_pt.mean_squared_error)
-measure = _curry(_pt.measure)
-predict = _curry(_pt.predict)
-predict_all = _curry(_pt.predict_all)
-probabilities = _curry(_pt.probabilities)
-prune = _curry(_pt.prune)
-pruning_path = _curry(_pt.pruning_path)
-read = _curry(_pt.read)
-render = _curry(_pt.render)
-save = _curry(_pt.save)
-table = _curry(_pt.table)
-train_test_split = _curry(_pt.train_test_split)
-verify = _curry(_pt.verify)
-why = _curry(_pt.why)
+accuracy = _currying.of_two(_pt.accuracy)
+all_splits = _currying.of_two(_pt.all_splits)
+all_trees = _currying.of_two(_pt.all_trees)
+check = _currying.of_two(_pt.check)
+conditions = _currying.of_two(_pt.conditions)
+confusion_matrix = _currying.of_two(_pt.confusion_matrix)
+count_trees = _currying.of_two(_pt.count_trees)
+decide = _currying.of_two(_pt.decide)
+depth = _currying.of_one(_pt.depth)
+dumps = _currying.of_one(_pt.dumps)
+exercises = _currying.of_two(_pt.exercises)
+explain = _currying.of_one(_pt.explain)
+feature_importances = _currying.of_one(_pt.feature_importances)
+fold = _currying.of_fold(_pt.fold)
+grow = _currying.of_grow(_pt.grow)
+leaves = _currying.of_one(_pt.leaves)
+loads = _currying.of_one(_pt.loads)
+mean_squared_error = _currying.of_two(_pt.mean_squared_error)
+measure = _currying.of_two(_pt.measure)
+node_at = _currying.of_two(_pt.node_at)
+predict = _currying.of_two(_pt.predict)
+predict_all = _currying.of_two(_pt.predict_all)
+probabilities = _currying.of_two(_pt.probabilities)
+prune = _currying.of_two(_pt.prune)
+pruning_path = _currying.of_one(_pt.pruning_path)
+read = _currying.of_one(_pt.read)
+render = _currying.of_two(_pt.render)
+replace = _currying.of_three(_pt.replace)
+route = _currying.of_two(_pt.route)
+rows_at = _currying.of_three(_pt.rows_at)
+save = _currying.of_two(_pt.save)
+table = _currying.of_one(_pt.table)
+train_test_split = _currying.of_two(_pt.train_test_split)
+verify = _currying.of_two(_pt.verify)
+walk = _currying.of_one(_pt.walk)
+why = _currying.of_two(_pt.why)

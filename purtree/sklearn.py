@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 try:
+    from scipy import sparse
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted
@@ -88,6 +89,24 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         """Each feature's share of the fall in impurity."""
         check_is_fitted(self, "tree_")
         return np.array([float(share) for share in importances(self.tree_).values()])
+
+    def apply(self, X: Any) -> "Array":
+        """The node at which each row stops, from 0 in preorder. An ensemble has a column a tree."""
+        rows, model = self._rows(X), self.tree_
+        if isinstance(model, Tree):
+            return _outputs.stops(model, rows)
+        return np.column_stack([_outputs.stops(tree, rows) for tree in model.trees])
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix with a 1 for each node that each row passes through.
+
+        For an ensemble, as for scikit-learn's forests, it comes with where each tree's nodes start.
+        """
+        rows, model = self._rows(X), self.tree_
+        if isinstance(model, Tree):
+            return _outputs.passed(model, rows)
+        each = [_outputs.passed(tree, rows) for tree in model.trees]
+        return sparse.hstack(each, "csr"), np.cumsum([0, *(part.shape[1] for part in each)])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

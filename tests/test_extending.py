@@ -12,7 +12,7 @@ from purtree._pruning.cutting import bare, with_cuts
 from purtree._saving.settings import _ALWAYS, read_settings, write_settings
 from purtree._tree.ensemble import EnsembleRecipe, Member
 from purtree._tree.fields import whole
-from purtree._tree.nodes import walk
+from purtree._tree.nodes import walk_nodes
 from purtree._tree.pruning import Method, Review
 
 GOLF = pt.datasets.golf()
@@ -44,7 +44,7 @@ class BelowDepth(Method):
             Review(
                 path, node.decision.chosen.question, "cut", bare(node), map(bare, pt.leaves(node))
             )
-            for path, node in walk(tree.root)
+            for path, node in walk_nodes(tree.root)
             if isinstance(node, pt.Branch) and len(path) == self.depth
         ]
         return with_cuts({review.path for review in reviews}, tree.root), reviews
@@ -122,7 +122,7 @@ def test_a_new_ensemble_grows_predicts_and_is_explained():
 
 
 def test_a_new_setting_leaves_saved_files_as_they_were():
-    @frozen(kw_only=True)
+    @frozen
     class Later(pt.Recipe):
         patience: int = whole(0)
 

@@ -11,9 +11,9 @@ from purtree._arithmetic.printed_figures import KINDS, Kind
 from purtree._claims.options import refuse_unknown
 from purtree._claims.quantities import CHOICES, require_sense
 from purtree._claims.queries import Query
-from purtree._claims.where import where_text
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import exact_text
+from purtree._table.where import where_text
 
 MAX_LINES = 100
 
@@ -92,7 +92,7 @@ class Claim(Query):
 
 def subject(query: Query) -> str:
     """What is measured, in words: "information_gain of Wind where Outlook = Sunny"."""
-    words = [query.quantity]
+    words: list[str] = [query.quantity]
     if query.label is not None:
         words.append(f"of {query.label}")
     if query.feature is not None:

@@ -13,7 +13,7 @@ from attrs import frozen
 from purtree._arithmetic.printed_figures import KINDS, kinds_in
 from purtree._claims.claim import Claim, claim_from
 from purtree._claims.options import refuse_unknown
-from purtree._claims.queries import SETTINGS, Query
+from purtree._claims.queries import SETTINGS, Keys
 from purtree._claims.verdicts import Verdict, check
 from purtree._document.words import counted
 from purtree._errors import PurtreeError, quoted, visible
@@ -78,7 +78,7 @@ def read_claims(path: str | PathLike[str]) -> ClaimsFile:
         refuse_unknown("A claims file", content, _KEYS)
         _require_parts(content)
         settings = {key: content[key] for key in SETTINGS if key in content}
-        Query("", **settings)  # a bad setting is the file's fault, and not its first claim's
+        Keys(**settings)  # a bad setting is the file's fault, and not its first claim's
         table = table_in(Path(path), content)
     claims = []
     for number, entry in enumerate(content["claim"], 1):

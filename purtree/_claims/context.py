@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree._claims.queries import Query, Split, Where
-from purtree._claims.where import code_of, matches, select, where_text
+from purtree._claims.queries import Query, Split
 from purtree._criteria import CriterionName, scorer_of
 from purtree._criteria.tallies import AnyTally
 from purtree._ensembles.boosting import Boosting
 from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import ratio
 from purtree._grow import train
 from purtree._grow.forced_splits import splits_by
 from purtree._pruning import prune
@@ -21,6 +21,7 @@ from purtree._pruning.reduced_error import ReducedError
 from purtree._search import search_for
 from purtree._table.columns import MISSING, Column
 from purtree._table.table import Table
+from purtree._table.where import Where, code_of, matches, where_text
 from purtree._tree import decision
 from purtree._tree.conditions import is_missing
 from purtree._tree.decision import Candidate
@@ -28,7 +29,7 @@ from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.nodes import Path
 from purtree._tree.questions import AtMost, OneOf, Question, Which
 from purtree._tree.recipe import Recipe
-from purtree._tree.sample import Rows, Sample, sample
+from purtree._tree.sample import Rows, Sample, sample, share_out
 from purtree._tree.tree import Tree
 
 
@@ -107,7 +108,7 @@ class Scene:
 
     def rows_where(self, where: Where | None) -> Rows:
         fractional = self.query.recipe is not None and self.recipe.missing == "fractional"
-        return select(self.data, where, sharing=fractional and not self.query.known_only)
+        return _select(self.data, where, sharing=fractional and not self.query.known_only)
 
     @cached_property
     def rows(self) -> Rows:
@@ -183,6 +184,25 @@ class Scene:
                 f"tree has no node where {where_text(split.where or {})}. List the splits above it."
             )
         return choices
+
+
+def _select(data: Sample, where: Where | None, *, sharing: bool) -> Rows:
+    """The rows that meet each condition in turn.
+
+    With `sharing`, a row that lacks a feature comes along in part, as it does in C4.5.
+    """
+    rows = data.everything()
+    for name, wanted in (where or {}).items():
+        column = data.table.column(name)
+        chosen = matches(column, wanted)[rows.index]
+        lacking = column.codes[rows.index] == MISSING
+        if sharing and name in data.feature_names and lacking.any() and not chosen[lacking].any():
+            part, known = (data.tally(rows.where(mask)).total for mask in (chosen, ~lacking))
+            share = ratio(part, known or 1)
+            rows = share_out(rows, chosen, lacking, share, data.recipe.weight_digits)
+        else:
+            rows = rows.where(chosen)
+    return rows
 
 
 def _ended(boosted: Ensemble, number: int) -> str:

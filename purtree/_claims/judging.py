@@ -12,11 +12,11 @@ from purtree._claims.lines import JudgedLine, judge_lines
 from purtree._claims.quantities import answer_in, scene_of
 from purtree._claims.queries import Answer, Choice, Worked
 from purtree._claims.slips import Slip, first_slip, transposition
-from purtree._claims.where import place_of
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number
 from purtree._table.table import Table
+from purtree._table.where import place_of
 
 
 @frozen

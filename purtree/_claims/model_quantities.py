@@ -6,7 +6,6 @@ from purtree._claims import best_choices, node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.node_quantities import FEW_ROWS, row_targets, row_weights, times
 from purtree._claims.queries import Answer, Worked
-from purtree._claims.where import code_of, where_text
 from purtree._criteria.criterion import Impurity
 from purtree._criteria.masses import mass
 from purtree._criteria.tallies import AnyTally
@@ -29,6 +28,7 @@ from purtree._grow.all_trees import count_trees
 from purtree._pruning.cost_complexity import CostComplexity, rise_for_each_leaf, risk_kind
 from purtree._table.arrays import objects
 from purtree._table.table import whole_weights
+from purtree._table.where import code_of, where_text
 from purtree._tree import tree as trees
 from purtree._tree.ensemble import Member
 from purtree._tree.evaluation import fit_of, true_values

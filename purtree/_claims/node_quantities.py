@@ -6,7 +6,6 @@ from functools import partial
 
 from purtree._claims.context import Scene
 from purtree._claims.queries import Query, Worked
-from purtree._claims.where import code_of
 from purtree._criteria import criterion, scorer_of, variance
 from purtree._criteria.criterion import Branches, Impurity, Scorer, Sums
 from purtree._criteria.entropy import ENTROPY
@@ -29,6 +28,7 @@ from purtree._exact.terms import (
 )
 from purtree._exact.working import written
 from purtree._pruning.pessimistic import Pessimistic, upper_limit
+from purtree._table.where import code_of
 from purtree._tree.decision import Candidate, unknown_weight
 from purtree._tree.sample import Rows
 

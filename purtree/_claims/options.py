@@ -25,7 +25,9 @@ def refuse_unknown(what: str, given: Mapping[Any, object], known: list[str]) -> 
             raise PurtreeError(f"{what} has no key {quoted(key)}. {suggestion(key, known)}")
 
 
-def as_recipe(given: object) -> Recipe | EnsembleRecipe | None:
+def as_recipe(
+    given: Recipe | EnsembleRecipe | str | Mapping[str, Any] | None,
+) -> Recipe | EnsembleRecipe | None:
     """A recipe, a preset's name, or a mapping of fields with an optional "preset"."""
     if given is None or isinstance(given, Recipe | EnsembleRecipe):
         return given
@@ -40,7 +42,7 @@ def as_recipe(given: object) -> Recipe | EnsembleRecipe | None:
     return recipe
 
 
-def as_method(given: object) -> Method | None:
+def as_method(given: Method | str | Mapping[str, Any] | None) -> Method | None:
     """A method of pruning, its name, or a mapping of its fields with a "method"."""
     if given is None or isinstance(given, Method):
         return given

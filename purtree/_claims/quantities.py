@@ -1,24 +1,29 @@
 """Every quantity that can be measured or claimed, and `measure`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from attrs import evolve, frozen
 
 from purtree._claims import best_choices, model_quantities, node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.options import refuse_unknown
-from purtree._claims.queries import KEYS, SETTINGS, Answer, Choice, Query
+from purtree._claims.queries import KEYS, SETTINGS, Answer, Choice, Quantity, Query, Values
 from purtree._criteria import CriterionName, scorer_of
 from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._exact.rationals import Amount
 from purtree._exact.symbolic import to_sympy
 from purtree._table.table import Table, require_table
+from purtree._table.where import Cell, Selection
+from purtree._tree.ensemble import EnsembleRecipe
+from purtree._tree.pruning import Method
+from purtree._tree.recipe import Recipe
 
 
 @frozen
-class Quantity:
+class Entry:
     """How to work a quantity out, the criterion that it implies, and the keys that it reads."""
 
     work: Callable[[Scene], Answer]
@@ -31,7 +36,7 @@ _NODE = "where known_only round"
 _SPLIT = f"{_NODE} feature threshold subset"
 
 # For each criterion: the impurity of a node, its weighted mean over a split, and the difference.
-FAMILIES: dict[CriterionName, tuple[str, str, str]] = {
+FAMILIES: dict[CriterionName, tuple[Quantity, Quantity, Quantity]] = {
     "gini": ("gini", "weighted_gini", "gini_gain"),
     "entropy": ("entropy", "weighted_entropy", "information_gain"),
     "error": ("error", "weighted_error", "error_gain"),
@@ -40,48 +45,46 @@ FAMILIES: dict[CriterionName, tuple[str, str, str]] = {
 }
 
 
-def _family(criterion: CriterionName) -> dict[str, Quantity]:
+def _family(criterion: CriterionName) -> dict[str, Entry]:
     (node, weighted, gain), kind = FAMILIES[criterion], scorer_of(criterion).impurity
     assert kind is not None
     return {
-        node: Quantity(partial(node_quantities.impurity, kind), criterion, _NODE),
-        weighted: Quantity(partial(node_quantities.weighted, kind), criterion, _SPLIT, "feature"),
-        gain: Quantity(partial(node_quantities.gain, kind), criterion, _SPLIT, "feature"),
+        node: Entry(partial(node_quantities.impurity, kind), criterion, _NODE),
+        weighted: Entry(partial(node_quantities.weighted, kind), criterion, _SPLIT, "feature"),
+        gain: Entry(partial(node_quantities.gain, kind), criterion, _SPLIT, "feature"),
     }
 
 
-QUANTITIES: dict[str, Quantity] = {
+QUANTITIES: dict[str, Entry] = {
     **{name: quantity for c in FAMILIES for name, quantity in _family(c).items()},
-    "split_information": Quantity(
-        node_quantities.split_information, "gain_ratio", _SPLIT, "feature"
-    ),
-    "gain_ratio": Quantity(node_quantities.gain_ratio, "gain_ratio", _SPLIT, "feature"),
-    "mean": Quantity(node_quantities.mean, "variance", _NODE),
-    "cv": Quantity(node_quantities.cv, "variance", _NODE),
-    "sse": Quantity(node_quantities.sse, "variance", _SPLIT),
-    "count": Quantity(node_quantities.count, None, f"{_NODE} label"),
-    "errors": Quantity(node_quantities.errors, "error", _NODE),
-    "weight": Quantity(node_quantities.weight, None, _NODE),
-    "share": Quantity(node_quantities.share, None, _SPLIT, "feature"),
-    "probability": Quantity(model_quantities.probability, "entropy", f"{_NODE} label row", "label"),
-    "prediction": Quantity(model_quantities.prediction, None, f"{_NODE} row"),
-    "best_feature": Quantity(best_choices.best_feature, None, f"{_NODE} among"),
-    "best_threshold": Quantity(best_choices.best_threshold, None, f"{_NODE} feature"),
-    "candidate_threshold": Quantity(
+    "split_information": Entry(node_quantities.split_information, "gain_ratio", _SPLIT, "feature"),
+    "gain_ratio": Entry(node_quantities.gain_ratio, "gain_ratio", _SPLIT, "feature"),
+    "mean": Entry(node_quantities.mean, "variance", _NODE),
+    "cv": Entry(node_quantities.cv, "variance", _NODE),
+    "sse": Entry(node_quantities.sse, "variance", _SPLIT),
+    "count": Entry(node_quantities.count, None, f"{_NODE} label"),
+    "errors": Entry(node_quantities.errors, "error", _NODE),
+    "weight": Entry(node_quantities.weight, None, _NODE),
+    "share": Entry(node_quantities.share, None, _SPLIT, "feature"),
+    "probability": Entry(model_quantities.probability, "entropy", f"{_NODE} label row", "label"),
+    "prediction": Entry(model_quantities.prediction, None, f"{_NODE} row"),
+    "best_feature": Entry(best_choices.best_feature, None, f"{_NODE} among"),
+    "best_threshold": Entry(best_choices.best_threshold, None, f"{_NODE} feature"),
+    "candidate_threshold": Entry(
         best_choices.candidate_threshold, "entropy", f"{_NODE} feature", "feature"
     ),
-    "accuracy": Quantity(model_quantities.on_test_rows, "entropy", "among round"),
-    "mean_squared_error": Quantity(model_quantities.on_test_rows, "variance", "among round"),
-    "leaves": Quantity(model_quantities.leaves, None, "among"),
-    "depth": Quantity(model_quantities.depth, None, "among"),
-    "tied_trees": Quantity(model_quantities.tied_trees, None, "among"),
-    "pessimistic_rate": Quantity(node_quantities.pessimistic_rate, "entropy", _SPLIT),
-    "pessimistic_errors": Quantity(node_quantities.pessimistic_errors, "entropy", _SPLIT),
-    "risk": Quantity(model_quantities.risk, None, "where"),
-    "link_alpha": Quantity(model_quantities.link_alpha, None, "where"),
-    "round_error": Quantity(model_quantities.round_error, None, "round", "round"),
-    "round_alpha": Quantity(model_quantities.round_alpha, None, "round", "round"),
-    "round_loss": Quantity(model_quantities.round_loss, None, "round", "round"),
+    "accuracy": Entry(model_quantities.on_test_rows, "entropy", "among round"),
+    "mean_squared_error": Entry(model_quantities.on_test_rows, "variance", "among round"),
+    "leaves": Entry(model_quantities.leaves, None, "among"),
+    "depth": Entry(model_quantities.depth, None, "among"),
+    "tied_trees": Entry(model_quantities.tied_trees, None, "among"),
+    "pessimistic_rate": Entry(node_quantities.pessimistic_rate, "entropy", _SPLIT),
+    "pessimistic_errors": Entry(node_quantities.pessimistic_errors, "entropy", _SPLIT),
+    "risk": Entry(model_quantities.risk, None, "where"),
+    "link_alpha": Entry(model_quantities.link_alpha, None, "where"),
+    "round_error": Entry(model_quantities.round_error, None, "round", "round"),
+    "round_alpha": Entry(model_quantities.round_alpha, None, "round", "round"),
+    "round_loss": Entry(model_quantities.round_loss, None, "round", "round"),
 }
 CHOICES = ("best_feature", "best_threshold", "candidate_threshold")
 
@@ -138,19 +141,29 @@ def handed_out(answer: Answer) -> Any:
     return to_sympy(first) if answer.gaps and isinstance(first, Fraction) else first
 
 
+class _Keys(TypedDict, total=False):
+    label: Cell
+    among: Iterable[str] | None
+    row: Mapping[str, Any] | None
+    round: int | None
+    tree: Sequence[Mapping[str, Any]] | None
+    pruning: Method | str | Mapping[str, Any] | None
+    test: Selection | None
+
+
 def measure(
-    quantity: str,
+    quantity: Quantity,
     table: Table,
     *,
     feature: str | None = None,
-    where: Mapping[str, object] | None = None,
-    threshold: object = None,
-    subset: Iterable[object] | None = None,
+    where: Selection | None = None,
+    threshold: Amount | None = None,
+    subset: Values | None = None,
     base: int | str = 2,
     ddof: int = 0,
     known_only: bool = False,
-    recipe: object = None,
-    **keys: object,
+    recipe: Recipe | EnsembleRecipe | str | Mapping[str, Any] | None = None,
+    **keys: Unpack[_Keys],
 ) -> Any:
     """The exact value of one quantity, as sympy. docs/claims.md lists the quantities and keys.
 
@@ -166,6 +179,6 @@ def measure(
     refuse_unknown("measure", keys, KEYS)
     given: dict[str, Any] = {"feature": feature, "where": where, "threshold": threshold}
     given |= {"subset": subset, "base": base, "ddof": ddof, "known_only": known_only}
-    query = Query(quantity, **given, recipe=recipe, **keys)  # type: ignore[arg-type]
+    query = Query(quantity, **given, recipe=recipe, **keys)
     require_sense(query)
     return handed_out(answer_in(scene_of(query, table)))

@@ -1,66 +1,79 @@
 """What is to be measured, and what measuring gives: a number with its working, or a choice."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Real
-from typing import Any, TypeAlias
+from numbers import Integral
+from typing import Any, Literal, TypeAlias
 
-import numpy as np
-from attrs import Attribute, Converter, field, fields, frozen
+from attrs import field, fields, frozen
 
 from purtree._claims.options import as_method, as_recipe, refuse_unknown
 from purtree._criteria.tallies import AnyTally
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import Rational, rational
+from purtree._exact.rationals import Rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Base, Term, evaluate
 from purtree._frozen import FrozenMapping
 from purtree._table.exact_array import Label
+from purtree._table.where import Cell, Selection, Where, by_name, cell_of, cells_of, where_of
 from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import EnsembleRecipe
-from purtree._tree.fields import amount, switch, whole
+from purtree._tree.fields import ANY_NUMBER, number, switch, whole
 from purtree._tree.pruning import Method
 from purtree._tree.recipe import Recipe
 
-Cell: TypeAlias = Label | None
-Where: TypeAlias = Mapping[str, tuple[Cell, ...]]
+Quantity: TypeAlias = Literal[
+    "gini",
+    "weighted_gini",
+    "gini_gain",
+    "entropy",
+    "weighted_entropy",
+    "information_gain",
+    "error",
+    "weighted_error",
+    "error_gain",
+    "variance",
+    "weighted_variance",
+    "variance_reduction",
+    "std",
+    "weighted_std",
+    "sd_reduction",
+    "split_information",
+    "gain_ratio",
+    "mean",
+    "cv",
+    "sse",
+    "count",
+    "errors",
+    "weight",
+    "share",
+    "probability",
+    "prediction",
+    "best_feature",
+    "best_threshold",
+    "candidate_threshold",
+    "accuracy",
+    "mean_squared_error",
+    "leaves",
+    "depth",
+    "tied_trees",
+    "pessimistic_rate",
+    "pessimistic_errors",
+    "risk",
+    "link_alpha",
+    "round_error",
+    "round_alpha",
+    "round_loss",
+]
+Values: TypeAlias = Label | Iterable[Label | None]
 
 
-def _cell(key: str, value: object) -> Cell:
-    if isinstance(value, np.generic) and not isinstance(value, np.floating):
-        value = value.item()
-    if value is None or isinstance(value, Label):
-        return None if value != value else value  # NaN is missing
-    if isinstance(value, Real):
-        return rational(value)
-    raise PurtreeError(f"{key} takes text and numbers, not {quoted(value)}.")
-
-
-def _cells(key: str, given: object) -> tuple[Cell, ...]:
-    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
-        return (_cell(key, given),)
-    values = sorted(given, key=repr) if isinstance(given, set | frozenset) else list(given)
-    if not values:
-        raise PurtreeError(f"{key} has an empty list. Name at least one value.")
-    return tuple(_cell(key, value) for value in values)
-
-
-def _by_column(key: str, given: object) -> list[tuple[str, object]]:
-    if not isinstance(given, Mapping):
-        raise PurtreeError(
-            f'{key} maps columns to values, as in {{ outlook = "sunny" }}, not {quoted(given)}.'
-        )
-    return [(str(column), value) for column, value in given.items()]
-
-
-def _where(key: str, given: object) -> Where | None:
-    return FrozenMapping((c, _cells(key, v)) for c, v in _by_column(key, given)) or None
-
-
-def _row(key: str, given: object) -> Mapping[str, Cell]:
-    return FrozenMapping((c, _cell(key, value)) for c, value in _by_column(key, given))
+def _row(given: Mapping[str, Any] | None) -> Mapping[str, Cell] | None:
+    if given is None:
+        return None
+    return FrozenMapping((c, cell_of("row", value)) for c, value in by_name("row", given))
 
 
 def _name(key: str, given: object) -> str:
@@ -69,21 +82,31 @@ def _name(key: str, given: object) -> str:
     return given
 
 
-def _names(key: str, given: object) -> tuple[str, ...]:
-    return tuple(_name(key, name) for name in _cells(key, given))
+def _feature(given: str | None) -> str | None:
+    return None if given is None else _name("feature", given)
 
 
-def _key(read: Any) -> Any:
-    """An optional key. `read` is told its name, for the message about a bad value."""
-
-    def convert(given: object, attribute: "Attribute[Any]") -> object:
-        return None if given is None else read(attribute.name, given)
-
-    converter: Any = Converter
-    return field(default=None, converter=converter(convert, takes_field=True), kw_only=True)
+def _among(given: Iterable[str] | None) -> tuple[str, ...] | None:
+    return None if given is None else tuple(_name("among", x) for x in cells_of("among", given))
 
 
-def _base(given: object) -> Base:
+def _where(given: Selection | None) -> Where | None:
+    return None if given is None else where_of("where", given)
+
+
+def _test(given: Selection | None) -> Where | None:
+    return None if given is None else where_of("test", given)
+
+
+def _subset(given: Values | None) -> tuple[Cell, ...] | None:
+    return None if given is None else cells_of("subset", given)
+
+
+def _label(given: Cell) -> Cell:
+    return cell_of("label", given)
+
+
+def _base(given: int | str | None) -> Base:
     text = "2" if given is None else str(given).lower()
     if text in ("e", str(math.e)):
         return "e"
@@ -98,12 +121,12 @@ def _base(given: object) -> Base:
 class Split:
     """A node, and what is asked there: one branch a value, unless a threshold or subset says."""
 
-    where: Where | None = _key(_where)
-    feature: str | None = _key(_name)
-    threshold: Rational | None = amount(
-        None, allowed=lambda _: True, expected="a number", kw_only=True
+    where: Where | None = field(default=None, converter=_where, kw_only=True)
+    feature: str | None = field(default=None, converter=_feature, kw_only=True)
+    threshold: Rational | None = field(
+        default=None, converter=number, validator=ANY_NUMBER, kw_only=True
     )
-    subset: tuple[Cell, ...] | None = _key(_cells)
+    subset: tuple[Cell, ...] | None = field(default=None, converter=_subset, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if self.threshold is not None and self.subset is not None:
@@ -112,13 +135,15 @@ class Split:
             raise PurtreeError("A threshold or a subset needs a feature. Name it.")
 
 
-def _tree(key: str, given: object) -> tuple[Split, ...]:
+def _tree(given: Sequence[Split | Mapping[str, Any]] | None) -> tuple[Split, ...] | None:
+    if given is None:
+        return None
     if not isinstance(given, list | tuple) or not all(
         isinstance(split, Split) or (isinstance(split, Mapping) and "feature" in split)
         for split in given
     ):
         raise PurtreeError(
-            f'{key} lists the splits, as in [{{ feature = "outlook" }}, {{ where = '
+            f'tree lists the splits, as in [{{ feature = "outlook" }}, {{ where = '
             f'{{ outlook = "sunny" }}, feature = "windy" }}], not {quoted(given)}.'
         )
     for split in given:
@@ -127,26 +152,30 @@ def _tree(key: str, given: object) -> tuple[Split, ...]:
     return tuple(split if isinstance(split, Split) else Split(**split) for split in given)
 
 
-@frozen
-class Query(Split):
-    """docs/claims.md defines each quantity and key."""
+@frozen(kw_only=True)
+class Keys(Split):
+    """docs/claims.md defines each of these."""
 
-    quantity: str
-    label: Cell = _key(_cell)
-    among: tuple[str, ...] | None = _key(_names)
-    row: Mapping[str, Cell] | None = _key(_row)
+    label: Cell = field(default=None, converter=_label, kw_only=True)
+    among: tuple[str, ...] | None = field(default=None, converter=_among, kw_only=True)
+    row: Mapping[str, Cell] | None = field(default=None, converter=_row, kw_only=True)
 
     base: Base = field(default=2, converter=_base, kw_only=True)
     ddof: int = whole(0, least=0, kw_only=True)
     known_only: bool = switch(False, kw_only=True)
     recipe: Recipe | EnsembleRecipe | None = field(default=None, converter=as_recipe, kw_only=True)
     round: int | None = whole(None, least=1, also=(None,), kw_only=True)
-    tree: tuple[Split, ...] | None = _key(_tree)
+    tree: tuple[Split, ...] | None = field(default=None, converter=_tree, kw_only=True)
     pruning: Method | None = field(default=None, converter=as_method, kw_only=True)
-    test: Where | None = _key(_where)
+    test: Where | None = field(default=None, converter=_test, kw_only=True)
 
 
-KEYS = [f.name for f in fields(Query) if f.name != "quantity"]
+@frozen
+class Query(Keys):
+    quantity: Quantity
+
+
+KEYS = [f.name for f in fields(Keys)]
 
 # These say how a whole example is worked, so any quantity may have them, and so may a file.
 SETTINGS = ["base", "ddof", "recipe", "tree", "pruning", "test"]

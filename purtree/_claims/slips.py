@@ -13,12 +13,13 @@ from purtree._claims.claim import subject
 from purtree._claims.context import Scene
 from purtree._claims.node_quantities import node_term, weighted_term
 from purtree._claims.quantities import FAMILIES, QUANTITIES, answer_in
-from purtree._claims.queries import Cell, Worked
+from purtree._claims.queries import Worked
 from purtree._criteria import scorer_of
 from purtree._criteria.criterion import CLASSES
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import Negative, Quotient, Sum, Term, evaluate, fraction
+from purtree._table.where import Cell
 
 _MOST_RIVALS = 60  # other branches or features to try
 _OPPOSITES = {"<=": ">", "≤": ">", ">=": "<", "≥": "<", "<": ">=", ">": "<="}

@@ -1,8 +1,10 @@
 """What a node knows of its rows: class counts, or the sums that fix a mean and a variance."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any, ClassVar, TypeAlias
 
+import numpy as np
 from attrs import field, frozen
 
 from purtree._criteria import masses
@@ -12,11 +14,12 @@ from purtree._criteria.gini import GINI
 from purtree._criteria.misclassification import ERROR
 from purtree._criteria.variance import STD, VARIANCE
 from purtree._errors import PurtreeError
-from purtree._exact.rationals import Rational, brief, ratio, rational
+from purtree._exact.rationals import Amount, Rational, brief, ratio, rational
 from purtree._exact.reals import Number
 from purtree._exact.symbolic import Expr, to_sympy
-from purtree._frozen import as_tuple
 from purtree._table.exact_array import Label
+
+_INTEGERS, _NUMERATOR = frozenset([int]), attrgetter("numerator")
 
 
 def _quantity(kind: Impurity) -> Any:
@@ -35,14 +38,43 @@ class Impurities:
     std: Expr = _quantity(STD)
 
 
+def _exact(number: Amount) -> Rational:
+    """numpy's integers would overflow, and its floats round."""
+    if type(number) is int:
+        return number
+    exact = rational(number)
+    return exact.numerator if exact.denominator == 1 else exact
+
+
+def _labels(labels: Iterable[Label]) -> tuple[Label, ...]:
+    if type(labels) is tuple:
+        return labels
+    return tuple(label.item() if isinstance(label, np.generic) else label for label in labels)
+
+
+def _counts(counts: Iterable[Amount]) -> tuple[Rational, ...]:
+    given: tuple[Any, ...] = tuple(counts)
+    exact = given if _INTEGERS.issuperset(map(type, given)) else tuple(map(_exact, given))
+    if exact and min(map(_NUMERATOR, exact)) < 0:
+        raise PurtreeError(f"A count cannot be negative, as {brief(min(exact))} is.")
+    return exact
+
+
 @frozen(repr=False)
 class Tally(Impurities):
     """The weight of rows in each class. A count is an int, or a Fraction if it is not whole."""
 
     task: ClassVar[Task] = CLASSES
 
-    labels: tuple[Label, ...] = field(converter=as_tuple)
-    counts: tuple[Rational, ...] = field(converter=as_tuple)
+    labels: tuple[Label, ...] = field(converter=_labels)
+    counts: tuple[Rational, ...] = field(converter=_counts)
+
+    def __attrs_post_init__(self) -> None:
+        if len(self.labels) != len(self.counts) or not self.labels:
+            raise PurtreeError(
+                f"A tally needs a count for each label, but has {len(self.counts)} counts for "
+                f"{len(self.labels)} labels."
+            )
 
     @property
     def total(self) -> Rational:
@@ -64,9 +96,17 @@ class Moments(Impurities):
 
     task: ClassVar[Task] = NUMBERS
 
-    total: Rational
-    sum: Rational
-    squares: Rational
+    total: Rational = field(converter=_exact)
+    sum: Rational = field(converter=_exact)
+    squares: Rational = field(converter=_exact)
+
+    def __attrs_post_init__(self) -> None:
+        (a, b), (c, d), (e, f) = (number.as_integer_ratio() for number in self.sums)
+        if not (a * e * d * d >= c * c * b * f if a > 0 else a == c == e == 0):  # n·Σy² ≥ (Σy)²
+            raise PurtreeError(
+                f"No rows have the weight {brief(self.total)}, the sum {brief(self.sum)} and the "
+                f"sum of squares {brief(self.squares)}."
+            )
 
     @property
     def sums(self) -> tuple[Rational, ...]:

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from math import isfinite
 from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
-from attrs import frozen
+from attrs import field, frozen
 
 from purtree._display import Displayed, as_text
 from purtree._errors import quoted
 from purtree._exact.rationals import nearest_float
 from purtree._exact.reals import Number, bounds
 from purtree._exact.terms import Term
+from purtree._frozen import deep_tuple
 from purtree._tree.nodes import Path
 from purtree._tree.tree import Tree
 
@@ -22,7 +23,7 @@ class Math:
     """A term, or a chain of them such as a = b ≈ c. "=" is only ever exact."""
 
     first: Term
-    steps: tuple[tuple[Relation, Term], ...] = ()
+    steps: tuple[tuple[Relation, Term], ...] = field(default=(), converter=deep_tuple)
 
 
 @frozen
@@ -51,7 +52,7 @@ Line: TypeAlias = tuple[Inline, ...]
 
 @frozen
 class Paragraph:
-    parts: Line
+    parts: Line = field(converter=deep_tuple)
 
 
 @frozen
@@ -63,17 +64,17 @@ class Equation:
 
 @frozen
 class Bullets:
-    items: tuple[Line, ...]
+    items: tuple[Line, ...] = field(converter=deep_tuple)
 
 
 @frozen
 class Grid:
     """A table. `align` has "l" or "r" for each column, and `marked` rows are the winners."""
 
-    header: tuple[Line, ...]
-    rows: tuple[tuple[Line, ...], ...]
+    header: tuple[Line, ...] = field(converter=deep_tuple)
+    rows: tuple[tuple[Line, ...], ...] = field(converter=deep_tuple)
     align: str
-    marked: tuple[int, ...] = ()
+    marked: tuple[int, ...] = field(default=(), converter=deep_tuple)
 
 
 @frozen
@@ -86,7 +87,7 @@ class TreeFigure:
     tree: Tree
     decimals: int = 3
     base: Literal[2, "e"] = 2
-    links: tuple[tuple[Path, str], ...] = ()
+    links: tuple[tuple[Path, str], ...] = field(default=(), converter=deep_tuple)
 
 
 @frozen
@@ -95,8 +96,8 @@ class Plot:
 
     x_label: str
     y_label: str
-    points: tuple[tuple[float, float], ...]
-    marked: tuple[int, ...] = ()
+    points: tuple[tuple[float, float], ...] = field(converter=deep_tuple)
+    marked: tuple[int, ...] = field(default=(), converter=deep_tuple)
     steps: bool = False  # hold each y until the next x, as along a pruning path
 
 
@@ -104,8 +105,8 @@ class Plot:
 class Section:
     """`anchor` is made of ASCII letters, digits and hyphens, and is unique in its document."""
 
-    title: Line
-    blocks: tuple["Block", ...]
+    title: Line = field(converter=deep_tuple)
+    blocks: tuple["Block", ...] = field(converter=deep_tuple)
     anchor: str = ""
 
 
@@ -117,7 +118,7 @@ class Document(Displayed):
     """Steps of working, ready for `print`, `purtree.render` or `purtree.save`."""
 
     title: str
-    blocks: tuple[Block, ...]
+    blocks: tuple[Block, ...] = field(converter=deep_tuple)
 
     def __document__(self) -> "Document":
         return self

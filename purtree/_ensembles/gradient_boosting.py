@@ -16,7 +16,7 @@ from purtree._exact.symbolic import Expr, to_sympy
 from purtree._table.columns import from_integers
 from purtree._table.table import Table
 from purtree._tree.ensemble import Combiner, Ensemble, Member, Progress
-from purtree._tree.fields import amount, whole
+from purtree._tree.fields import ANY_NUMBER, number, whole, within
 from purtree._tree.predict_many import outcomes
 from purtree._tree.recipe import REGRESSION, Recipe, is_regression, require_recipe
 from purtree._tree.sample import Sample
@@ -47,19 +47,19 @@ class GradientBoosting(Boosting):
 
     recipe: Recipe = field(default=evolve(REGRESSION, max_depth=1), converter=require_recipe)
     rounds: int = whole(100, least=1, kw_only=True, flag="N: how many rounds (default: 100)")
-    learning_rate: Rational = amount(
-        Fraction(1, 10),
-        allowed=lambda rate: rate > 0,
-        expected="above 0",
+    learning_rate: Rational = field(
+        default=Fraction(1, 10),
+        converter=number,
+        validator=within(lambda rate: rate > 0, "above 0"),
         kw_only=True,
-        flag="RATE: the share of each tree that is added (default: 0.1)",
+        metadata={"flag": "RATE: the share of each tree that is added (default: 0.1)"},
     )
-    start: Rational | None = amount(
-        None,
-        allowed=lambda _: True,
-        expected="a number",
+    start: Rational | None = field(
+        default=None,
+        converter=number,
+        validator=ANY_NUMBER,
         kw_only=True,
-        flag="Y: the first prediction (default: the mean)",
+        metadata={"flag": "Y: the first prediction (default: the mean)"},
     )
 
     def __attrs_post_init__(self) -> None:

@@ -4,13 +4,18 @@ import numbers
 import re
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 
 from purtree._errors import PurtreeError, quoted
 
+if TYPE_CHECKING:
+    import sympy
+
 Rational: TypeAlias = int | Fraction
+# A number as a caller may give it. Text is a decimal or a fraction, such as "0.1" or "1/3".
+Amount: TypeAlias = Union[int, float, str, Fraction, Decimal, np.number[Any], "sympy.Expr"]
 
 # Far above any measurement, and low enough that arithmetic on a cell stays quick.
 MAX_DIGITS = 500

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.polynomials import Atom, Polynomial, normal_forms
-from purtree._exact.rationals import Rational, rational
+from purtree._exact.rationals import Amount, Rational, rational
 from purtree._exact.reals import Number, Real, divide, exp, ln, order, power, simplified, total
 
 if TYPE_CHECKING:
@@ -85,13 +85,31 @@ def is_sympy(value: object) -> bool:
     return "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic)
 
 
+def symbolic_or_exact(value: Any) -> Any:
+    """A rational, or else a finite sympy expression with its floats read as decimals."""
+    if not is_sympy(value):
+        return rational(value)
+    import sympy
+
+    if not isinstance(value, sympy.Expr) or value.is_extended_real is False or _undefined(value):
+        raise PurtreeError(f"{quoted(value)} is not a finite number")
+    value = value.xreplace({x: to_sympy(_from_sympy(x)) for x in value.atoms(sympy.Float)})
+    return rational(value) if value.is_Rational else value
+
+
+def _undefined(expression: Any) -> bool:
+    import sympy
+
+    return bool(expression.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo))
+
+
 def from_formula(result: Any) -> Number:
     """The exact value that a user's formula gave. A float in it has been rounded somewhere."""
     import sympy
 
     if not isinstance(result, numbers.Number | sympy.Expr) or isinstance(result, bool):
         raise PurtreeError(f"it gives {quoted(result)}, which is no number")
-    if sympy.sympify(result).has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
+    if _undefined(sympy.sympify(result)):
         raise PurtreeError(f"it gives {result}. Allow for a class that has no rows")
     if sympy.sympify(result).has(sympy.Float):
         raise PurtreeError(
@@ -147,7 +165,7 @@ def _ln(expression: Any) -> Number:
     return ln(_from_sympy(expression))
 
 
-def compare(a: object, b: object) -> int:
+def compare(a: Amount, b: Amount) -> int:
     """-1, 0 or 1, as `a` is less than, equal to or greater than `b`, decided exactly.
 
     Takes Python numbers, and sympy expressions made of rationals, logarithms and roots.

@@ -1,11 +1,14 @@
 """Terms as sympy that prints as it was written, and back. Importing this imports sympy."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
 from typing import Any
 
 import sympy
 from sympy.printing.precedence import PRECEDENCE
 
+from purtree._errors import PurtreeError
 from purtree._exact import terms as t
 from purtree._exact.symbolic import Expr, exact, to_sympy
 
@@ -60,8 +63,17 @@ class AsWritten(_Unevaluated):
     precedence = PRECEDENCE["Add"]
     func = staticmethod(lambda expression: expression)
 
+    def doit(self, **hints: Any) -> Expr:
+        """A number comes out in the one form that the trail gives it, so that `==` holds."""
+        value = super().doit(**hints)
+        with suppress(PurtreeError):
+            return to_sympy(exact(value))
+        return value
+
     def _in_order(self, printer: Any) -> Any:
-        return type(printer)({**printer._settings, "order": "none"})._print(self.args[0])
+        unsorted = copy(printer)
+        unsorted._settings = {**printer._settings, "order": "none"}
+        return unsorted._print(self.args[0])
 
     _sympystr = _latex = _pretty = _in_order
 

@@ -66,7 +66,7 @@ def _field(tree: Tree, decision: Decision) -> list[Block]:
     """Which features are in the running."""
     usable = dict.fromkeys(candidate.question.feature for candidate in decision.candidates)
     absent = [feature.name for feature in tree.features if feature.name not in usable]
-    if not absent:
+    if not absent or not (usable or decision.forced or decision.raised):  # made by hand
         return []
     if draws_features(tree.recipe):
         drawn = series(usable) or "none"

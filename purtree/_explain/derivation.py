@@ -7,6 +7,7 @@ from attrs import evolve
 
 from purtree._criteria import scorer_of
 from purtree._document.blocks import Block, Document, Section
+from purtree._document.notation import Notation
 from purtree._document.style import Style, style_of
 from purtree._document.words import census, clipped, say, series, split_name
 from purtree._errors import PurtreeError
@@ -18,12 +19,13 @@ from purtree._explain.preamble import criterion_working, rules
 from purtree._explain.pruning import pruning_sections
 from purtree._explain.selection import Wanted, select
 from purtree._explain.split_working import node_impurity
+from purtree._explain.stops import speaker, stands
 from purtree._grow.all_trees import all_trees, count_trees
 from purtree._search import search_for
 from purtree._table.table import Table, require_table
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Model, require_model
-from purtree._tree.nodes import Branch, Leaf
+from purtree._tree.nodes import Branch, Leaf, Path, is_relabelled
 from purtree._tree.sample import training_sample
 from purtree._tree.tree import Tree
 
@@ -114,7 +116,7 @@ def uniqueness(outline: Outline, table: Table | None) -> list[Block]:
     nodes = outline.nodes
     decisions = {path: node.decision for path, node in nodes.items() if node.decision}
     reasons = {node.reason for node in nodes.values() if isinstance(node, Leaf)}
-    if "forced" in reasons or any(d.forced or d.raised for d in decisions.values()):
+    if not all(_is_as_grown(outline, path) for path in nodes):
         return []
     tied = [path for path, d in decisions.items() if d.tied or d.chosen.multiplicity > 1]
     if not tied and "collapsed" not in reasons:  # a collapsed subtree takes its ties with it
@@ -134,6 +136,23 @@ def uniqueness(outline: Outline, table: Table | None) -> list[Block]:
         [say(f"{ties}Breaking a tie another way gives a tree that is just as right.")]
         if ties
         else []
+    )
+
+
+def _is_as_grown(outline: Outline, path: Path) -> bool:
+    """Whether nothing shows that the node was forced, pruned, or made by hand."""
+    node = outline.nodes[path]
+    if (decision := node.decision) and (
+        decision.forced
+        or decision.raised
+        or decision.criterion != outline.tree.recipe.criterion
+        or decision.chosen not in decision.candidates
+    ):
+        return False
+    return isinstance(node, Branch) or (
+        node.reason in Notation().stops.keys() - {"forced", "pruned", "raised"}
+        and stands(outline, path)
+        and not is_relabelled(node, speaker(outline, path))
     )
 
 

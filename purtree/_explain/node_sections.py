@@ -1,5 +1,7 @@
 """The derivation of a grown tree, node by node."""
 
+from attrs import evolve
+
 from purtree._criteria import scorer_of
 from purtree._criteria.tallies import Moments
 from purtree._document.blocks import Block, Inline, Link, Section
@@ -10,7 +12,7 @@ from purtree._explain.listings import row_names, rows_grid
 from purtree._explain.numbering import Outline, anchor, rows_of
 from purtree._explain.selection import omission
 from purtree._explain.split_working import node_impurity
-from purtree._explain.stops import conclusion, leaf_working, variation
+from purtree._explain.stops import conclusion, leaf_working, speaker, stands, variation
 from purtree._tree.nodes import Branch, Leaf, Node, Path
 from purtree._tree.sample import Rows
 
@@ -37,7 +39,8 @@ def _node(
     names = row_names(style, data, rows) if data and rows and not listing else ""
     holds = _holdings(setting, outline, node, names)
     if isinstance(node, Leaf):
-        ending = conclusion(style, tree.recipe, node)
+        node = node if stands(outline, path) else evolve(node, reason="")
+        ending = conclusion(style, tree.recipe, node, speaker(outline, path))
         arithmetic = leaf_working(style, tree, node)
         if node.decision is None:
             return (
@@ -52,7 +55,7 @@ def _node(
     return [
         say(holds),
         *listing,
-        *node_impurity(style, scorer_of(tree.recipe.criterion).impurity, node.tally),
+        *node_impurity(style, scorer_of(node.decision.criterion).impurity, node.tally),
         *_still_varied(setting, outline, node),
         *decision_working(
             setting, node.decision, rows, taken=isinstance(node, Branch), sequel=sequel

@@ -8,7 +8,7 @@ from purtree._document.blocks import Block, Grid, Line, TreeFigure
 from purtree._document.style import Style
 from purtree._document.words import cells, census, counted, outcome, premise, say
 from purtree._tree.conditions import Condition, only_missing
-from purtree._tree.nodes import Branch, Leaf, Node, Path, walk
+from purtree._tree.nodes import Branch, Leaf, Node, Path, walk_nodes
 from purtree._tree.questions import OneOf
 from purtree._tree.recipe import is_regression
 from purtree._tree.sample import Rows, Sample
@@ -50,7 +50,7 @@ class Outline:
 
 
 def outline_of(tree: Tree) -> Outline:
-    nodes = dict(walk(tree.root))
+    nodes = dict(walk_nodes(tree.root))
     return Outline(tree, nodes, {path: number for number, path in enumerate(nodes, 1)})
 
 

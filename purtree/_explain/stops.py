@@ -1,7 +1,9 @@
 """Why growth stops at a leaf, and what the leaf predicts."""
 
+import numpy as np
+
 from purtree._criteria import masses, scorer_of
-from purtree._criteria.tallies import Moments, Tally, is_pure
+from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, is_pure
 from purtree._criteria.variance import STD
 from purtree._document.blocks import Block, Equation, Inline, Strong
 from purtree._document.chains import worked
@@ -11,11 +13,32 @@ from purtree._document.words import outcome, say, tied_majority
 from purtree._exact.rationals import ratio
 from purtree._exact.reals import divide
 from purtree._exact.terms import Name, Product, Quotient
+from purtree._explain.numbering import Outline
 from purtree._explain.split_working import mean_chain, node_impurity
+from purtree._grow.stages import stop_rules
 from purtree._tree import decision as trail
-from purtree._tree.nodes import Leaf
+from purtree._tree.nodes import Leaf, Path, is_relabelled
 from purtree._tree.recipe import Recipe
+from purtree._tree.sample import Rows, Site
 from purtree._tree.tree import Tree
+
+
+def stands(outline: Outline, path: Path) -> bool:
+    """Whether the reason of the leaf at `path` is true of it. One made by hand may give any."""
+    leaf, recipe = outline.nodes[path], outline.tree.recipe
+    assert isinstance(leaf, Leaf)
+    if leaf.reason in ("no_gain", "min_impurity_decrease", "collapsed"):
+        return leaf.decision is not None
+    if leaf.reason in ("empty", "pure", "max_depth", "min_samples_split", "min_cv"):
+        holds = dict(stop_rules(recipe)).get(leaf.reason)
+        return bool(holds and holds(Site(path, Rows(np.arange(0)), leaf.tally)))
+    return True
+
+
+def speaker(outline: Outline, path: Path) -> AnyTally:
+    """The tally that a leaf predicts by: its own, or its parent's if it has no rows."""
+    tally = outline.nodes[path].tally
+    return tally if tally.total else outline.nodes[path[:-1]].tally
 
 
 def leaf_working(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
@@ -60,10 +83,15 @@ def _decrease(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
     return [say(f"Weigh its gain{in_bits} by this node's share of all the rows:"), Equation(line)]
 
 
-def conclusion(style: Style, recipe: Recipe, leaf: Leaf) -> list[Inline]:
-    """The reason and the prediction, in two or three sentences."""
-    shown = outcome(leaf.value, isinstance(leaf.tally, Moments), style.decimals)
-    return [f"{_reason(style, recipe, leaf)} ", Strong(f"Leaf: {shown}."), _basis(leaf)]
+def conclusion(style: Style, recipe: Recipe, leaf: Leaf, tally: AnyTally) -> list[Inline]:
+    """The reason and the prediction, in two or three sentences. `tally` is its `speaker`."""
+    shown, due = (
+        outcome(v, isinstance(tally, Moments), style.decimals)
+        for v in (leaf.value, best_guess(tally))
+    )
+    by_hand = f" That was set by hand: the rows would give {due}."
+    basis = by_hand if is_relabelled(leaf, tally) else _basis(leaf)
+    return [f"{_reason(style, recipe, leaf)} ", Strong(f"Leaf: {shown}."), basis]
 
 
 def _reason(style: Style, recipe: Recipe, leaf: Leaf) -> str:

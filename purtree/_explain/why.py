@@ -17,18 +17,19 @@ from purtree._explain.numbering import Outline, outline_of
 from purtree._explain.probabilities import chance, chances, label_remarks, likeliest
 from purtree._explain.split_working import mean_chain
 from purtree._table.exact_array import Label
+from purtree._tree.conditions import Row
 from purtree._tree.decision import branch_shares
 from purtree._tree.ensemble import Model, require_model
-from purtree._tree.nodes import Path
+from purtree._tree.nodes import Path, is_relabelled
 from purtree._tree.predict_row import Landing, branch_taken, class_shares, landings, read_cell
 from purtree._tree.prediction import model_value, row_for
-from purtree._tree.tree import Tree
+from purtree._tree.tree import Tree, feature_named
 
 _MOST_LANDINGS = 12
 _MOST_QUESTIONS = 60
 
 
-def why(model: Model, row: Mapping[str, Any], *, decimals: int = 3) -> Document:
+def why(model: Model, row: Row, *, decimals: int = 3) -> Document:
     """Why `model` predicts what it does for `row`: the questions, the answers and the shares.
 
     >>> import purtree as pt
@@ -38,7 +39,7 @@ def why(model: Model, row: Mapping[str, Any], *, decimals: int = 3) -> Document:
     return reasons(model, decimals=decimals)(row)
 
 
-def reasons(model: Model, *, decimals: int = 3) -> Callable[[Mapping[str, Any]], Document]:
+def reasons(model: Model, *, decimals: int = 3) -> Callable[[Row], Document]:
     """`why` for many rows. A tree's nodes are numbered once for all of them."""
     style, model = style_of(decimals), require_model(model)
     if isinstance(model, Tree):
@@ -46,7 +47,7 @@ def reasons(model: Model, *, decimals: int = 3) -> Callable[[Mapping[str, Any]],
     else:
         way = partial(ensemble_vote, style, model)
 
-    def document(given: Mapping[str, Any]) -> Document:
+    def document(given: Row) -> Document:
         row = row_for(model, given)
         predicted = outcome(model_value(model, row), model.target.values is None, style.decimals)
         return Document(
@@ -69,7 +70,10 @@ def _descent(style: Style, outline: Outline, row: Mapping[str, Any]) -> list[Blo
     )
     blocks = _questions(style, outline, row, asked) if asked else [say("The tree asks nothing.")]
     if len(found) == 1:
-        blocks += [say(_arrival(style, outline, found[0])), *_shares(style, found[0].tally)]
+        [at] = found
+        blocks += [say(_arrival(style, outline, at)), *_shares(style, at.tally)]
+        if is_relabelled(at.node, at.tally):
+            return [*blocks, say("But its prediction was set by hand.")]
     else:
         blocks += _blend(style, outline, found)
     return [*blocks, *(label_remarks(class_shares(found)) if tree.target.values else [])]
@@ -78,19 +82,19 @@ def _descent(style: Style, outline: Outline, row: Mapping[str, Any]) -> list[Blo
 def _questions(
     style: Style, outline: Outline, row: Mapping[str, Any], asked: list[Path]
 ) -> list[Block]:
-    features = {feature.name: feature for feature in outline.tree.features}
     half = _MOST_QUESTIONS // 2
     shown = asked if len(asked) <= _MOST_QUESTIONS else asked[:half] + asked[-half:]
 
     def line(path: Path) -> Iterator[str]:
         name = outline.branch(path).decision.chosen.question.feature
-        value = read_cell(features[name], row)
+        feature = feature_named(outline.tree, name)
+        value = read_cell(feature, row)
         yield str(outline.numbers[path])
         yield clipped(name)
         if value is None:
             yield "missing"
         else:
-            yield exact_text(rational(value)) if features[name].values is None else clipped(value)
+            yield exact_text(rational(value)) if feature.values is None else clipped(value)
         yield from _answer(style, outline, path, value)
 
     header = cells("node", "asks for", "the row has", "answer", "go to")
@@ -164,6 +168,13 @@ def _blend(style: Style, outline: Outline, found: list[Landing]) -> list[Block]:
 
 
 def _blended(style: Style, found: list[Landing]) -> list[Block]:
+    if any(is_relabelled(at.node, at.tally) for at in found):
+        note = say("A leaf whose prediction was set by hand gives all of its share to that.")
+        return [
+            note,
+            *(chances(style, class_shares(found)) if isinstance(found[0].tally, Tally) else []),
+        ]
+
     def line(name: Term, place: int) -> Block:
         """The blend of one sum of each tally, over its weight: a class's share, or the mean."""
 

@@ -6,7 +6,13 @@ from typing import overload
 from attrs import evolve
 
 from purtree._errors import PurtreeError, quoted
-from purtree._grow.forced_splits import Choices, require_choices_used, with_choices
+from purtree._grow.forced_splits import (
+    Choices,
+    Chooser,
+    require_choices_used,
+    with_choices,
+    with_chooser,
+)
 from purtree._grow.recursion import grow_root
 from purtree._grow.stages import Stages, compile_stages
 from purtree._search import search_for
@@ -24,6 +30,7 @@ def grow(
     table: Table,
     *,
     choices: Choices | None = None,
+    choose: Chooser | None = None,
     executor: Executor | None = None,
 ) -> Tree: ...
 @overload
@@ -33,18 +40,21 @@ def grow(
     table: Table,
     *,
     choices: Choices | None = None,
+    choose: Chooser | None = None,
     executor: Executor | None = None,
 ) -> Model:
     """The tree or the ensemble that `recipe` makes of `table`.
 
-    `choices` maps a path to the question to ask there, or to None for a leaf. `executor` grows a
-    forest's trees in parallel; it never changes the result, and other models leave it idle.
+    `choices` maps a path to the question to ask there, or to None for a leaf. `choose` is given
+    the path and the decision at each node that can be split, and answers with a Candidate, a
+    question or None. `executor` grows a forest's trees in parallel; it never changes the result,
+    and other models leave it idle.
 
     >>> import purtree as pt
     >>> pt.grow(pt.ID3, pt.datasets.golf())
     <Tree for 'play': 5 leaves, depth 2>
     """
-    return train(recipe, table, choices=choices, executor=executor)
+    return train(recipe, table, choices=choices, choose=choose, executor=executor)
 
 
 def train(
@@ -52,6 +62,7 @@ def train(
     table: Table,
     *,
     choices: Choices | None = None,
+    choose: Chooser | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Model:
@@ -63,9 +74,9 @@ def train(
         )
     table = require_table(table)
     if isinstance(recipe, Recipe):
-        return grow_tree(recipe, table, choices, progress=progress)
-    if choices:
-        raise PurtreeError("choices force the splits of one tree. Leave them out for an ensemble.")
+        return grow_tree(recipe, table, choices, choose=choose, progress=progress)
+    if choices or choose:
+        raise PurtreeError("choices and choose are for one tree. Leave them out for an ensemble.")
     return recipe.grow(sample(recipe.recipe, table), executor, progress or (lambda _: None))
 
 
@@ -74,11 +85,14 @@ def grow_tree(
     table: Table,
     choices: Choices | None = None,
     *,
+    choose: Chooser | None = None,
     progress: Progress | None = None,
 ) -> Tree:
     data = sample(recipe, table)
     search = search_for(data)
     stages = compile_stages(search)
+    if choose is not None:
+        stages = with_chooser(choose, data, stages)
     if choices is not None:
         stages = with_choices(choices, data, stages)
     root = grow_root(search, _reporting(progress, data, stages) if progress else stages)

@@ -10,16 +10,16 @@ from toolz import unique
 from purtree._errors import PurtreeError, quoted
 from purtree._grow.c45 import corrects_nothing
 from purtree._grow.forced_splits import decision_in, overruled
+from purtree._grow.one_node import search_of
 from purtree._grow.recursion import grow_node
 from purtree._grow.stages import compile_stages, decline_rules, first_reason
-from purtree._search import search_for
 from purtree._search.interface import Search
-from purtree._table.table import Table, require_table
+from purtree._table.table import Table
 from purtree._trampoline import Recursion, run
 from purtree._tree.decision import Decision
-from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk
+from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk_nodes
 from purtree._tree.recipe import Recipe, draws_features
-from purtree._tree.sample import Site, sample
+from purtree._tree.sample import Site
 from purtree._tree.tree import Tree
 
 # Counting is exponential at worst, so it stops at this many different nodes.
@@ -90,19 +90,13 @@ class Ties:
         return self._counts[key]
 
 
-def _ties(recipe: Recipe, table: Table) -> Ties:
-    if not isinstance(recipe, Recipe):
-        raise PurtreeError(f"Expected a Recipe such as purtree.ID3 first, not {quoted(recipe)}.")
-    return Ties(search_for(sample(recipe, require_table(table))))
-
-
 def all_trees(recipe: Recipe, table: Table) -> Iterator[Tree]:
     """Lazily, each tree whose every split is a best one. The first is the one that `grow` gives.
 
     Trees are in order of their choices, read in preorder. A choice that is not the first of its
     ties is marked `forced`. A tied majority does not make another tree.
     """
-    ties = _ties(recipe, table)
+    ties = Ties(search_of(recipe, table))
     roots = _roots(ties)
     return map(ties.data.as_tree, _distinct(roots) if recipe.collapse else roots)
 
@@ -116,7 +110,7 @@ def _roots(ties: Ties) -> Iterator[Node]:
         further = [
             path for path, site in met.items() if picks.get(path, 0) + 1 < len(ties.at(site))
         ]
-        for path, node in walk(root) if ties.data.recipe.collapse else ():
+        for path, node in walk_nodes(root) if ties.data.recipe.collapse else ():
             collapsed = isinstance(node, Leaf) and node.reason == "collapsed"
             if collapsed and not run(ties.count(met[path]))[1]:
                 further = [p for p in further if p[: len(path)] != path]  # all would collapse too
@@ -152,5 +146,5 @@ def count_trees(recipe: Recipe, table: Table) -> int:
     >>> pt.count_trees(pt.ID3, pt.datasets.golf())
     1
     """
-    ties = _ties(recipe, table)
+    ties = Ties(search_of(recipe, table))
     return sum(run(ties.count(ties.data.root_site())))

@@ -1,6 +1,6 @@
 """Splits that the caller chooses, in place of the recipe's."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeAlias
 
@@ -14,11 +14,13 @@ from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import is_missing
 from purtree._tree.decision import Candidate, Decision, score
-from purtree._tree.nodes import Leaf, Node, Path, walk
+from purtree._tree.nodes import Leaf, Node, Path, walk_nodes
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which, asking
-from purtree._tree.sample import Rows, Sample, Site
+from purtree._tree.sample import Rows, Sample, Site, leaf
 
-Choices: TypeAlias = Mapping[Path, Question | Candidate | None]
+Choice: TypeAlias = Question | Candidate | None
+Choices: TypeAlias = Mapping[Path, Choice]
+Chooser: TypeAlias = Callable[[Path, Decision], Choice]
 
 
 class UnfitQuestionError(PurtreeError):
@@ -27,8 +29,7 @@ class UnfitQuestionError(PurtreeError):
 
 def with_choices(choices: Choices, data: Sample, stages: Stages) -> Stages:
     """At each of these paths the question is asked whatever the limits say. None is a leaf."""
-    kinds = Question | Candidate | None
-    if not isinstance(choices, Mapping) or not all(isinstance(c, kinds) for c in choices.values()):
+    if not isinstance(choices, Mapping) or not all(isinstance(c, Choice) for c in choices.values()):
         raise PurtreeError(
             "choices maps each path to AtMost, OneOf, Which, IsMissing or None, as in "
             f"{{(): Which('outlook')}}, and cannot be {quoted(choices)}."
@@ -46,6 +47,31 @@ def with_choices(choices: Choices, data: Sample, stages: Stages) -> Stages:
     return _keeping_forced(evolve(stages, stop=stop, decide=decide))
 
 
+def with_chooser(choose: Chooser, data: Sample, stages: Stages) -> Stages:
+    """`choose` sees each decision. Where it agrees with the recipe, nothing is marked."""
+    if not callable(choose):
+        raise PurtreeError(f"choose is a function of a path and a decision, not {quoted(choose)}.")
+
+    def decide(site: Site) -> Decision | Leaf:
+        own = stages.decide(site)
+        if (decision := decision_in(own)) is None:
+            return own
+        choice = choose(site.path, decision)
+        if not isinstance(choice, Choice):
+            raise PurtreeError(
+                f"At path {site.path}, choose gave {quoted(choice)}. It must give a Candidate, a "
+                "question, or None for a leaf."
+            )
+        if choice is None:
+            return own if isinstance(own, Leaf) else leaf(site, "forced")
+        if choice is decision.chosen:
+            return own
+        forced = force(data, site, choice, decision)
+        return own if forced.chosen == decision.chosen else forced
+
+    return _keeping_forced(evolve(stages, decide=decide))
+
+
 def _keeping_forced(stages: Stages) -> Stages:
     return evolve(stages, finish=lambda node: node if node.decision.forced else stages.finish(node))
 
@@ -56,7 +82,7 @@ def decision_in(outcome: Decision | Leaf) -> Decision | None:
 
 
 def require_choices_used(choices: Choices, root: Node) -> None:
-    nodes = dict(walk(root)) if choices else {}
+    nodes = dict(walk_nodes(root)) if choices else {}
     for path, choice in choices.items():
         if path not in nodes or (choice and not nodes[path].tally.total):
             raise PurtreeError(

@@ -14,19 +14,20 @@ from purtree._criteria.masses import mass
 from purtree._criteria.misclassification import ERROR
 from purtree._criteria.variance import VARIANCE
 from purtree._errors import PurtreeError, quoted
+from purtree._exact.rationals import Amount
 from purtree._exact.reals import Number, divide, total
 from purtree._exact.symbolic import Expr, exact, over_primes, to_sympy
 from purtree._exact.working import Value, over
 from purtree._pruning.cutting import bare, with_cuts
 from purtree._table.table import Table
 from purtree._tree.fields import one_of
-from purtree._tree.nodes import Branch, Leaf, Node, paths_below, walk
+from purtree._tree.nodes import Branch, Leaf, Node, paths_below, walk_nodes
 from purtree._tree.pruning import Method, Pruning, Review
 from purtree._tree.recipe import Recipe, is_regression
 from purtree._tree.tree import Tree, require_tree
 
 
-def _alpha(value: object) -> Number:
+def _alpha(value: Amount | Number) -> Number:
     with suppress(PurtreeError):
         if (alpha := over_primes(exact(value))) >= 0:
             return alpha
@@ -97,12 +98,12 @@ def link_alpha(method: CostComplexity, tree: Tree, review: Review) -> Number:
 
 def weakest_links(method: CostComplexity, tree: Tree) -> Iterator[tuple[Number, Review]]:
     """Each cut with its alpha, weakest first. Of tied links, the first in preorder goes first."""
-    paths, nodes = zip(*walk(tree.root), strict=True)
+    paths, nodes = zip(*walk_nodes(tree.root), strict=True)
     places = {path: place for place, path in enumerate(paths)}
     standing = {place for place, node in enumerate(nodes) if isinstance(node, Branch)}
     children = {i: [places[at] for at in paths_below(nodes[i], paths[i])] for i in standing}
 
-    # Nodes go by their places in preorder. Of each one's subtree: its risk, and how many leaves it has.
+    # Nodes go by their places in preorder. These are each one's risk and leaves as a subtree.
     as_leaf = [method.cost(tree.recipe, [bare(node)]) for node in nodes]
     risks, sizes = list(as_leaf), [1] * len(nodes)
 

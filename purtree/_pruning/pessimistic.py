@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from purtree._criteria.criterion import share
 from purtree._criteria.tallies import errors, is_pure
@@ -21,7 +21,7 @@ from purtree._search import search_for
 from purtree._search.interface import Search
 from purtree._table.table import Table
 from purtree._trampoline import Recursion, run
-from purtree._tree.fields import amount, switch
+from purtree._tree.fields import NOT_NEGATIVE, number, switch, within
 from purtree._tree.nodes import Branch, Leaf, Node, Path, as_leaf
 from purtree._tree.pruning import Method, Review
 from purtree._tree.recipe import Recipe, is_regression
@@ -58,14 +58,14 @@ class Pessimistic(Method):
 
     actions = ("kept", "cut", "raised")
 
-    confidence: Rational = amount(
-        Fraction(1, 4),
-        allowed=lambda value: 0 < value < 1,
-        expected="between 0 and 1",
-        flag="CF: 0.25 by default",
+    confidence: Rational = field(
+        default=Fraction(1, 4),
+        converter=number,
+        validator=within(lambda value: 0 < value < 1, "between 0 and 1"),
+        metadata={"flag": "CF: 0.25 by default"},
     )
     raising: bool = switch(True, kw_only=True)
-    z: Rational | None = amount(None, kw_only=True)
+    z: Rational | None = field(default=None, converter=number, validator=NOT_NEGATIVE, kw_only=True)
     corrected: bool = switch(True, kw_only=True)
 
     def prune(self, tree: Tree, table: Table | None) -> tuple[Node, tuple[Review, ...]]:

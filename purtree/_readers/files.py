@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from itertools import islice
 from typing import IO, Any, TypeAlias
 
@@ -18,6 +19,7 @@ from purtree._readers.header import HEAD, columns_of, find_header, source_of
 from purtree._readers.local_numbers import MARKS, tidy
 from purtree._readers.sources import Source, Style, refuse_size
 from purtree._table.cells import markers
+from purtree._table.exact_array import Label
 from purtree._table.table import Table
 
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
@@ -62,7 +64,7 @@ def read(
     ignore: Names = (),
     categorical: Names = (),
     weight: str | None = None,
-    missing_values: object = None,
+    missing_values: Label | Iterable[Label] | None = None,
     delimiter: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,

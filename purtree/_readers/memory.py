@@ -1,9 +1,9 @@
 """Tables from data that is already in memory."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import fields, is_dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import attrs
 import numpy as np
@@ -21,17 +21,29 @@ from purtree._readers.sources import Source, refuse_duplicates, refuse_width
 from purtree._table.arrays import by_column
 from purtree._table.cells import Cells, markers
 from purtree._table.columns import Column
+from purtree._table.exact_array import Label
 from purtree._table.table import Table
 
 
+class Frame(Protocol):
+    """A data frame of pandas, polars or Arrow."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Data: TypeAlias = Mapping[Any, Iterable[Any]] | Iterable[Any] | Frame  # columns, rows or a frame
+Role: TypeAlias = Hashable | Iterable[Any]  # a column's name, or its values
+
+
 def table(
-    data: object,
-    target: Any = None,
+    data: Data,
+    target: Role = None,
     *,
     ignore: Names = (),
     categorical: Names = (),
-    weight: Any = None,
-    missing_values: object = None,
+    weight: Role = None,
+    missing_values: Label | Iterable[Label] | None = None,
 ) -> Table:
     """A table from rows, a mapping of columns, a 2-D array, a data frame or another table.
 
@@ -48,9 +60,10 @@ def table(
     if isinstance(data, Table):
         target, ignore, weight = _kept_roles(data, target, names_in(ignore), weight)
     # A tuple is the name of a column under a MultiIndex.
+    roles: Any = target, weight, ignore, categorical
     target, weight, ignore, categorical = (
         str(given) if isinstance(given, tuple) and str(given) in source.columns else given
-        for given in (target, weight, ignore, categorical)
+        for given in roles
     )
     ignore, categorical = names_in(ignore), names_in(categorical)
     if is_frame_like(data):

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from purtree._document.blocks import Document, Documented, TreeFigure
 from purtree._errors import PurtreeError, listed, quoted, suggestion
@@ -15,11 +15,26 @@ from purtree._tree.tree import Tree
 
 Subject: TypeAlias = Tree | Ensemble | Decision | Documented
 
+Format: TypeAlias = Literal[
+    "text",
+    "markdown",
+    "html",
+    "latex",
+    "typst",
+    "svg",
+    "dot",
+    "mermaid",
+    "rules",
+    "python",
+    "sql",
+    "json",
+]
+
 PAGE_FORMATS = ("text", "markdown", "html", "latex", "typst")
 TREE_FORMATS = ("svg", "dot", "mermaid", "rules", "python", "sql")
-FORMATS = (*PAGE_FORMATS, *TREE_FORMATS, "json")
+FORMATS = get_args(Format)
 
-EXTENSIONS: Mapping[str, str] = MappingProxyType(
+EXTENSIONS: Mapping[str, Any] = MappingProxyType(
     {
         ".txt": "text",
         ".md": "markdown",
@@ -40,7 +55,7 @@ EXTENSIONS: Mapping[str, str] = MappingProxyType(
 )
 
 
-def render(format: str, subject: Subject, *, fragment: bool = False) -> str:
+def render(format: Format, subject: Subject, *, fragment: bool = False) -> str:
     """`subject` written in a format.
 
     "text", "markdown", "html", "latex" and "typst" take a document, a tree, an ensemble, a
@@ -74,7 +89,7 @@ def save(path: str | os.PathLike[str], subject: Subject, *, fragment: bool = Fal
         write_whole(path, render(format, subject, fragment=fragment))
 
 
-def format_of(path: str | os.PathLike[str]) -> str:
+def format_of(path: str | os.PathLike[str]) -> Any:
     """The format that a file's extension names."""
     file = require_path(path)
     if file.suffix.lower() not in EXTENSIONS:

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 
+from toolz import unique
+
 from purtree._criteria.own import Criterion
 from purtree._errors import PurtreeError, quoted
 from purtree._saving.json_text import opened, sealed
 from purtree._saving.read_model import read_model
-from purtree._saving.records import Misread
+from purtree._saving.records import Misread, require
 from purtree._saving.settings import LackingCriterion
 from purtree._saving.write_model import model_record
 from purtree._tree.ensemble import Model, require_model
+from purtree._tree.nodes import preorder
+from purtree._tree.tree import Tree
+
+_LOSSY = "its tallies must have the target's labels, and its criteria different names"
 
 
 def dumps(model: Model) -> str:
@@ -20,7 +26,24 @@ def dumps(model: Model) -> str:
     >>> pt.loads(pt.dumps(tree)) == tree
     True
     """
-    return sealed(model_record(require_model(model)))
+    text = sealed(model_record(require_model(model)))
+    # A model may have been built or edited by hand, so the one sure test is to read it back.
+    try:
+        require(read_model(_criteria_in(model), opened("", text)) == model, _LOSSY)
+    except Misread as error:
+        raise PurtreeError(
+            f"The model cannot be saved, for a fault{error.where}: {error}."
+        ) from None
+    return text
+
+
+def _criteria_in(model: Model) -> list[Criterion]:
+    trees = [model] if isinstance(model, Tree) else [*model.trees]
+    for tree in trees:  # which grows by the trees that were pruned
+        trees += [tree.pruning.before] if tree.pruning else []
+    decisions = (node.decision for tree in trees for node in preorder(tree.root) if node.decision)
+    used = unique([*(tree.recipe.criterion for tree in trees), *(d.criterion for d in decisions)])
+    return [criterion for criterion in used if isinstance(criterion, Criterion)]
 
 
 def loads(text: str | bytes, *, criteria: Iterable[Criterion] = ()) -> Model:
@@ -45,7 +68,7 @@ def loads_from(source: str, text: str | bytes, criteria: Sequence[Criterion] = (
             "code. Open it in Python, with purtree.loads(text, criteria=[that Criterion])."
         ) from None
     except Misread as error:
-        where = f" at {', '.join(error.places)}" if error.places else ""
         raise PurtreeError(
-            f"{source} is a damaged model{where}: {error}. Restore it, or save the model again."
+            f"{source} is a damaged model{error.where}: {error}. Restore it, or save the model "
+            "again."
         ) from None

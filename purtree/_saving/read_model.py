@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from purtree._criteria.own import Criterion
-from purtree._errors import PurtreeError
 from purtree._methods import ENSEMBLES
 from purtree._saving.read_nodes import NodeReader, read_reviews
 from purtree._saving.records import (
@@ -14,6 +13,7 @@ from purtree._saving.records import (
     Record,
     among,
     list_of,
+    made,
     or_null,
     require,
     text,
@@ -61,16 +61,13 @@ def _feature(value: object) -> Feature:
 def _tree(criteria: Sequence[Criterion], record: Fields) -> Tree:
     recipe = record.take("recipe", partial(read_settings, Recipe, criteria))
     columns = _columns(record, recipe)
-    reader = NodeReader(recipe, columns["features"], columns["target"])
+    reader = NodeReader(recipe, columns["features"], columns["target"], criteria)
     root = reader.root(record)
 
     def step(value: object) -> tuple[Method, Node, tuple[Review, ...]]:
         record = Fields(value)
         method, before = read_method(record), reader.root(record)
-        try:
-            method.check(recipe)
-        except PurtreeError as error:
-            raise Misread(str(error)) from None
+        made(method.check, recipe)
         return record.done((method, before, read_reviews(reader, method, before, record)))
 
     pruning = None

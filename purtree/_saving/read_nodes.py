@@ -5,17 +5,27 @@ from typing import Any, Literal
 
 from attrs import define, field, fields
 
-from purtree._criteria import CriterionName
+from purtree._criteria import CRITERIA, scorer_of
 from purtree._criteria.criterion import pooled
 from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._exact.rationals import Rational
-from purtree._saving.records import Fields, Misread, among, expected, flag, list_of, require, text
+from purtree._saving.records import (
+    Fields,
+    Misread,
+    among,
+    expected,
+    flag,
+    list_of,
+    made,
+    require,
+    text,
+)
 from purtree._saving.scalars import read_label, read_number, read_whole
-from purtree._saving.settings import write_setting
+from purtree._saving.settings import read_setting
 from purtree._saving.write_model import QUESTIONS
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Candidate, Decision
+from purtree._tree.decision import Candidate, Decision, branch_count
 from purtree._tree.nodes import Branch, Leaf, Node, fold_nodes
 from purtree._tree.pruning import Method, Review
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
@@ -32,7 +42,14 @@ _Unbuilt = tuple[Decision, tuple[int, ...], bool]
 class NodeReader:
     """Reads the nodes of one tree, and their parts."""
 
-    def __init__(self, recipe: Recipe, features: Sequence[Feature], target: Feature) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        features: Sequence[Feature],
+        target: Feature,
+        criteria: Sequence[Criterion] = (),
+    ) -> None:
+        self._criteria = criteria
         self._recipe, self._labels = recipe, target.values
         self._categories = {feature.name: _canonical(feature) for feature in features}
         self._classes = _canonical(target)
@@ -79,8 +96,9 @@ class NodeReader:
         return record.done(self._leaf(record, record.take("tally", self._tally), None))
 
     def _leaf(self, record: Fields, tally: AnyTally, decision: Decision | None) -> Leaf:
+        is_new = record.maybe("new_label", flag, False) and self._labels  # given to it by hand
         return Leaf(
-            record.take("prediction", self._prediction),
+            record.take("prediction", read_label if is_new else self._prediction),
             tally,
             record.take("reason", text),
             decision=decision,
@@ -95,20 +113,16 @@ class NodeReader:
         return self._tallies.get(sums) or self._tallies.setdefault(sums, self._new_tally(sums))
 
     def _new_tally(self, sums: tuple[Rational, ...]) -> AnyTally:
-        if self._labels is not None:
-            require(len(sums) == len(self._labels), "a tally needs one count for each label")
-            require(min(sums) >= 0, "a count is negative")
-            return Tally(self._labels, sums)
-        require(len(sums) == 3, "a tally needs the weight, the sum and the sum of squares")
-        weight, total, squares = sums
-        possible = weight * squares >= total**2 if weight > 0 else not any(sums)
-        require(possible, "no rows have this weight, sum and sum of squares")
-        return Moments(weight, total, squares)
+        require(self._labels or len(sums) == 3, "a tally needs the weight, Σy and Σy²")
+        return made(Tally, self._labels, sums) if self._labels else made(Moments, *sums)
 
-    def _criterion(self, value: object) -> CriterionName | Criterion:
-        if value != write_setting(self._recipe.criterion):
-            raise expected("the recipe's criterion", value)
-        return self._recipe.criterion
+    def _criterion(self, value: object) -> Any:
+        """That of a subtree which was put in by hand may not be the recipe's."""
+        own = isinstance(value, dict)
+        found: Any = read_setting(self._criteria, value) if own else among(CRITERIA)(value)
+        is_for_task = scorer_of(found).task is scorer_of(self._recipe.criterion).task
+        require(is_for_task, "its criterion is for another task")
+        return found
 
     def _decision(self, tally: AnyTally, value: object) -> Decision:
         record = Fields(value)
@@ -130,7 +144,8 @@ class NodeReader:
 
     def _candidate(self, tally: AnyTally, value: object) -> Candidate:
         record = Fields(value)
-        candidate = Candidate(
+        candidate = made(
+            Candidate,
             self._question(record),
             record.take("tallies", list_of(self._tally)),
             missing=record.maybe("missing", _missing, None),
@@ -186,16 +201,8 @@ def _missing(value: Any) -> int | Literal["shared"]:
 
 
 def _check_split(whole: AnyTally, candidate: Candidate) -> None:
-    question, missing, tallies = candidate.question, candidate.missing, candidate.tallies
-    branches = 2
-    if isinstance(question, Which):
-        branches = len(question.values) + (missing == len(question.values))
+    tallies, branches = candidate.tallies, branch_count(candidate)
     require(len(tallies) == branches, "a split needs one tally for each branch")
-    require(not isinstance(missing, int) or missing < branches, "missing rows go to no branch")
-    require(
-        (missing == "shared") == (candidate.unknown is not None),
-        'a split has "unknown" rows if, and only if, it shares them',
-    )
     parts = tallies if candidate.unknown is None else (*tallies, candidate.unknown)
     require(
         pooled([part.sums for part in parts]) == whole.sums,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Container, Iterable
 from typing import Any, TypeAlias, TypeVar
 
-from purtree._errors import listed, quoted
+from purtree._errors import PurtreeError, listed, quoted
 
 T = TypeVar("T")
 Record: TypeAlias = dict[str, Any]
@@ -16,6 +16,10 @@ class Misread(Exception):
     def __init__(self, problem: str) -> None:
         super().__init__(problem.rstrip("."))
         self.places: list[str] = []
+
+    @property
+    def where(self) -> str:
+        return f" at {', '.join(self.places)}" if self.places else ""
 
 
 def shown(value: object) -> str:
@@ -32,6 +36,14 @@ def expected(what: str, value: object) -> Misread:
 def require(condition: object, problem: str) -> None:
     if not condition:
         raise Misread(problem)
+
+
+def made(kind: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
+    """A value whose own class checks it."""
+    try:
+        return kind(*arguments, **keywords)
+    except PurtreeError as error:
+        raise Misread(str(error)) from None
 
 
 class Fields:

@@ -22,12 +22,12 @@ from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
 from purtree._saving.records import (
     Fields,
-    Misread,
     Record,
     among,
     expected,
     flag,
     list_of,
+    made,
     or_null,
     text,
 )
@@ -97,10 +97,7 @@ def read_settings(kind: type[T], criteria: Sequence[Criterion], value: object) -
         elif f.alias in record or not _is_optional(kind, f):
             read = partial(read_settings, Recipe) if f.type is Recipe else read_setting
             given[f.alias] = record.take(f.alias, partial(read, criteria))
-    try:
-        settings = record.done(kind(**given))
-    except PurtreeError as error:
-        raise Misread(str(error)) from None
+    settings = record.done(made(kind, **given))
     for f in fields(kind):  # type: ignore[arg-type]
         kept, found = getattr(settings, f.name), given.get(f.alias, NOTHING)
         numbers = f.type is Number and isinstance(found, Number)

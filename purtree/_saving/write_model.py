@@ -18,7 +18,7 @@ from purtree._saving.settings import (
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.ensemble import Model
-from purtree._tree.nodes import Branch, Leaf, Node
+from purtree._tree.nodes import Branch, Leaf, Node, descend
 from purtree._tree.pruning import Pruning
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._tree.tree import Feature, Tree
@@ -73,14 +73,14 @@ def _feature(feature: Feature) -> Record:
 def _nodes(root: Node) -> list[Record]:
     """The nodes in preorder, numbered from 1. A branch lists its children's numbers."""
     records: list[Record] = []
-    pending: list[tuple[Node, list[int]]] = [(root, [])]
-    while pending:
-        node, siblings = pending.pop()
+    siblings: list[int]
+    for node, siblings in descend(
+        lambda at, _: [records[-1]["children"]] * len(at.children), [], root
+    ):
         record: Record = {"node": len(records) + 1}
         siblings.append(record["node"])
         if isinstance(node, Branch):
             record |= {"tally": _tally(node.tally), "children": []}
-            pending.extend((child, record["children"]) for child in reversed(node.children))
         else:
             record |= _leaf(node)
         record |= _unless_empty(rounded=node.rounded and isinstance(node, Branch))
@@ -100,6 +100,9 @@ def _leaf(leaf: Leaf) -> Record:
     return {
         "tally": _tally(leaf.tally),
         "prediction": write_number(rational(leaf.value)) if is_mean else write_label(leaf.value),
+        **_unless_empty(
+            new_label=isinstance(leaf.tally, Tally) and leaf.value not in leaf.tally.labels
+        ),
         "reason": leaf.reason,
         **_unless_empty(rounded=leaf.rounded),
     }

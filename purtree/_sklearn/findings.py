@@ -10,7 +10,6 @@ from purtree._errors import visible
 from purtree._exact.reals import Number
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._tree import decision
-from purtree._tree.conditions import condition_text
 from purtree._tree.decision import Candidate
 from purtree._tree.nodes import Path
 from purtree._tree.tree import Tree
@@ -62,7 +61,7 @@ class Finding:
 
 
 def _named(splits: list[Candidate]) -> str:
-    named = " and ".join(visible(condition_text(split.conditions[0])) for split in splits[:3])
+    named = " and ".join(visible(str(split.conditions[0])) for split in splits[:3])
     return f"{named} and {len(splits) - 3} more" if len(splits) > 3 else named
 
 

@@ -1,6 +1,10 @@
 """A model's answers for many rows as numpy arrays. Floats only report here; they decide nothing."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 
 from purtree._ensembles.adaboost import Round, odds
 from purtree._exact.rationals import nearest_float, ratio, rational
@@ -9,6 +13,7 @@ from purtree._readers.memory import cells_by_column
 from purtree._table.arrays import Array, Floats
 from purtree._table.exact_array import Label
 from purtree._tree.ensemble import Ensemble, Model
+from purtree._tree.paths import route, walk
 from purtree._tree.predict_many import Inputs, at_row, outcomes
 from purtree._tree.prediction import model_support, model_values
 from purtree._tree.tree import Tree
@@ -46,8 +51,28 @@ def _of_tree(tree: Tree, inputs: Inputs) -> Floats:
     return shares[place]
 
 
+def _routes(tree: Tree, inputs: Inputs) -> tuple[list[list[int]], Array]:
+    """The nodes on some routes, numbered from 0 in preorder, and which route each row takes."""
+    numbers = {path: number for number, (path, _) in enumerate(walk(tree))}
+    _, first, place = np.unique(outcomes(tree, inputs)[1], return_index=True, return_inverse=True)
+    paths = (at_row(partial(route, tree), inputs, row) for row in first.tolist())
+    return [[numbers[path[:depth]] for depth in range(len(path) + 1)] for path in paths], place
+
+
+def stops(tree: Tree, inputs: Inputs) -> Array:
+    routes, place = _routes(tree, inputs)
+    return np.array([nodes[-1] for nodes in routes]).take(place)
+
+
+def passed(tree: Tree, inputs: Inputs) -> Any:
+    routes, place = _routes(tree, inputs)
+    nodes, starts = np.concatenate(routes), np.cumsum([0, *map(len, routes)])
+    shape = len(routes), sum(1 for _ in walk(tree))
+    return sparse.csr_matrix((np.ones_like(nodes), nodes, starts), shape)[place]
+
+
 def _voted(ensemble: Ensemble, inputs: Inputs) -> Floats:
-    """What `voting.support` gives exactly, where a product of odds has thousands of digits."""
+    """What `support` gives exactly, where a product of odds has thousands of digits."""
     labels = list(ensemble.target.values or ())
     last = ensemble.members[-1]
     boosted = isinstance(last, Round) and last.missed > 0

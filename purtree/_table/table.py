@@ -11,6 +11,7 @@ from purtree._frozen import FrozenMapping
 from purtree._table.arrays import Array, read_only
 from purtree._table.columns import Column, from_integers
 from purtree._table.exact_array import Label, Numbers
+from purtree._table.where import Selection, matches, where_of
 
 
 @frozen(repr=False, kw_only=True)
@@ -63,6 +64,17 @@ class Table(Displayed):
             ignored=tuple(column.take(index) for column in self.ignored),
             row_numbers=self.row_numbers[index],
         )
+
+    def where(self, conditions: Selection) -> "Table":
+        """The rows that meet all of these conditions, which are as in a claim's `where`.
+
+        >>> import purtree as pt
+        >>> len(pt.datasets.golf().where({"outlook": ["sunny", "rainy"], "windy": False}))
+        6
+        """
+        wanted = where_of("where", conditions) or {}
+        masks = [matches(self.column(name), values) for name, values in wanted.items()]
+        return self.take(np.logical_and.reduce(masks)) if masks else self
 
     def __len__(self) -> int:
         return len(self.target.codes)

@@ -6,7 +6,6 @@ from fractions import Fraction
 from hashlib import sha256
 from itertools import islice
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -14,7 +13,7 @@ from attrs import evolve, field, frozen
 from purtree._document.blocks import Document
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.draws import stream
-from purtree._exact.rationals import Rational, exact_text
+from purtree._exact.rationals import Amount, Rational, exact_text
 from purtree._grow import grow_tree
 from purtree._search.interface import MAX_EXHAUSTIVE
 from purtree._table.table import Table, require_table
@@ -22,7 +21,7 @@ from purtree._teaching import exercise_files, sheets
 from purtree._teaching.answer_files import Key, one_tree
 from purtree._teaching.margins import flaw
 from purtree._teaching.random_tables import pick, plant
-from purtree._tree.fields import amount, whole
+from purtree._tree.fields import NOT_NEGATIVE, number, whole
 from purtree._tree.recipe import Recipe
 from purtree._tree.sample import sample
 from purtree._tree.tree import Tree, depth, leaves
@@ -70,7 +69,7 @@ class _Order:
     count: int = whole(1, least=1)
     seed: int = whole(0)
     rows: int = whole(_USUAL_ROWS, least=2)
-    margin: Rational = amount(Fraction(1, 100))
+    margin: Rational = field(default=Fraction(1, 100), converter=number, validator=NOT_NEGATIVE)
     leaves: range
     depth: range
 
@@ -82,7 +81,7 @@ def exercises(
     count: int = 1,
     seed: int = 0,
     rows: int = _USUAL_ROWS,
-    margin: Any = "0.01",
+    margin: Amount = "0.01",
     leaves: Size = None,
     depth: Size = None,
 ) -> tuple[Exercise, ...]:

@@ -41,7 +41,7 @@ def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
         raise PurtreeError(f"Exercises need a built-in criterion, not {quoted(criterion.name)}.")
     [(impurity, weighted, gain)] = family
     score = weighted if Notation().of(criterion).lowest_wins else gain
-    score = criterion.name if criterion.divisor else score
+    score = "gain_ratio" if criterion.divisor else score
     search = search_for(sample(recipe, table))
     claims = [Claim(impurity, "", recipe=recipe)]
     for name in search.data.feature_names[:_MOST_FEATURES]:

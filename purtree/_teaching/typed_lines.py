@@ -12,13 +12,13 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree._claims.where import place_of, sides_of
 from purtree._document.words import clipped
 from purtree._errors import PurtreeError, visible
 from purtree._exact.rationals import DECIMAL, rational
 from purtree._table.arrays import Mask
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label, Numbers
+from purtree._table.where import place_of, sides_of
 
 T = TypeVar("T")
 Readings: TypeAlias = Iterator[tuple[T, str]]

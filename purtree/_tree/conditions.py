@@ -2,14 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias, Union
 
-from attrs import frozen
+from attrs import field, frozen
 
+from purtree._errors import visible
 from purtree._exact.rationals import exact_text, rational
+from purtree._table.arrays import Array
 from purtree._table.exact_array import Label
 
+# A row as a caller gives it: a mapping or a named tuple, or an array in the order of the features.
+Row: TypeAlias = Union[Mapping[str, Any], "NamedTuple", Array]
 
-@frozen
+
+@frozen(repr=False)
 class Condition:
     """Holds for a known value within the bounds and among `values`, and if `missing` for none.
 
@@ -21,6 +27,11 @@ class Condition:
     at_most: Fraction | None = None
     values: tuple[Label, ...] | None = None
     missing: bool = False
+    _read: Callable[[Row], Label | None] | None = field(default=None, eq=False, kw_only=True)
+
+    def __call__(self, row: Row) -> bool:
+        assert self._read is not None, "take conditions from purtree.conditions"
+        return self.admits(self._read(row))
 
     def admits(self, value: Label | None) -> bool:
         if value is None:
@@ -42,6 +53,12 @@ class Condition:
             values,
             self.missing and other.missing,
         )
+
+    def __str__(self) -> str:
+        return f"{self.feature} {answer_text(self)}"
+
+    def __repr__(self) -> str:
+        return f"<Condition {visible(str(self))}>"
 
 
 def narrowed(held: Mapping[str, Condition], further: Condition) -> dict[str, Condition]:
@@ -73,10 +90,6 @@ def answer_text(condition: Condition) -> str:
         return "is missing"
     known = " and ".join(known_tests(condition))
     return f"{known} or missing" if condition.missing else known
-
-
-def condition_text(condition: Condition) -> str:
-    return f"{condition.feature} {answer_text(condition)}"
 
 
 def branches_by_value(conditions: Sequence[Condition]) -> dict[Label, int]:

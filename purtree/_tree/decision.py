@@ -19,13 +19,14 @@ from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import AnyTally, Impurities, sums_for
 from purtree._criteria.variance import STD, VARIANCE
 from purtree._display import Displayed
+from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import Number, divide
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._exact.working import Value, log2, over
 from purtree._frozen import as_tuple
 from purtree._tree.conditions import Condition, is_missing
-from purtree._tree.questions import Question, asking
+from purtree._tree.questions import Question, Which, asking
 
 
 def _weighted(kind: Impurity) -> Any:
@@ -34,6 +35,10 @@ def _weighted(kind: Impurity) -> Any:
 
 def _gain(kind: Impurity) -> Any:
     return property(lambda split: to_sympy(gain(Scorer(kind.name, kind), split)))
+
+
+def _tallies(tallies: Iterable[AnyTally]) -> tuple[AnyTally, ...]:
+    return tuple(tallies)
 
 
 @frozen(repr=False)
@@ -47,11 +52,15 @@ class Candidate:
     """
 
     question: Question
-    tallies: tuple[AnyTally, ...] = field(converter=as_tuple)
+    tallies: tuple[AnyTally, ...] = field(converter=_tallies)
     missing: int | Literal["shared"] | None = field(default=None, kw_only=True)
     unknown: AnyTally | None = field(default=None, kw_only=True)
     multiplicity: int = field(default=1, kw_only=True)
     cuts: int = field(default=1, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if flaw := _flaw(self):
+            raise PurtreeError(f"This is no split: {flaw}.")
 
     weighted_gini, gini_gain = _weighted(GINI), _gain(GINI)
     weighted_entropy, information_gain = _weighted(ENTROPY), _gain(ENTROPY)
@@ -75,6 +84,24 @@ class Candidate:
         return f"<Candidate {asking(self.question)}>"
 
 
+def _flaw(split: Candidate) -> str | None:
+    missing, parts = split.missing, (*split.tallies, *filter(None, [split.unknown]))
+    if not isinstance(split.question, Question):
+        return f"a question such as AtMost comes first, not {quoted(split.question)}"
+    if not all(isinstance(part, AnyTally) for part in parts):
+        return "each branch needs a Tally, or its Moments"
+    labels = [getattr(part, "labels", None) for part in parts]
+    if labels and labels.count(labels[0]) < len(labels):
+        return "its tallies do not have the same labels"
+    if (missing == "shared") != (split.unknown is not None):
+        return "it has `unknown` rows if, and only if, they are shared"
+    if missing not in (None, "shared", *range(len(split.tallies))):
+        return f"it has no branch {quoted(missing)} for the missing rows"
+    if not all(type(count) is int and count > 0 for count in (split.multiplicity, split.cuts)):
+        return "its multiplicity and cuts must be whole numbers of at least 1"
+    return None
+
+
 def conditions_of(split: Candidate) -> tuple[Condition, ...]:
     """One for each branch. No value meets two of them, and an unseen one meets none."""
     asked, place = split.question.conditions, split.missing
@@ -84,6 +111,12 @@ def conditions_of(split: Candidate) -> tuple[Condition, ...]:
         evolve(asked[place], missing=True) if asked[place:] else is_missing(split.question.feature)
     )
     return *asked[:place], own, *asked[place + 1 :]
+
+
+def branch_count(split: Candidate) -> int:
+    if not isinstance(split.question, Which):
+        return 2
+    return len(split.question.values) + (split.missing == len(split.question.values))
 
 
 def unknown_weight(split: Candidate) -> Rational:

@@ -18,7 +18,7 @@ from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.recipe import Recipe
 from purtree._tree.sample import Sample
-from purtree._tree.tree import Feature, Tree
+from purtree._tree.tree import Feature, Tree, as_features
 
 Progress: TypeAlias = Callable[[float], None]  # told the share of the work that is done
 Combiner: TypeAlias = Callable[[tuple[Label, ...]], Label]
@@ -69,7 +69,7 @@ class Ensemble(Displayed):
 
     recipe: EnsembleRecipe
     members: tuple[Member, ...] = field(converter=as_tuple)
-    features: tuple[Feature, ...] = field(converter=as_tuple, kw_only=True)
+    features: tuple[Feature, ...] = field(converter=as_features, kw_only=True)
     target: Feature = field(kw_only=True)
     weight: str | None = field(default=None, kw_only=True, eq=False)
     missing_values: tuple[str, ...] = field(default=(), converter=as_tuple, kw_only=True, eq=False)

@@ -9,7 +9,7 @@ from toolz import groupby, valmap
 
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.draws import sample, stream
-from purtree._exact.rationals import Rational, ratio, rational
+from purtree._exact.rationals import Amount, Rational, ratio, rational
 from purtree._exact.reals import Number, divide, total
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._frozen import FrozenMapping
@@ -89,7 +89,8 @@ def confusion(model: Model, table: Table) -> dict[Label, dict[Label, Rational]]:
     values = predictions_to_test(model, table, regression=False)
     labels = model.target.values or ()
     truths = true_values(labels, table)
-    sums = {truth: dict.fromkeys(labels, 0) for truth in with_strangers(labels, truths)}
+    called = with_strangers(labels, values)
+    sums = {truth: dict.fromkeys(called, 0) for truth in with_strangers(labels, truths)}
     weights, denominator = whole_weights(table)
     for weight, truth, value in zip(weights.tolist(), truths, values, strict=True):
         sums[truth][value] += weight
@@ -128,7 +129,7 @@ def feature_importances(model: Model) -> Mapping[str, Expr]:
     return FrozenMapping(valmap(to_sympy, importances(require_model(model))).items())
 
 
-def train_test_split(test_size: object, table: Table, *, seed: int = 0) -> tuple[Table, Table]:
+def train_test_split(test_size: Amount, table: Table, *, seed: int = 0) -> tuple[Table, Table]:
     """The training rows and the test rows, each in the table's order.
 
     `test_size` is a number of rows, or a share below 1, which is rounded up.

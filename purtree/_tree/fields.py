@@ -5,23 +5,23 @@ too. Claims files and the saved format read the same fields, so a new setting ne
 """
 
 from collections.abc import Callable
+from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
 from attrs import Attribute, Converter, field
-from attrs.converters import optional
 
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._exact.rationals import Rational, ratio, rational
-from purtree._table.table import require_table
+from purtree._exact.rationals import Amount, Rational, brief, ratio, rational
+from purtree._table.table import Table, require_table
 
 
-def setting(
+def _setting(
     default: object, read: Callable[[Any], object], expected: str, flag: str = "", **options: Any
 ) -> Any:
     """`read` gives the value to keep, or raises ValueError."""
 
-    def convert(value: object, attribute: "Attribute[Any]") -> object:
+    def convert(value: Any, attribute: "Attribute[Any]") -> object:
         try:
             return read(value)
         except ValueError:
@@ -29,6 +29,7 @@ def setting(
                 f"{attribute.alias} must be {expected}, not {quoted(value)}."
             ) from None
 
+    convert.__annotations__["value"] = read.__annotations__["value"]  # what `help` shows
     converter = Converter(convert, takes_field=True)
     return field(default=default, converter=converter, metadata={"flag": flag}, **options)
 
@@ -55,10 +56,10 @@ def whole(
 ) -> Any:
     """A whole number, or one of the values in `also`."""
 
-    def read(value: object) -> object:
+    def read(value: int | str | None) -> object:
         if (value is None or isinstance(value, str)) and value in also:
             return value
-        if not isinstance(value, Integral) or isinstance(value, bool):
+        if not isinstance(value, int | Integral) or isinstance(value, bool):
             raise ValueError
         if (least is not None and int(value) < least) or (most is not None and int(value) > most):
             raise ValueError
@@ -66,38 +67,49 @@ def whole(
 
     expected = "a whole number" + ("" if least is None else f" of at least {least}")
     expected += "" if most is None else f" and at most {most:,}"
-    return setting(default, read, " or ".join([expected, *map(repr, also)]), **options)
+    return _setting(default, read, " or ".join([expected, *map(repr, also)]), **options)
 
 
-def amount(
-    default: Rational | None,
-    *,
-    allowed: Callable[[Rational], bool] = lambda value: value >= 0,
-    expected: str = "a number of at least 0",
-    **options: Any,
-) -> Any:
-    """An exact number, given as a number or as text. None means the default."""
+def number(value: Amount | None) -> Rational:
+    """The converter of an exact number, which type checkers must see by name. See `within`."""
+    try:
+        return ratio(rational(value), 1)
+    except PurtreeError:
+        return value  # type: ignore[return-value]
 
-    def read(value: object) -> Rational | None:
+
+def within(
+    allowed: Callable[[Rational], bool], expected: str
+) -> Callable[[Any, "Attribute[Any]", Any], None]:
+    """The validator of a `number`, which knows the field's name. None means the default."""
+
+    def check(instance: object, attribute: "Attribute[Any]", value: object) -> None:
         if value is None:
-            return default
-        number = ratio(rational(value), 1)
-        if not allowed(number):
-            raise ValueError
-        return number
+            object.__setattr__(instance, attribute.name, attribute.default)
+        elif type(value) not in (int, Fraction) or not allowed(rational(value)):
+            shown = brief(value) if isinstance(value, Fraction) else quoted(value)
+            raise PurtreeError(f"{attribute.alias} must be {expected}, not {shown}.")
 
-    return setting(default, read, expected, **options)
+    return check
+
+
+NOT_NEGATIVE = within(lambda value: value >= 0, "a number of at least 0")
+ANY_NUMBER = within(lambda _: True, "a number")
 
 
 def switch(default: bool, **options: Any) -> Any:
-    def read(value: object) -> bool:
+    def read(value: bool) -> bool:
         if value not in (True, False):
             raise ValueError
         return bool(value)
 
-    return setting(default, read, "True or False", **options)
+    return _setting(default, read, "True or False", **options)
+
+
+def _table(table: Table | None) -> Table | None:
+    return None if table is None else require_table(table)
 
 
 def rows(name: str, flag: str) -> Any:
     """A table, which is never saved. The command line reads it from the file given to `--name`."""
-    return field(converter=optional(require_table), metadata={"flag": flag, "table": name})
+    return field(converter=_table, metadata={"flag": flag, "table": name})

@@ -1,16 +1,17 @@
 """Leaves and branches. Nothing here recurses, so a tree may be of any depth."""
 
 from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from typing import TypeAlias, TypeVar
 
 from attrs import field, frozen
 
 from purtree._criteria.tallies import AnyTally, Moments, best_guess
+from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import brief, rational
 from purtree._exact.symbolic import Expr, to_sympy
-from purtree._frozen import as_tuple
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Decision
+from purtree._tree.decision import Decision, branch_count
 from purtree._tree.questions import asking
 
 T = TypeVar("T")
@@ -38,6 +39,12 @@ class Leaf:
     decision: Decision | None = field(default=None, kw_only=True)
     rounded: bool = field(default=False, kw_only=True)
 
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.tally, AnyTally):
+            raise PurtreeError(f"A leaf needs a Tally or Moments, not {quoted(self.tally)}.")
+        if isinstance(self.tally, Moments) and not isinstance(self.value, int | Fraction):
+            object.__setattr__(self, "value", rational(self.value))  # from sympy, or a float
+
     @property
     def prediction(self) -> "Label | Expr":
         return _prediction(self.value, self.tally)
@@ -47,13 +54,29 @@ class Leaf:
         return f"<Leaf {shown}: {self.reason}>"
 
 
+def _nodes(children: Iterable["Node"]) -> tuple["Node", ...]:
+    nodes = tuple(children)
+    for node in nodes:
+        if not isinstance(node, Leaf | Branch):
+            raise PurtreeError(f"A child is a Leaf or a Branch, not {quoted(node)}.")
+    return nodes
+
+
 @frozen(eq=False, repr=False, getstate_setstate=False)
 class Branch:
     """A decision, and a child for each answer to its question."""
 
     decision: Decision
-    children: tuple["Node", ...] = field(converter=as_tuple)
+    children: tuple["Node", ...] = field(converter=_nodes)
     rounded: bool = field(default=False, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        split, count = self.decision.chosen, len(self.children)
+        if not count == len(split.tallies) == (answers := branch_count(split)):
+            raise PurtreeError(
+                f"{asking(split.question)} has {answers} answers, so its branch needs a tally and "
+                f"a child for each, not {len(split.tallies)} and {count}."
+            )
 
     @property
     def tally(self) -> AnyTally:
@@ -82,6 +105,11 @@ class Branch:
 
 Node: TypeAlias = Leaf | Branch
 FlatNode: TypeAlias = Leaf | tuple[Decision, int, bool]
+
+
+def is_relabelled(node: Node, tally: AnyTally) -> bool:
+    """Whether it was given, by hand, another prediction than the one that `tally` makes."""
+    return node.value != best_guess(tally)
 
 
 def as_leaf(branch: Branch, reason: str) -> Leaf:
@@ -121,7 +149,7 @@ def paths_below(branch: Branch, path: Path) -> list[Path]:
     return [(*path, i) for i in range(len(branch.children))]
 
 
-def walk(root: Node) -> Iterator[tuple[Path, Node]]:
+def walk_nodes(root: Node) -> Iterator[tuple[Path, Node]]:
     """Every node in preorder, with its path from `root`."""
     return ((path, node) for node, path in descend(paths_below, Path(), root))
 

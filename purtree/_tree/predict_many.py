@@ -21,7 +21,7 @@ from purtree._tree.decision import Candidate
 from purtree._tree.nodes import Branch, Leaf, Node
 from purtree._tree.predict_row import branch_taken, interpret, tree_value
 from purtree._tree.questions import AtMost
-from purtree._tree.tree import Feature, Tree
+from purtree._tree.tree import Feature, Tree, feature_named
 
 T = TypeVar("T")
 
@@ -168,8 +168,7 @@ def _divide_numbers(column: _Numeric, split: Candidate, rows: Array) -> list[Arr
 def outcomes(tree: Tree, data: object) -> tuple[list[Label], Array]:
     """The values that the tree gives, and each row's index among them."""
     inputs = inputs_of(data)
-    features = {feature.name: feature for feature in tree.features}
-    prepared = cache(lambda name: _prepare(inputs, features[name]))
+    prepared = cache(lambda name: _prepare(inputs, feature_named(tree, name)))
 
     def floats(name: str) -> Floats | None:
         column = prepared(name)

@@ -12,8 +12,8 @@ from purtree._exact.rationals import Rational, rational
 from purtree._table.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, number_of, plain
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Candidate, branch_shares
-from purtree._tree.nodes import Branch, Node, Path
-from purtree._tree.tree import Feature, Tree
+from purtree._tree.nodes import Branch, Node, Path, is_relabelled
+from purtree._tree.tree import Feature, Tree, feature_named
 
 
 @frozen
@@ -70,7 +70,6 @@ def branch_taken(split: Candidate, value: Label | None) -> int | None:
 
 def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:
     """Where the row ends, from left to right. Only a fractional missing value makes several."""
-    features = {feature.name: feature for feature in tree.features}
     found = []
     pending: list[tuple[Path, Node, Rational, AnyTally]] = [((), tree.root, 1, tree.root.tally)]
     while pending:
@@ -82,7 +81,7 @@ def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:
                 found.append(Landing(path, node, share, parent, "empty"))
             continue
         chosen = node.decision.chosen
-        value = read_cell(features[chosen.question.feature], row)
+        value = read_cell(feature_named(tree, chosen.question.feature), row)
         ways: list[tuple[int, Rational]] = []
         if (branch := branch_taken(chosen, value)) is not None:
             ways = [(branch, 1)]
@@ -97,10 +96,21 @@ def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:
 
 def class_shares(found: list[Landing]) -> Tally:
     """The probability of each label: the landings' own shares, blended."""
-    first = found[0].tally
-    assert isinstance(first, Tally)
-    parts = [[Fraction(n * at.share, at.tally.total) for n in at.tally.sums] for at in found]
-    return Tally(first.labels, tuple(map(sum, zip(*parts, strict=True))))
+    backing: dict[Label, Rational] = {}
+    for at in found:
+        tally = voice(at.node, at.tally) if found[1:] else at.tally
+        assert isinstance(tally, Tally)
+        for label, n in zip(tally.labels, tally.counts, strict=True):
+            backing[label] = backing.get(label, 0) + Fraction(n * at.share, tally.total)
+    return Tally(tuple(backing), backing.values())
+
+
+def voice(node: Node, tally: AnyTally) -> AnyTally:
+    """What a node puts into a blend: `tally`, or only its own label if that was set by hand."""
+    if not (isinstance(tally, Tally) and is_relabelled(node, tally)):
+        return tally
+    counts = dict.fromkeys(tally.labels, 0) | {node.value: 1}
+    return Tally(tuple(counts), counts.values())
 
 
 def tree_value(tree: Tree, row: Mapping[str, Any]) -> Label:

@@ -4,18 +4,21 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 from attrs import evolve
 from toolz import valmap
 
 from purtree._criteria.tallies import Tally
-from purtree._errors import PurtreeError, quoted
+from purtree._errors import PurtreeError, listed, quoted
 from purtree._exact.rationals import ratio, rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._frozen import FrozenMapping
+from purtree._readers.memory import Data
 from purtree._table.arrays import objects
 from purtree._table.cells import Cells, factorize, markers, plain
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
+from purtree._tree.conditions import Row
 from purtree._tree.ensemble import Model, require_model
 from purtree._tree.predict_many import Inputs, inputs_of, outcomes, values_for
 from purtree._tree.predict_row import class_shares, landings, tree_value
@@ -23,7 +26,9 @@ from purtree._tree.tree import Tree
 
 
 def row_for(model: Model, given: Any) -> Mapping[str, Any]:
-    """A mapping, pandas row or named tuple, with None for each of the model's missing values."""
+    """A row of any kind as a mapping, with None for each of the model's missing values."""
+    if isinstance(given, np.ndarray) and given.ndim == 1:
+        given = dict(zip(_names_for(model, len(given)), given, strict=True))
     fields = given._asdict() if hasattr(given, "_asdict") else given
     if not hasattr(fields, "keys"):
         raise PurtreeError(f"A row is a mapping from column names to values, not {quoted(given)}.")
@@ -32,6 +37,19 @@ def row_for(model: Model, given: Any) -> Mapping[str, Any]:
         asked = (feature.name for feature in model.features if feature.name in row)
         row |= {name: _unmarked(model, [row[name]])[0] for name in asked}
     return row
+
+
+def _names_for(model: Model, width: int) -> list[str]:
+    """The columns of an array: x0, x1, … as in training on one, or else the features in order."""
+    names, numbered = [feature.name for feature in model.features], [f"x{i}" for i in range(width)]
+    if set(names) <= set(numbered):
+        return numbered
+    if len(names) != width:
+        raise PurtreeError(
+            f"The array has {width} values, but the model has {len(names)} features: "
+            f"{listed(names)}. Give one for each, or a mapping."
+        )
+    return names
 
 
 def _unmarked(model: Model, cells: Cells) -> Cells:
@@ -77,7 +95,7 @@ def _handed_out(model: Model, value: Label) -> Any:
     return to_sympy(rational(value)) if model.target.values is None else value
 
 
-def predict(model: Model, row: Mapping[str, Any]) -> Any:
+def predict(model: Model, row: Row) -> Any:
     """The label for `row`, or in regression a sympy Rational.
 
     The row needs only the features that are asked of it. None is a missing value.
@@ -90,11 +108,12 @@ def predict(model: Model, row: Mapping[str, Any]) -> Any:
     return _handed_out(model, model_value(model, row_for(require_model(model), row)))
 
 
-def predict_all(model: Model, data: object) -> tuple[Any, ...]:
+def predict_all(model: Model, data: Data) -> tuple[Any, ...]:
     """A prediction for each row of a table, or of anything that `purtree.table` takes."""
     model = require_model(model)
     if isinstance(data, list | tuple | Iterator):
-        data = rows = list(data)
+        rows: list[Any] = list(data)
+        data = rows
         keys = {frozenset(row) if isinstance(row, Mapping) else None for row in rows}
         if None not in keys and (len(keys) != 1 or not all(keys)):
             return tuple(predict(model, row) for row in rows)  # each has the keys that it needs
@@ -104,7 +123,7 @@ def predict_all(model: Model, data: object) -> tuple[Any, ...]:
     return tuple(_handed_out(model, value) for value in model_values(model, data))
 
 
-def probabilities(model: Model, row: Mapping[str, Any]) -> Mapping[Label, Expr]:
+def probabilities(model: Model, row: Row) -> Mapping[Label, Expr]:
     """Each label's probability for `row`, as a sympy Rational."""
     backing = model_support(model, row_for(require_model(model), row))
     total = backing.total

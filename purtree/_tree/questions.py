@@ -7,7 +7,7 @@ from typing import TypeAlias
 from attrs import field, frozen
 
 from purtree._errors import listed
-from purtree._exact.rationals import brief, rational
+from purtree._exact.rationals import Amount, brief, rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Condition, is_missing
@@ -17,6 +17,10 @@ def _values(values: Iterable[Label] | Label) -> tuple[Label, ...]:
     return (
         tuple(values) if isinstance(values, Iterable) and not isinstance(values, str) else (values,)
     )
+
+
+def _threshold(value: Amount) -> Fraction:
+    return rational(value)
 
 
 def _few(values: tuple[Label, ...]) -> str:
@@ -33,7 +37,7 @@ class AtMost:
     __match_args__ = ("feature", "threshold")
 
     feature: str
-    cut: Fraction = field(alias="threshold", converter=rational)
+    cut: Fraction = field(alias="threshold", converter=_threshold)
 
     @property
     def threshold(self) -> Expr:

@@ -3,17 +3,17 @@
 from fractions import Fraction
 from typing import Literal
 
-from attrs import evolve, fields, frozen
+from attrs import evolve, field, fields, frozen
 
 from purtree._criteria import CRITERIA, CriterionName, scorer_of
 from purtree._criteria.criterion import NUMBERS, Scorer
 from purtree._criteria.own import Criterion
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational
-from purtree._tree.fields import amount, one_of, switch, whole
+from purtree._tree.fields import NOT_NEGATIVE, number, one_of, switch, whole
 
 
-@frozen(kw_only=True, repr=False)
+@frozen(repr=False)
 class Recipe:
     """How to grow a tree. Start from a preset and change it with `attrs.evolve`.
 
@@ -39,12 +39,30 @@ class Recipe:
     max_depth: int | None = whole(
         None, least=0, also=(None,), flag="N: the most questions on a path"
     )
-    min_samples_split: Rational = amount(0, flag="ROWS: a lighter node is a leaf")
-    min_samples_leaf: Rational = amount(0, flag="ROWS: the least weight of a branch")
-    min_impurity_decrease: Rational = amount(
-        0, flag="GAIN: the least gain, times the node's share of the rows"
+    min_samples_split: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "ROWS: a lighter node is a leaf"},
     )
-    min_cv: Rational = amount(0, flag="SHARE: in regression, stop where std/mean is below this")
+    min_samples_leaf: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "ROWS: the least weight of a branch"},
+    )
+    min_impurity_decrease: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "GAIN: the least gain, times the node's share of the rows"},
+    )
+    min_cv: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "SHARE: in regression, stop where std/mean is below this"},
+    )
     max_features: int | Literal["sqrt", "all"] | None = whole(
         None,
         least=1,
@@ -58,9 +76,17 @@ class Recipe:
     )
 
     # The ways in which C4.5 departs from the plain rules.
-    min_samples_branch: Rational = amount(0, flag="ROWS: two branches must be this heavy")
-    min_threshold_share: Rational = amount(
-        0, flag="SHARE: each side of a cut needs this share of the rows a class"
+    min_samples_branch: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "ROWS: two branches must be this heavy"},
+    )
+    min_threshold_share: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "SHARE: each side of a cut needs this share of the rows a class"},
     )
     thresholds_by_gain: bool = switch(False, flag="pick thresholds by gain, not gain ratio")
     threshold_penalty: bool = switch(False, flag="charge a numeric feature for its thresholds")
@@ -91,7 +117,7 @@ class Recipe:
         return f"Recipe({', '.join(changed)})"
 
 
-def require_recipe(recipe: object) -> Recipe:
+def require_recipe(recipe: Recipe) -> Recipe:
     if not isinstance(recipe, Recipe):
         raise PurtreeError(f"recipe must be a Recipe such as purtree.CART, not {quoted(recipe)}.")
     return recipe

@@ -1,11 +1,10 @@
 """A whole tree, and the ways to go over it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeVar
 
 from attrs import field, frozen
-from attrs.converters import optional
 
 from purtree._display import Displayed
 from purtree._errors import PurtreeError, quoted
@@ -20,12 +19,16 @@ from purtree._tree.recipe import Recipe
 T = TypeVar("T")
 
 
+def _categories(values: Iterable[Label] | None) -> tuple[Label, ...] | None:
+    return None if values is None else tuple(values)
+
+
 @frozen(slots=False, repr=False)
 class Feature:
     """A column as a tree remembers it: its categories in order, or None if it is numeric."""
 
     name: str
-    values: tuple[Label, ...] | None = field(converter=optional(as_tuple))
+    values: tuple[Label, ...] | None = field(default=None, converter=_categories)
 
     @cached_property
     def find(self) -> Callable[[object], int | None]:
@@ -35,6 +38,10 @@ class Feature:
     def __repr__(self) -> str:
         kind = "numeric" if self.values is None else f"{len(self.values)} categories"
         return f"<Feature {quoted(self.name)}: {kind}>"
+
+
+def as_features(features: Iterable[Feature]) -> tuple[Feature, ...]:
+    return tuple(features)
 
 
 def feature_of(column: Column) -> Feature:
@@ -51,7 +58,7 @@ class Tree(Displayed):
 
     root: Node
     recipe: Recipe
-    features: tuple[Feature, ...] = field(converter=as_tuple, kw_only=True)
+    features: tuple[Feature, ...] = field(converter=as_features, kw_only=True)
     target: Feature = field(kw_only=True)
     weight: str | None = field(default=None, kw_only=True, eq=False)
     missing_values: tuple[str, ...] = field(default=(), converter=as_tuple, kw_only=True, eq=False)
@@ -70,7 +77,14 @@ def require_tree(tree: object) -> Tree:
     return tree
 
 
-def _root(tree: Tree | Node) -> Node:
+def feature_named(tree: Tree, name: str) -> Feature:
+    for feature in tree.features:
+        if feature.name == name:
+            return feature
+    raise PurtreeError(f"The tree asks about {quoted(name)}, so add that to its features.")
+
+
+def root_of(tree: Tree | Node) -> Node:
     return tree if isinstance(tree, Leaf | Branch) else require_tree(tree).root
 
 
@@ -78,12 +92,12 @@ def fold(
     on_leaf: Callable[[Leaf], T], on_branch: Callable[[Branch, tuple[T, ...]], T], tree: Tree | Node
 ) -> T:
     """Reduces a tree from the leaves up. `on_branch` gets a branch and its children's results."""
-    return fold_nodes(on_leaf, on_branch, _root(tree))
+    return fold_nodes(on_leaf, on_branch, root_of(tree))
 
 
 def leaves(tree: Tree | Node) -> tuple[Leaf, ...]:
     """The leaves, from left to right."""
-    return tuple(node for node in preorder(_root(tree)) if isinstance(node, Leaf))
+    return tuple(node for node in preorder(root_of(tree)) if isinstance(node, Leaf))
 
 
 def depth(tree: Tree | Node) -> int:

@@ -10,7 +10,7 @@ from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._errors import listed, quoted
 from purtree._exact.rationals import brief
 from purtree._tree.decision import Candidate, Decision
-from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk
+from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk_nodes
 from purtree._tree.pruning import Review
 from purtree._tree.questions import AtMost, IsMissing, OneOf
 from purtree._tree.recipe import Recipe
@@ -109,7 +109,9 @@ def _same_split(what: str, found: Candidate, due: Candidate) -> None:
 
 
 def same_tree(found: Node, due: Node) -> None:
-    for number, ((path, node), twin) in enumerate(zip(walk(found), preorder(due), strict=False), 1):
+    for number, ((path, node), twin) in enumerate(
+        zip(walk_nodes(found), preorder(due), strict=False), 1
+    ):
         with located(node=number, path=path):
             same_node(node, twin)
             if isinstance(node, Branch) and isinstance(twin, Branch):

@@ -84,9 +84,7 @@ def _check_chosen(node: Node, site: Site) -> tuple[Kind | None, list[Site]]:
 
 def _check_branch(branch: Branch, site: Site, decision: Decision) -> list[Site]:
     parts = site.divide(decision.chosen)
-    same_node(branch, Branch(decision, branch.children, rounded=site.rounded))
-    if len(branch.children) != len(parts):
-        raise Fault(f"it has {len(branch.children)} children for {len(parts)} answers")
+    same_node(branch, Branch(decision, [leaf(site, "")] * len(parts), rounded=site.rounded))
     return parts
 
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 import pytest
 
 import purtree as pt
-from purtree._tree.nodes import walk
+from purtree._tree.nodes import walk_nodes
 from purtree._tree.sample import sample, walk_rows
 from tests.peers import j48, weka_sample
 
@@ -25,7 +25,7 @@ def lines_of_j48(text):
 
 
 def lines_of(tree):
-    nodes = dict(walk(tree.root))
+    nodes = dict(walk_nodes(tree.root))
     for path, node in list(nodes.items())[1:]:
         question = nodes[path[:-1]].decision.chosen.question
         if isinstance(question, pt.AtMost):
@@ -68,7 +68,7 @@ def test_c45_gives_the_tree_of_j48(name, unpruned, pruned):
 
 def first_difference(tree, text):
     """Our node where the trees part, and the edge that J48 has there."""
-    nodes = list(walk(tree.root))
+    nodes = list(walk_nodes(tree.root))
     pairs = enumerate(zip(lines_of(tree), lines_of_j48(text), strict=False))
     line, edge = next((i, theirs) for i, ((ours, _), (theirs, _)) in pairs if ours != theirs)
     return nodes[line][1], edge

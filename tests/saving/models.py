@@ -9,7 +9,7 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._tree.nodes import walk
+from purtree._tree.nodes import walk_nodes
 from tests.strategies import CLASSIFICATION, REGRESSION, as_table, problems
 
 
@@ -26,7 +26,7 @@ def forced(draw):
     tree, table = draw(grown())
     if draw(st.integers(0, 3)) == 3:
         return list(islice(pt.all_trees(tree.recipe, table), 6))[-1], table
-    path = draw(st.sampled_from([path for path, _ in walk(tree.root)]))
+    path = draw(st.sampled_from([path for path, _ in walk_nodes(tree.root)]))
     name, values = draw(st.sampled_from([(f.name, f.values) for f in tree.features]))
     if values is None:
         questions = [pt.AtMost(name, cut) for cut in (0, "0.2", 1, 2)]

@@ -12,7 +12,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree._tree.nodes import walk
+from purtree._tree.nodes import walk_nodes
 from tests.saving import models
 from tests.saving.edits import edited, loaded, near_misses
 from tests.strategies import CLASSIFICATION, recipes
@@ -39,7 +39,7 @@ def test_every_forced_tree_verifies_and_its_choices_are_listed(found):
     tree, table = found
     marked = {
         path
-        for path, node in walk(tree.root)
+        for path, node in walk_nodes(tree.root)
         if (node.decision and node.decision.forced) or getattr(node, "reason", "") == "forced"
     }
     assert marked <= {choice.path for choice in assert_verifies(tree, table).forced}

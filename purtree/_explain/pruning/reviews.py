@@ -17,7 +17,7 @@ from purtree._exact.reals import Number
 from purtree._exact.terms import Name
 from purtree._explain.numbering import Outline
 from purtree._pruning.cutting import with_cuts
-from purtree._tree.nodes import Leaf, Path, walk
+from purtree._tree.nodes import Leaf, Path, walk_nodes
 from purtree._tree.pruning import Method, Pruning, Review
 from purtree._tree.recipe import is_regression
 
@@ -133,4 +133,4 @@ def _ends(before: Outline, top: Path, cuts: set[Path]) -> list[int]:
     root = with_cuts(
         {path[len(top) :] for path in cuts - {top} if _within(path, top)}, before.nodes[top]
     )
-    return [before.numbers[top + path] for path, node in walk(root) if isinstance(node, Leaf)]
+    return [before.numbers[top + path] for path, node in walk_nodes(root) if isinstance(node, Leaf)]

@@ -24,7 +24,7 @@ from purtree._pruning.cost_complexity import (
     weakest_links,
 )
 from purtree._pruning.cutting import bare, with_cuts
-from purtree._tree.nodes import Branch, Leaf, walk
+from purtree._tree.nodes import Branch, Leaf, walk_nodes
 from purtree._tree.pruning import Pruning, Review
 from purtree._tree.recipe import is_regression
 from purtree._tree.tree import leaves
@@ -134,7 +134,7 @@ def _rivals(links: _Links, path: tuple[Review, ...], place: int) -> Iterator[Blo
     if len(links.before.nodes) > _MOST_NODES:
         return
     root = with_cuts({review.path for review in path[:place]}, links.before.tree.root)
-    branches = [(at, node) for at, node in walk(root) if isinstance(node, Branch)]
+    branches = [(at, node) for at, node in walk_nodes(root) if isinstance(node, Branch)]
     if not 1 < len(branches) <= _MOST_LINKS:
         return
     reviews = [

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 
+from toolz import concat, unique
+
+from purtree._criteria.tallies import Tally
 from purtree._exact.rationals import Rational, exact_text, rational
 from purtree._explain.numbering import outline_of
 from purtree._render.exports import python_runtime as runtime
@@ -12,7 +15,7 @@ from purtree._table.exact_array import Label
 from purtree._tree.conditions import Condition, branches_by_value
 from purtree._tree.decision import branch_shares
 from purtree._tree.nodes import Branch, Node, preorder
-from purtree._tree.predict_row import branch_taken
+from purtree._tree.predict_row import branch_taken, voice
 from purtree._tree.tree import Tree
 
 _NESTING = 20  # Python allows 100 levels
@@ -134,11 +137,15 @@ def _blending(tree: Tree, readers: dict[str, str]) -> list[str]:
     ]
     if tree.target.values is None:
         return [*parts, runtime.LANDINGS, runtime.BLEND_MEANS]
-    counts = (
-        (numbers[path], _tuple((node if node.tally.total else nodes[path[:-1]]).tally.sums))
-        for path, node in nodes.items()
-    )
-    labels = f"_LABELS = {_tuple(tree.target.values)}\n"
+    voices = {p: voice(n, (n if n.tally.total else nodes[p[:-1]]).tally) for p, n in nodes.items()}
+    backing = {
+        p: dict(zip(v.labels, v.counts, strict=True))
+        for p, v in voices.items()
+        if isinstance(v, Tally)
+    }
+    every = list(unique(concat(backing.values())))
+    counts = ((numbers[p], _tuple(b.get(label, 0) for label in every)) for p, b in backing.items())
+    labels = f"_LABELS = {_tuple(every)}\n"
     return [*parts, labels + _table("_COUNTS", counts), runtime.LANDINGS, runtime.BLEND_CLASSES]
 
 

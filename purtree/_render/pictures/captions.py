@@ -17,7 +17,7 @@ from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
 from purtree._render.text.inline_math import term_text
 from purtree._tree.conditions import answer_text
-from purtree._tree.nodes import Branch, Leaf, Node, Path, walk
+from purtree._tree.nodes import Branch, Leaf, Node, Path, walk_nodes
 from purtree._tree.questions import AtMost
 
 _CUT = ("pruned", "collapsed")
@@ -134,7 +134,7 @@ def captions(figure: TreeFigure) -> list[Caption]:
     links = dict(figure.links)
     ways: dict[Path, tuple[int | None, str, str]] = {(): (None, "", "")}
     found = []
-    for index, (path, node) in enumerate(walk(figure.tree.root)):
+    for index, (path, node) in enumerate(walk_nodes(figure.tree.root)):
         title = _title(node, figure.decimals)
         parent, feature, answer = ways.pop(path)
         measured, marks, link = _impurity(figure, node), tuple(_marks(node)), links.get(path, "")

@@ -67,7 +67,8 @@ class Classes:
 
     def tint(self, node: Node) -> Paint:
         assert isinstance(node.tally, Tally)
-        return Paint(self.colours[node.tally.labels.index(node.value)], 0.16)
+        colours = dict(zip(node.tally.labels, self.colours, strict=True))
+        return Paint(colours.get(node.value, GREY), 0.16)
 
     def entries(self, node: Node) -> list[Entry]:
         """Among few classes the zeros are kept, so that the order tells them apart in grey too."""

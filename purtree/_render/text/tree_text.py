@@ -4,7 +4,6 @@ from purtree._criteria.tallies import Moments
 from purtree._document.words import census, outcome
 from purtree._errors import visible
 from purtree._render.text.terminal_cells import pieces, span, wrapped
-from purtree._tree.conditions import condition_text
 from purtree._tree.nodes import Branch, Leaf, Node
 from purtree._tree.tree import Tree
 
@@ -40,7 +39,7 @@ def outline_lines(tree: Tree, decimals: int, width: int | None) -> list[str]:
             parts.append([""])
         parts[part] += _hung(text, twig, stem + ("│ " if isinstance(node, Branch) else "  "), width)
         if isinstance(node, Branch):
-            texts = map(condition_text, node.decision.chosen.conditions)
+            texts = map(str, node.decision.chosen.conditions)
             children = list(zip(node.children, texts, strict=True))
             pending.append((*children.pop(), part, f"{stem}└── ", f"{stem}    "))
             pending.extend((*c, part, f"{stem}├── ", f"{stem}│   ") for c in reversed(children))

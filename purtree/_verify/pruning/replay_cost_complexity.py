@@ -10,7 +10,7 @@ from attrs import evolve
 from purtree._criteria.own import Criterion
 from purtree._exact.rationals import Rational
 from purtree._pruning.cost_complexity import CostComplexity
-from purtree._tree.nodes import Branch, Node, walk
+from purtree._tree.nodes import Branch, Node, walk_nodes
 from purtree._tree.pruning import Review
 from purtree._tree.tree import Tree
 from purtree._verify.log_sums import Factor, Quotient, Sum, constant, sign, total, trusted
@@ -21,7 +21,7 @@ from purtree._verify.split_scores import mass, rule_for
 
 def by_cost_complexity(method: CostComplexity, tree: Tree) -> tuple[Node, list[Review]]:
     """Nodes go by their places in preorder. A node's subtree runs up to its place in `ends`."""
-    paths, nodes = zip(*walk(tree.root), strict=True)
+    paths, nodes = zip(*walk_nodes(tree.root), strict=True)
     ends, leaves = _ends(nodes), [bare(node) for node in nodes]
     by_errors = "variance" if is_regression(tree.recipe) else "error"
     criterion = tree.recipe.criterion if method.risk == "impurity" else by_errors

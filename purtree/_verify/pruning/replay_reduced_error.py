@@ -11,7 +11,7 @@ from purtree._pruning.reduced_error import ReducedError
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
-from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk
+from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk_nodes
 from purtree._tree.pruning import Review
 from purtree._tree.tree import Feature, Tree
 from purtree._verify.call_stack import Call, result_of
@@ -69,7 +69,7 @@ def _trusted(tree: Tree, recorded: Sequence[Review]) -> tuple[Labels, Resting]:
     if labels and recorded and isinstance(first := recorded[0].leaf.tally, Tally):
         labels += first.labels[len(labels) :]  # the validation table may have more labels
     resting = {}
-    for path, node in walk(tree.root):
+    for path, node in walk_nodes(tree.root):
         if not isinstance(node, Branch) or path not in reviews:
             continue
         ends, place = reviews[path].subtree, 0

@@ -2,20 +2,25 @@
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from purtree._claims.queries import Cell, Where
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._exact.rationals import Rational, ratio, rational
+from purtree._exact.rationals import Rational, rational
+from purtree._frozen import FrozenMapping
 from purtree._table.arrays import Array, Mask
 from purtree._table.cells import finder, number_in
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
-from purtree._tree.sample import Rows, Sample, share_out
+
+Cell: TypeAlias = Label | None
+Where: TypeAlias = Mapping[str, tuple[Cell, ...]]
+# As a caller gives it: for each column, a value, a comparison such as "<= 75", or a list of them.
+Selection: TypeAlias = Mapping[str, Label | Iterable[Label | None] | None]
 
 _RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
@@ -29,6 +34,37 @@ _RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
 _SIGNS = str.maketrans({"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "−": "-"})
 _CONDITION = re.compile(f"({'|'.join(_RELATIONS)}) *(.+)")
 _AND = re.compile(r"(?:,|&|\band\b) *(?=[<>!])")
+
+
+def cell_of(key: str, value: object) -> Cell:
+    if isinstance(value, np.generic) and not isinstance(value, np.floating):
+        value = value.item()
+    if value is None or isinstance(value, Label):
+        return None if value != value else value  # NaN is missing
+    if isinstance(value, Real):
+        return rational(value)
+    raise PurtreeError(f"{key} takes text and numbers, not {quoted(value)}.")
+
+
+def cells_of(key: str, given: object) -> tuple[Cell, ...]:
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        return (cell_of(key, given),)
+    values = sorted(given, key=repr) if isinstance(given, set | frozenset) else list(given)
+    if not values:
+        raise PurtreeError(f"{key} has an empty list. Name at least one value.")
+    return tuple(cell_of(key, value) for value in values)
+
+
+def by_name(key: str, given: object) -> list[tuple[str, object]]:
+    if not isinstance(given, Mapping):
+        raise PurtreeError(
+            f'{key} maps columns to values, as in {{ outlook = "sunny" }}, not {quoted(given)}.'
+        )
+    return [(str(column), value) for column, value in given.items()]
+
+
+def where_of(key: str, given: object) -> Where | None:
+    return FrozenMapping((c, cells_of(key, v)) for c, v in by_name(key, given)) or None
 
 
 def place_of(value: Cell, labels: Sequence[Label]) -> int | None:
@@ -114,25 +150,6 @@ def _limit(column: Column, operand: str) -> Fraction:
             f"Column {quoted(column.name)} is numeric, but {quoted(operand)} is not a number. "
             'Write a number, or a comparison such as "<= 75".'
         ) from None
-
-
-def select(data: Sample, where: Where | None, *, sharing: bool) -> Rows:
-    """The rows that meet each condition in turn.
-
-    With `sharing`, a row that lacks a feature comes along in part, as it does in C4.5.
-    """
-    rows = data.everything()
-    for name, wanted in (where or {}).items():
-        column = data.table.column(name)
-        chosen = matches(column, wanted)[rows.index]
-        lacking = column.codes[rows.index] == MISSING
-        if sharing and name in data.feature_names and lacking.any() and not chosen[lacking].any():
-            part, known = (data.tally(rows.where(mask)).total for mask in (chosen, ~lacking))
-            share = ratio(part, known or 1)
-            rows = share_out(rows, chosen, lacking, share, data.recipe.weight_digits)
-        else:
-            rows = rows.where(chosen)
-    return rows
 
 
 def where_text(where: Where) -> str:

@@ -1,0 +1,99 @@
+"""`toolz.curry`, with the types that it has for functions whose settings come first."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import (
+    Any,
+    Concatenate,
+    ParamSpec,
+    Protocol,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+)
+
+from toolz import curry
+
+from purtree._grow.forced_splits import Choices, Chooser
+from purtree._table.table import Table
+from purtree._tree.ensemble import Ensemble, EnsembleRecipe
+from purtree._tree.nodes import Branch, Leaf, Node
+from purtree._tree.recipe import Recipe
+from purtree._tree.tree import Tree
+
+A = TypeVar("A", contravariant=True)
+B = TypeVar("B", contravariant=True)
+C = TypeVar("C", contravariant=True)
+R = TypeVar("R", covariant=True)
+T = TypeVar("T")
+P = ParamSpec("P")  # the options
+
+
+class OfOne(Protocol[A, P, R]):
+    @overload
+    def __call__(self, a: A, /, *more: P.args, **options: P.kwargs) -> R: ...
+    @overload
+    def __call__(self, *more: P.args, **options: P.kwargs) -> Callable[[A], R]: ...
+
+
+class OfTwo(Protocol[A, B, P, R]):
+    @overload
+    def __call__(self, a: A, b: B, /, *more: P.args, **options: P.kwargs) -> R: ...
+    @overload
+    def __call__(self, a: A, /, *more: P.args, **options: P.kwargs) -> Callable[[B], R]: ...
+
+
+class OfThree(Protocol[A, B, C, R]):
+    @overload
+    def __call__(self, a: A, b: B, c: C, /) -> R: ...
+    @overload
+    def __call__(self, a: A, b: B, /) -> Callable[[C], R]: ...
+    @overload
+    def __call__(self, a: A, /) -> OfTwo[B, C, [], R]: ...
+
+
+class _Options(TypedDict, total=False):
+    choices: Choices | None
+    choose: Chooser | None
+    executor: Executor | None
+
+
+class Grow(Protocol):
+    @overload
+    def __call__(self, recipe: Recipe, table: Table, **options: Unpack[_Options]) -> Tree: ...
+    @overload
+    def __call__(self, recipe: Recipe, **options: Unpack[_Options]) -> Callable[[Table], Tree]: ...
+    @overload
+    def __call__(
+        self, recipe: EnsembleRecipe, table: Table, *, executor: Executor | None = None
+    ) -> Ensemble: ...
+    @overload
+    def __call__(
+        self, recipe: EnsembleRecipe, *, executor: Executor | None = None
+    ) -> Callable[[Table], Ensemble]: ...
+
+
+OnLeaf: TypeAlias = Callable[[Leaf], T]
+OnBranch: TypeAlias = Callable[[Branch, tuple[T, ...]], T]
+
+
+class Fold(Protocol):
+    @overload
+    def __call__(self, on_leaf: OnLeaf[T], on_branch: OnBranch[T], tree: Tree | Node) -> T: ...
+    @overload
+    def __call__(
+        self, on_leaf: OnLeaf[T], on_branch: OnBranch[T]
+    ) -> Callable[[Tree | Node], T]: ...
+    @overload
+    def __call__(self, on_leaf: OnLeaf[T]) -> OfTwo[OnBranch[T], Tree | Node, [], T]: ...
+
+
+_curry: Any = curry
+
+of_one: Callable[[Callable[Concatenate[A, P], R]], OfOne[A, P, R]] = _curry
+of_two: Callable[[Callable[Concatenate[A, B, P], R]], OfTwo[A, B, P, R]] = _curry
+of_three: Callable[[Callable[[A, B, C], R]], OfThree[A, B, C, R]] = _curry
+of_grow: Callable[[object], Grow] = _curry
+of_fold: Callable[[object], Fold] = _curry
