@@ -17,6 +17,9 @@ _SIGNS = str.maketrans(
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _SUBSCRIPTS = re.compile("[₀-₉ₑ]+")
 _VULGAR = re.compile("([0-9]*) ?([¼-¾⅐-⅞])")
+_TEX = re.compile(r"\\[a-zA-Z]|\$|\} ?\{ ?[-+]")  # elsewhere, braces are brackets
+_TAKES_TWO = re.compile(r"(?:frac|(?i:log) ?_) *$")
+_TAKES_ONE = re.compile(r"(?:[_^]|(?i:log) ?_? ?\w+|[a-zA-Z](?<!cdot)(?<!times)(?<!approx)) *$")
 
 _REWRITES = [
     (re.compile(pattern), replacement)
@@ -30,7 +33,9 @@ _REWRITES = [
         (r"\\[dt]?frac\s?([0-9])([0-9])", r" frac{\1}{\2}"),
         (r"\\[dt]?frac", " frac"),
         (r"\\(log|ln|lg|sqrt|exp|max|min)", r" \1"),
-        (r"\\([%{}])", r"\1"),
+        (r"\\%", "%"),
+        (r"\\\{", "["),
+        (r"\\\}", "]"),
         (r"\{,\}", ","),
         (r"\*\*", "^"),
         (r"\s+", " "),
@@ -55,6 +60,26 @@ def plain(text: str) -> str:
     text = _SUBSCRIPTS.sub(r"_{\g<0>}", text)
     text = _VULGAR.sub(lambda m: f"({m[1]}+{m[2]})" if m[1] else f"({m[2]})", text)
     text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    text = _as_displayed(text) if _TEX.search(text) else text
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return text.strip()
+
+
+def _as_displayed(tex: str) -> str:
+    """`tex` without the braces that hold no argument: {-a}{-b} shows as a difference."""
+    shown, wanted = "", 0  # how many arguments are to come
+    opened: list[int] = []
+    for token in filter(None, re.split(r"(\\[\\{}]|\{,\}|[{}])", tex)):
+        if token == "{":
+            before = shown[-20:]
+            opened.append(
+                2 if _TAKES_TWO.search(before) else 1 if _TAKES_ONE.search(before) else wanted
+            )
+            shown, wanted = shown + ("{" if opened[-1] else " "), 0
+        elif token == "}" and opened:
+            arguments = opened.pop()
+            shown, wanted = shown + ("}" if arguments else " "), max(arguments - 1, 0)
+        else:
+            shown, wanted = shown + token, 0 if token.strip() else wanted
+    return shown

@@ -63,13 +63,16 @@ class _Side:
         return self.kind(due) != "wrong"
 
 
-def _read(number: int, text: str, base: Base, sources: Sources) -> tuple[Line, list[_Side]]:
-    try:
-        line = parse_line(text, base)
-        pairs = zip(line.sides, line.texts, strict=True)
-        return line, [_Side(term, written, value_of(term), sources) for term, written in pairs]
-    except PurtreeError as error:
-        raise PurtreeError(f"Line {number} of the working, {quoted(text)}: {error}.") from None
+def _read(
+    texts: Sequence[str], base: Base, near: Number
+) -> Iterator[tuple[int, str, Line, list[_Side]]]:
+    for number, text in enumerate(texts, 1):
+        try:
+            for line in parse_line(text, base, near):
+                pairs = zip(line.sides, line.texts, strict=True)
+                yield number, text, line, [_Side(t, shown, value_of(t), {}) for t, shown in pairs]
+        except PurtreeError as error:
+            raise PurtreeError(f"Line {number} of the working, {quoted(text)}: {error}.") from None
 
 
 def judge_lines(
@@ -78,14 +81,14 @@ def judge_lines(
     """Each line against the quantity, or against the part of it that the line works out."""
     verdicts: list[JudgedLine] = []
     steps = cache(partial(carried_steps, worked.term))  # slow, so only a doubtful line asks
-    for number, text in enumerate(texts, 1):
+    for number, text, line, sides in _read(texts, base, worked.value):
         sound = [verdict for verdict in verdicts if verdict.kind != "wrong"]
-        line, sides = _read(number, text, base, {v.value: v.due for v in sound if v.aside})
+        sides = [evolve(s, sources={v.value: v.due for v in sound if v.aside}) for s in sides]
         if not sides:  # a formula that has no numbers yet
             continue
         if line.continues and verdicts and verdicts[-1].number == number - 1:
             due = verdicts[-1].due
-        elif line.named or sides[1:]:
+        elif line.names or sides[1:]:
             due = _due(sides, worked, figure)
         else:
             due = worked.value

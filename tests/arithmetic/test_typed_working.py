@@ -20,7 +20,7 @@ GOLF = pt.datasets.golf()
 
 
 def value(text):
-    return value_of(parse_line(text).sides[-1])
+    return value_of(parse_line(text)[0].sides[-1])
 
 
 @pytest.mark.parametrize(
@@ -61,10 +61,48 @@ def value(text):
         ("log(1/4,2) + np.log2(2) + log(100, 10)", 1),
         (r"Gain(S | a = b) &= H(S) - H(S|a) \approx 0.5 \\", Rational(1, 2)),
         (r"\text{Gini}(S_1) = 2\,\times\,3.", 6),
+        # TeX shows no brace but \{, and plain text shows them all.
+        (r"{-\frac{3}{4}\log_2{\frac{3}{4}}}{-\frac{1}{4}\log_{2}{\frac{1}{4}}}", H31),
+        ("{-5}{-3}", -8),
+        (r"\frac{1}{-2}{-3} + 2^{1+1} {+1}", Rational(3, 2)),
+        (r"2 \cdot {3 + 1} + 0{,}5", Rational(15, 2)),
+        (r"\{-5\}\{-3\} - \left\{1 + 2\right\}", 12),
+        ("1 - {1/4 + 1/4}", Rational(1, 2)),
+        # A bullet is no minus, and a minus no bullet.
+        ("- 0.9 - 0.6", Rational(3, 10)),
+        ("- 3/4 log2 3/4 - 1/4 log2 1/4", H31),
+        ("- -3/4 log2 3/4 - 1/4 log2 1/4", H31),
+        ("$- 0.9 - 0.6$", Rational(-3, 2)),
+        ("(1) - (1/2)^2", Rational(3, 4)),
     ],
 )
 def test_what_people_type(text, expected):
     assert pt.compare(value(text), expected) == 0
+
+
+@pytest.mark.parametrize("marker", ["- ", "  * ", "•", "+ ", "2) ", "2. ", "(2) ", "b) ", "(iv) "])
+@pytest.mark.parametrize(
+    "text", ["H(S) = E(9,5)", "= 0.940", "E(9,5) = 0.94", "log2(1/2) = -1", "-1 + 3 = 2", "$1/2$"]
+)
+def test_a_bullet_or_a_number_changes_nothing(marker, text):
+    assert parse_line(marker + text, near=Fraction(1, 2)) == parse_line(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "chains"),
+    [
+        ("p(yes) = 9/14, p(no) = 5/14", [["9/14"], ["5/14"]]),
+        ("Gains: A=0,2,B=0,1; C=0 and D=1", [["0,2"], ["0,1"], ["0"], ["1"]]),
+        (r"$H(a) = 0.97 \quad H(b) = 0.81$", [["0.97"], ["0.81"]]),
+        ("1 + 1 = 2, so 2 + 2 = 4", [["1 + 1", "2"], ["2 + 2", "4"]]),
+        ("p = 1/2 → H(S, a) = E(1, 1) = 1", [["1/2"], ["E(1, 1)", "1"]]),
+        ("left: 0.5, right: 0.25", [["0.5"], ["0.25"]]),
+        ("W = 5/14 H(S_a) = 0.347", [["0.347"]]),
+        ("W = 0.5 E(3,1) = 0.5 x 0.8 = 2 log 2", [["0.5 E(3,1)", "0.5 x 0.8", "2 log 2"]]),
+    ],
+)
+def test_a_line_may_hold_several_results(text, chains):
+    assert [list(line.texts) for line in parse_line(text)] == chains
 
 
 @pytest.mark.parametrize(
@@ -190,7 +228,7 @@ def test_a_line_has_the_value_that_fractions_give(pair):
 @given(st.tuples(*[st.fractions(Fraction(1, 20), 3, max_denominator=999)] * 3), st.booleans())
 def test_rounded_decimals_could_be_what_they_were_rounded_from(numbers, truncate):
     a, b, c = (f"{int(n * 100 + Fraction(not truncate, 2)) / 100:.2f}" for n in numbers)
-    [term] = parse_line(f"({a} - {b})^2 / {c} - {a} log2({b}) + sqrt({c})").sides
+    [term] = parse_line(f"({a} - {b})^2 / {c} - {a} log2({b}) + sqrt({c})")[0].sides
     x, y, z = (f"({n})" for n in numbers)
     true = value(f"({x} - {y})^2 / {z} - {x} log2{y} + sqrt{z}")
     assert could_be(term, true, {})
