@@ -1,11 +1,12 @@
 """Figures that are off only because rounded results were carried on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, product
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree._arithmetic.printed_figures import Figure
 from purtree._arithmetic.safe_evaluate import within
@@ -13,7 +14,17 @@ from purtree._errors import PurtreeError
 from purtree._exact.rationals import fixed_text
 from purtree._exact.reals import Number
 from purtree._exact.rounding import Mode, rounded
-from purtree._exact.terms import Negative, Numeral, Stage, Term, evaluate, fraction, replace_stage
+from purtree._exact.terms import (
+    Negative,
+    Numeral,
+    Product,
+    Stage,
+    Term,
+    evaluate,
+    fraction,
+    map_parts,
+    replace_stage,
+)
 
 # What a person may write down on the way, and round. The commonest come first.
 STAGES = {
@@ -24,6 +35,7 @@ STAGES = {
     "gain": "the gain",
     "split_information": "the split information",
     "share": "each share",
+    "branch": "each branch's share",
     "log": "each logarithm",
     "mean": "each mean",
     "variance": "each variance",
@@ -34,73 +46,123 @@ STAGES = {
     "residual": "each residual",
 }
 _MODES: tuple[Mode, ...] = ("half_up", "truncate", "half_even")
-_PLACES = (2, 3, 4)
+_USUAL_PLACES = (2, 3, 4)
 
-# A figure that prints three places, yet is this far out, has more wrong with it than rounding.
+# Unless a precision was asked for, a figure of three places that is this far out is not excused.
 MAX_DRIFT = Fraction(3, 200)
+MAX_PLACES = 6  # at which to look for a step that was itself worked from rounded ones
 _MAX_PARTS = 5000  # nobody works more than this by hand
+_MAX_MIXED_PARTS = 600  # to try every set of stages on
 
 
 @frozen
 class Carry:
-    """`term` is the textbook's working, with the results of `stage` rounded."""
+    """`term` is the textbook's working, with the results of `stages` rounded."""
 
-    stage: str
+    stages: tuple[str, ...]
     places: int
     mode: Mode
     term: Term
 
 
-def textbook_carry(figure: Figure, term: Term, value: Number) -> Carry | None:
-    """The first way to reach `figure` with one precision and one mode at one stage."""
-    if figure.places is None or (figure.places >= 3 and figure.distance(value) >= MAX_DRIFT):
+def textbook_carry(
+    figure: Figure, term: Term, value: Number, asked: int | None = None
+) -> Carry | None:
+    """The first way to reach `figure` by rounding stages of `term` to the `asked` places or more.
+
+    If none were asked for, the figure's own stand in, and a single stage may be rounded coarser.
+    """
+    if (places := figure.places) is None:
         return None
-    precisions = sorted(_PLACES, key=lambda places: places != figure.places)
-    for carry, reached in _carries(term, STAGES, precisions):
-        if figure.value == rounded(reached, figure.places, carry.mode):
-            return carry
+    ways: list[tuple[Callable[[Term, int, Mode], list[tuple[Carry, Number]]], int]]
+    if asked is not None:
+        ways = [(_mixed, n) for n in dict.fromkeys([asked, places, asked + 1]) if n >= asked]
+    elif places < 3 or figure.distance(value) < MAX_DRIFT:
+        ways = [(_single, n) for n in sorted(_USUAL_PLACES, key=lambda n: n != places)]
+        ways += [(_mixed, places)] if places >= min(_USUAL_PLACES) else []
+    else:
+        return None
+    for mode, (carries, precision) in product(_MODES, ways):
+        for carry, reached in carries(term, precision, mode):
+            if figure.value == rounded(reached, places, mode):
+                return carry
     return None
 
 
-def carried_steps(term: Term) -> dict[Number, Number]:
-    """From each figure that rounded impurities give for a main step of `term`, to its value.
+def carried_steps(term: Term, places: int) -> Iterator[tuple[Number, Number]]:
+    """Each figure that rounding to `places` gives for a stage of `term`, and that stage's value."""
+    if not 0 < places <= MAX_PLACES:
+        return
+    stages = (part for part in islice(within(term), _MAX_MIXED_PARTS) if isinstance(part, Stage))
+    for stage in dict.fromkeys([term, *stages]):
+        figures = {
+            rounded(n, places, mode) for mode in _MODES for _, n in _mixed(stage, places, mode)
+        }
+        yield from product(sorted(figures), [evaluate(stage)])
 
-    The figure has as many places as those impurities, since it is written down beside them.
-    """
-    inner = islice(within(_unstaged(term)), _MAX_PARTS)
-    return {
-        rounded(reached, carry.places, carry.mode): evaluate(step)
-        for step in filter(_is_main_step, inner)
-        for carry, reached in _carries(step, ["impurity"], _PLACES)
-    }
+
+def _single(term: Term, places: int, mode: Mode) -> list[tuple[Carry, Number]]:
+    """Each way to round one stage of `term`, and the value that it leads to."""
+    term = _unstaged(term)
+    present = _stages_in(term, _MAX_PARTS)
+    stages = [stage for stage in STAGES if stage in present]
+    carries = (_further(Carry((), places, mode, term), stage) for stage in stages)
+    return _evaluated(filter(None, carries))
 
 
-def _is_main_step(term: Term) -> bool:
-    return isinstance(term, Stage) and term.name in ("weighted", "gain")
+@lru_cache(maxsize=1024)  # a whole class is marked by the same few terms
+def _mixed(term: Term, places: int, mode: Mode) -> list[tuple[Carry, Number]]:
+    """Each way to round any of the stages of `term`, and the value that it leads to."""
+    whole = _branches_apart(_unstaged(term))
+    if not (stages := _stages_in(whole, _MAX_MIXED_PARTS)):
+        return _single(term, places, mode)
+    carries = {whole: Carry((), places, mode, whole)}
+    for stage in stages:
+        further = filter(None, [_further(carry, stage) for carry in carries.values()])
+        for carry in further:
+            carries.setdefault(carry.term, carry)
+    return _evaluated(sorted(carries.values(), key=lambda carry: len(carry.stages))[1:])
 
 
 def _unstaged(term: Term) -> Term:
+    """Rounding the result itself is no carry."""
     while isinstance(term, Stage):
         term = term.term
     return term
 
 
-def _carries(
-    term: Term, stages: Iterable[str], precisions: Sequence[int]
-) -> Iterator[tuple[Carry, Number]]:
-    """Each way to round one stage of `term`, and the value that it leads to."""
-    term = _unstaged(term)  # rounding the result itself is no carry
-    parts = list(islice(within(term), _MAX_PARTS))
-    present = {part.name for part in parts if isinstance(part, Stage) and len(parts) < _MAX_PARTS}
-    for mode, stage, places in product(_MODES, (s for s in stages if s in present), precisions):
-        carried = replace_stage(stage, partial(_written, places, mode), term)
-        try:
-            reached = evaluate(carried)
-        except PurtreeError:  # rounding left a 0 to divide by
-            continue
-        yield Carry(stage, places, mode, carried), reached
+def _branches_apart(term: Term) -> Term:
+    """People often round the classes' shares, yet leave the branches' as fractions."""
+    match term:
+        case Stage("part", Product((Stage("share", share), impurity))):
+            return Stage("part", Product((Stage("branch", share), impurity)))
+    return map_parts(_branches_apart, term)
 
 
+def _stages_in(term: Term, most_parts: int) -> list[str]:
+    """From the inside out. There are none to try if `term` has too many parts."""
+    parts = list(islice(within(term), most_parts))
+    names = dict.fromkeys(part.name for part in reversed(parts) if isinstance(part, Stage))
+    return list(names) if len(parts) < most_parts else []
+
+
+def _further(carry: Carry, stage: str) -> Carry | None:
+    try:
+        term = replace_stage(stage, partial(_written, carry.places, carry.mode), carry.term)
+    except PurtreeError:  # an earlier rounding left a 0 to take the logarithm of
+        return None
+    return evolve(carry, stages=(*carry.stages, stage), term=term)
+
+
+def _evaluated(carries: Iterable[Carry]) -> list[tuple[Carry, Number]]:
+    reached = []
+    for carry in carries:
+        with suppress(PurtreeError):  # rounding left a 0 to divide by
+            reached.append((carry, evaluate(carry.term)))
+    return reached
+
+
+@lru_cache(maxsize=4096)
 def _written(places: int, mode: Mode, value: Number) -> Term:
     if value < 0:
         return Negative(_written(places, mode, -value))

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from purtree._arithmetic.safe_evaluate import parts_of, value_of, within
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number, bounds
+from purtree._exact.rounding import Mode, rounded
 from purtree._exact.terms import (
     Call,
     Exp,
@@ -20,6 +21,7 @@ from purtree._exact.terms import (
     Product,
     Quotient,
     Root,
+    Stage,
     Sum,
     Term,
     evaluate,
@@ -35,7 +37,7 @@ _HUGE = 10**60
 
 def could_be(term: Term, value: Number, sources: Sources) -> bool:
     """Whether `term` would be `value`, had its decimals not been rounded or truncated."""
-    if not any(isinstance(part, Numeral) and _slack(part) for part in within(term)):
+    if not any(isinstance(part, Numeral) and slack(part) for part in within(term)):
         return False
     try:
         low, high = _span(term, sources)
@@ -44,7 +46,16 @@ def could_be(term: Term, value: Number, sources: Sources) -> bool:
     return low <= value <= high
 
 
-def _slack(numeral: Numeral) -> Fraction:
+def within_reach(textbook: Term, places: int, value: Number) -> bool:
+    """Whether rounding or truncating its stages to `places` could move `textbook` so far."""
+    try:
+        low, high = _span(textbook, None, places)
+    except PurtreeError:  # a share may have been rounded to 0, and then anything can come of it
+        return True
+    return low <= value <= high
+
+
+def slack(numeral: Numeral) -> Fraction:
     """A unit in the last place. Whole numbers, and short ones such as 0.5 and 1.0, are exact."""
     digits, _, exponent = numeral.text.lower().partition("e")
     places = len(digits.partition(".")[2])
@@ -53,18 +64,26 @@ def _slack(numeral: Numeral) -> Fraction:
     return Fraction(0)
 
 
-def _span(term: Term, sources: Sources) -> Span:
-    """Bounds on all that `term` may stand for, by interval arithmetic."""
+def _span(term: Term, sources: Sources | None, places: int = 0) -> Span:
+    """Bounds on all that `term` may stand for, by interval arithmetic.
+
+    Without `sources` its decimals are exact, and its stages may be rounded to `places`.
+    """
     if isinstance(term, Numeral):
-        unit = _slack(term)
+        if sources is None:
+            return _hull([term.value])
+        unit = slack(term)
         ends: list[Number] = [term.value - unit / 2 if term.value else 0, term.value + unit]
         return _hull([*ends, sources.get(term.value, term.value)] if unit else ends)
     if isinstance(term, Product) and not value_of(term) and any(map(_is_log, term.factors)):
         return Fraction(0), Fraction(0)  # such as 0·log 0
-    spans = [_span(part, sources) for part in parts_of(term)]
+    spans = [_span(part, sources, places) for part in parts_of(term)]
     match term:
         case Call():
             return spans[0]
+        case Stage():
+            modes: list[Mode] = ["half_up", "truncate"]
+            return _hull([*spans[0], *(rounded(end, places, m) for end in spans[0] for m in modes)])
         case Sum():
             return _hull([sum(low for low, _ in spans), sum(high for _, high in spans)])
         case Product():

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from purtree._arithmetic.carried_rounding import Carry, textbook_carry
 from purtree._arithmetic.printed_figures import KINDS, Figure, Kind, fit, read_figure
@@ -48,11 +48,12 @@ class Judgement:
         return next(filter(None, (self.mistake, *(line.slip for line in self.lines))), None)
 
 
-def judge(claim: Claim, table: Table) -> Judgement:
+def judge(claim: Claim, table: Table, asked: int | None = None) -> Judgement:
+    """If so many places were `asked` for, no coarser rounding excuses a figure."""
     scene = scene_of(claim, table)
     answer = answer_in(scene)
     if isinstance(answer, Worked):
-        return _on_number(claim, scene, answer)
+        return _on_number(claim, scene, answer, asked)
     if claim.working or (claim.between and not answer.gaps):
         raise PurtreeError(f"This {claim.quantity} is a label. Give it as printed, and no working.")
     if answer.gaps:
@@ -70,27 +71,26 @@ def _within(between: tuple[str, str], value: Number) -> bool:
     return low < value < high
 
 
-def _on_number(claim: Claim, scene: Scene, worked: Worked) -> Judgement:
+def _on_number(claim: Claim, scene: Scene, worked: Worked, asked: int | None) -> Judgement:
     value, diagnose = worked.value, partial(first_slip, scene, worked)
     figure = None if claim.printed is None else read_figure(claim.printed, value)
-    base = "e" if claim.quantity == "round_alpha" else claim.base
-    lines = judge_lines(claim.working, base, worked, figure, diagnose)
+    lines, excused = judge_lines(claim, worked, figure, diagnose, asked or 0)
     judgement = partial(Judgement, claim, answer=worked, lines=lines)
     if figure is None:
         return judgement("exact" if claim.between and _within(claim.between, value) else "wrong")
     if kind := fit(figure, value):
         return judgement(kind)
-    if _own_working_gives(figure, lines):
+    if excused:
         return judgement("carried")
-    if carry := textbook_carry(figure, worked.term, value):
+    if carry := textbook_carry(figure, worked.term, value, asked):
         return judgement("carried", carry=carry)
     slip = diagnose(partial(fit, figure)) or transposition(claim.printed or "", value)
-    return judgement("wrong", mistake=slip)
+    return judgement("wrong", mistake=slip, lines=tuple(_blamed(figure, line) for line in lines))
 
 
-def _own_working_gives(figure: Figure, lines: tuple[JudgedLine, ...]) -> bool:
-    sound = all(line.kind != "wrong" for line in lines)
-    return sound and any(not line.aside and fit(figure, line.value) for line in lines)
+def _blamed(figure: Figure, line: JudgedLine) -> JudgedLine:
+    """A line that comes to the wrong figure is wrong, however much its decimals may hide."""
+    return evolve(line, kind="wrong") if not line.aside and fit(figure, line.value) else line
 
 
 def _on_threshold(claim: Claim, choice: Choice) -> Judgement:

@@ -4,23 +4,38 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import chain, combinations, count, islice
+from itertools import combinations, count, groupby
+from operator import attrgetter
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from purtree._arithmetic.carried_rounding import carried_steps
-from purtree._arithmetic.parse_line import Line, parse_line
+from purtree._arithmetic.parse_line import parse_line
 from purtree._arithmetic.printed_figures import KINDS, Figure, Kind, fit, read_figure
+from purtree._arithmetic.retracing import retraced, steps_of
 from purtree._arithmetic.rounding_intervals import Sources, could_be
 from purtree._arithmetic.safe_evaluate import value_of, within
+from purtree._claims.claim import Claim
 from purtree._claims.queries import Worked
 from purtree._claims.slips import LOST_SIGN, NATURAL_LOG, Slip
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.reals import Number
-from purtree._exact.terms import Base, Log, Negative, Sum, Term, evaluate, map_parts
+from purtree._exact.terms import Base, Log, Negative, Sum, Term, map_parts
 
-_MOST_STEPS = 500  # of the textbook's working, to recognise a side calculation by
+MAX_SIDES = 300
 _MOST_SIGNS = 16  # to try turning
+
+_SHORT_NAMES = {
+    "entropy": "h e i ent info",
+    "gini": "g",
+    "information_gain": "gain ig infogain",
+    "gini_gain": "gain",
+    "gain_ratio": "gr ratio",
+    "variance": "var",
+    "std": "sd",
+}
+_FILLERS = "s d the of so index impurity"  # words that may stand in the quantity's own name
+_NEIGHBOURS = ("other_feature", "other_branch", "other_quantity", "gain_for_impurity")
 
 # Given a test of a value, the first of the usual mistakes whose value passes it.
 Diagnose = Callable[[Callable[[Number], object]], Slip | None]
@@ -30,7 +45,8 @@ Diagnose = Callable[[Callable[[Number], object]], Slip | None]
 class JudgedLine:
     """Line `number` should come to `due`. `value` is of its first wrong side, or else its last.
 
-    An `aside` works out a part of the quantity. `mended` is the wrong side with its slip undone.
+    An `aside` works out something else than the quantity. `mended` is the wrong side with its slip
+    undone.
     """
 
     number: int
@@ -45,17 +61,22 @@ class JudgedLine:
 
 @frozen
 class _Side:
-    """`sources` says, of each result that earlier asides reached, which value it stands for."""
+    """It is on line `number`. `sources` says what each result of an earlier aside stands for."""
 
+    number: int
     term: Term
     text: str
     value: Number
-    sources: Sources
+    sources: Sources = field(factory=dict)
+
+    @property
+    def is_figure(self) -> bool:
+        return bool(re.fullmatch(r"[-+]? ?[0-9.,]+(?:[eE][-+]?[0-9]+)? ?%?", self.text))
 
     def kind(self, due: Number) -> Kind:
         if self.value == due:
             return "exact"
-        if re.fullmatch(r"[-+]? ?[0-9.,]+(?:[eE][-+]?[0-9]+)? ?%?", self.text):
+        if self.is_figure:
             return fit(read_figure(self.text, self.value), due) or "wrong"
         return "carried" if could_be(self.term, due, self.sources) else "wrong"
 
@@ -63,68 +84,96 @@ class _Side:
         return self.kind(due) != "wrong"
 
 
-def _read(
-    texts: Sequence[str], base: Base, near: Number
-) -> Iterator[tuple[int, str, Line, list[_Side]]]:
+@frozen
+class _Chain:
+    """Sides that are said to be equal, on one line or over several."""
+
+    names: tuple[str, ...]
+    sides: list[_Side]
+
+
+def _chains(texts: Sequence[str], base: Base, near: Number) -> list[_Chain]:
+    chains: list[_Chain] = []
     for number, text in enumerate(texts, 1):
         try:
             for line in parse_line(text, base, near):
                 pairs = zip(line.sides, line.texts, strict=True)
-                yield number, text, line, [_Side(t, shown, value_of(t), {}) for t, shown in pairs]
+                if not (line.continues and chains):
+                    chains.append(_Chain(line.names, []))
+                chains[-1].sides.extend(_Side(number, t, shown, value_of(t)) for t, shown in pairs)
         except PurtreeError as error:
             raise PurtreeError(f"Line {number} of the working, {quoted(text)}: {error}.") from None
+    if texts and not any(chain.sides for chain in chains):
+        raise PurtreeError("The working has no arithmetic, only formulas. Put the numbers in.")
+    if sum(len(chain.sides) for chain in chains) > MAX_SIDES:
+        raise PurtreeError(f"The working has over {MAX_SIDES} results. Make several claims of it.")
+    return [chain for chain in chains if chain.sides]
 
 
 def judge_lines(
-    texts: Sequence[str], base: Base, worked: Worked, figure: Figure | None, diagnose: Diagnose
-) -> tuple[JudgedLine, ...]:
-    """Each line against the quantity, or against the part of it that the line works out."""
+    claim: Claim, worked: Worked, figure: Figure | None, diagnose: Diagnose, asked: int
+) -> tuple[tuple[JudgedLine, ...], bool]:
+    """A verdict for each line, and whether the working excuses a `figure` that is off."""
+    whole, base = worked.value, "e" if claim.quantity == "round_alpha" else claim.base
+    chains = _chains(claim.working, base, whole)
+    dues = [_due(chain, claim, worked, figure, diagnose) for chain in chains]
+    sides = [(side, due) for chain, due in zip(chains, dues, strict=True) for side in chain.sides]
+    # This is slow, so only a doubtful line or figure asks.
+    of_steps = cache(lambda: retraced([(s.term, due) for s, due in sides], worked.term, asked))
+
     verdicts: list[JudgedLine] = []
-    steps = cache(partial(carried_steps, worked.term))  # slow, so only a doubtful line asks
-    for number, text, line, sides in _read(texts, base, worked.value):
+    for side, due in sides:
         sound = [verdict for verdict in verdicts if verdict.kind != "wrong"]
-        sides = [evolve(s, sources={v.value: v.due for v in sound if v.aside}) for s in sides]
-        if not sides:  # a formula that has no numbers yet
-            continue
-        if line.continues and verdicts and verdicts[-1].number == number - 1:
-            due = verdicts[-1].due
-        elif line.names or sides[1:]:
-            due = _due(sides, worked, figure)
-        else:
-            due = worked.value
-        before = next((v.value for v in reversed(sound) if v.due == due), None)
-        kind, side = _judged(sides, due, before)
-        if kind == "wrong":  # as in 0.109/1.580, a figure in it may itself have been carried
-            sides = [evolve(side, sources={**steps(), **side.sources}) for side in sides]
-            kind, side = _judged(sides, due, before)
-        verdict = JudgedLine(number, text, kind, side.value, due, aside=due != worked.value)
+        side = evolve(side, sources={v.value: v.due for v in sound if v.aside})
+        kind, before = side.kind(due), [v.value for v in sound if v.due == due][-1:]
+        if kind == "wrong" and (any(map(side.holds, before)) or side.term in of_steps()):
+            kind = "carried"
+        text = claim.working[side.number - 1]
+        verdict = JudgedLine(side.number, text, kind, side.value, due, aside=due != whole)
         verdicts.append(_diagnosed(verdict, side, diagnose) if kind == "wrong" else verdict)
-    if texts and not verdicts:
-        raise PurtreeError("The working has no arithmetic, only formulas. Put the numbers in.")
-    return tuple(verdicts)
+
+    lines = tuple(_as_one(list(line)) for _, line in groupby(verdicts, attrgetter("number")))
+    if not figure or fit(figure, whole) or any(line.kind == "wrong" for line in lines):
+        return lines, False
+    ways = [s for s, due in sides if due == whole and not s.is_figure and fit(figure, s.value)]
+    return lines, any(side.term in of_steps() for side in ways)
 
 
-def _due(sides: list[_Side], worked: Worked, figure: Figure | None) -> Number:
-    """The whole, unless the line is plainly about one step of the textbook's working."""
-    first, last, whole = sides[0], sides[-1], worked.value
-    if first.holds(whole):
+def _as_one(sides: list[JudgedLine]) -> JudgedLine:
+    """A line is as bad as its worst side."""
+    worst = max(sides, key=lambda side: KINDS.index(side.kind))
+    return worst if worst.kind == "wrong" else evolve(sides[-1], kind=worst.kind)
+
+
+def _due(
+    chain: _Chain, claim: Claim, worked: Worked, figure: Figure | None, diagnose: Diagnose
+) -> Number:
+    """The whole, unless the chain is an aside: then a step of the textbook's, or its own value."""
+    first, last, whole = chain.sides[0], chain.sides[-1], worked.value
+    if not (chain.names or chain.sides[1:]) or any(_is_named(claim, n) for n in chain.names):
         return whole
-    if figure and last.value == figure.value and last.holds(first.value):
+    if first.holds(whole) or (figure and last.value == figure.value and last.holds(first.value)):
         return whole  # it is offered as the way to the printed figure
-    steps = [evaluate(part) for part in islice(within(worked.term), 1, _MOST_STEPS)]
-    return next(chain((s for s in steps if s == first.value), filter(first.holds, steps)), whole)
+    steps = steps_of(worked.term)
+    if first.value in steps:
+        return first.value
+    if (step := next(filter(first.holds, steps), None)) is not None:
+        return step
+    if first is not last:
+        return last.value if first.holds(last.value) else first.value
+    # A lone value has no arithmetic to go by, so it must be a carried step or a neighbour's figure.
+    places = read_figure(first.text, first.value).places if first.is_figure else None
+    carried = dict(carried_steps(worked.term, places)) if places else {}
+    slip = None if first.value in carried else diagnose(first.holds)
+    return first.value if slip and slip.name in _NEIGHBOURS else carried.get(first.value, whole)
 
 
-def _judged(sides: list[_Side], due: Number, before: Number | None) -> tuple[Kind, _Side]:
-    """The worst kind among the sides. One that follows from the side `before` it is carried."""
-    kinds: list[Kind] = []
-    for side in sides:
-        kind = side.kind(due)
-        if kind == "wrong" and (before is None or not side.holds(before)):
-            return kind, side
-        kinds.append("carried" if kind == "wrong" else kind)
-        before = side.value
-    return max(kinds, key=KINDS.index), sides[-1]
+def _is_named(claim: Claim, name: str) -> bool:
+    """Whether `name` is the claim's own quantity, as "Gain(S, wind)" may be."""
+    words = partial(re.findall, r"[^\W_]+")
+    spare = words(f"{_FILLERS} {claim.feature or ''}".lower())
+    rest = "".join(word for word in words(name.lower()) if word not in spare)
+    return rest in (claim.quantity.replace("_", ""), *_SHORT_NAMES.get(claim.quantity, "").split())
 
 
 def _diagnosed(verdict: JudgedLine, side: _Side, diagnose: Diagnose) -> JudgedLine:

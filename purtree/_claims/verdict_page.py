@@ -128,7 +128,8 @@ def _coming_to(term: Term, value: Number, decimals: int) -> Math:
 
 
 def _carried(carry: Carry, decimals: int) -> Iterator[Block]:
-    yield say(f"With {STAGES[carry.stage]} {_MODES[carry.mode]} to {carry.places} places:")
+    stages = series(STAGES[stage] for stage in carry.stages)
+    yield say(f"With {stages} {_MODES[carry.mode]} to {carry.places} places:")
     yield Equation(_coming_to(carry.term, evaluate(carry.term), decimals))
 
 

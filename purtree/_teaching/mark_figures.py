@@ -44,12 +44,10 @@ def mark_figure(key: Key, asked: Claim, replies: Sequence[Reply], allow: Collect
         return Mark(item, "wrong", remark=f"It is answered more than once: {series(own)}.")
     [reply] = own.values()
     try:
-        as_typed = judge(evolve(asked, printed=reply.printed), key.table)
-        verdict = _to_enough_places(key, as_typed)
+        as_typed = judge(evolve(asked, printed=reply.printed), key.table, key.decimals)
+        verdict = _to_enough_places(key, _with_working(key, as_typed, reply.working))
     except PurtreeError as error:
         return Mark(item, "unreadable", remark=str(error))
-    if not verdict.ok and reply.working:
-        verdict = _with_working(key, verdict, reply.working)
     if verdict.ok or verdict.kind in allow:
         return Mark(item, "right", remark=_NEAR_MISSES.get(verdict.kind, ""))
     hint = f"Give {key.decimals} decimals." if as_typed.ok else _hint(verdict)
@@ -63,21 +61,18 @@ def _to_enough_places(key: Key, verdict: Judgement) -> Judgement:
     typed = read_figure(verdict.claim.printed or "", verdict.answer.value)
     if padded(typed, key.decimals) == typed:
         return verdict
-    longer = judge(
-        evolve(verdict.claim, printed=decimal_text(typed.value, key.decimals)), key.table
-    )
+    claim = evolve(verdict.claim, printed=decimal_text(typed.value, key.decimals), working=())
+    longer = judge(claim, key.table, key.decimals)
+    if longer.kind == "carried":  # or luck would pass one short figure, and fail the next
+        longer = evolve(longer, figure_kind="wrong", carry=None)
     return verdict if longer.kind == verdict.kind == "wrong" else longer
 
 
 def _with_working(key: Key, verdict: Judgement, working: tuple[str, ...]) -> Judgement:
-    """Working can show the first bad line, or that rounding moved the last digit, and no more."""
-    with suppress(PurtreeError):
-        worked = judge(evolve(verdict.claim, working=working), key.table)
-        assert isinstance(worked.answer, Worked)
-        exact, reach = worked.answer.value, Fraction(10) ** (1 - key.decimals)
-        near = -reach < read_figure(worked.claim.printed or "", exact).value - exact < reach
-        if verdict.kind == "wrong" and (near or worked.kind == "wrong"):
-            return worked
+    """Working can excuse a wrong figure, or show its first bad line."""
+    if working and verdict.kind == "wrong":
+        with suppress(PurtreeError):
+            return judge(evolve(verdict.claim, working=working), key.table, key.decimals)
     return verdict
 
 
