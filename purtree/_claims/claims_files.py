@@ -1,14 +1,16 @@
 """Reading a claims file, and checking all that it claims."""
 
+import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from attrs import frozen
+from toolz import concat
 
 from purtree._arithmetic.printed_figures import KINDS, kinds_in
 from purtree._claims.claim import Claim, claim_from
@@ -24,6 +26,12 @@ _ROLES = ["target", "ignore", "categorical", "weight", "missing_values"]
 READING = [*_ROLES, "delimiter", "encoding", "decimal", "keep_case", "header_line", "sheet"]
 _KEYS = ["source", "note", "data", *READING, *SETTINGS, "claim"]
 MAX_BYTES = 10**7
+MAX_CLAIMS = 10_000
+MAX_NESTING = 32
+
+# tomllib takes quadratic time and memory over a key such as a.b.c…, so it must not see a long one.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_NESTING}}}", re.MULTILINE)
 
 
 @frozen(repr=False)
@@ -60,15 +68,34 @@ def read_toml(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
-            raise ValueError("it is over 10 MB")
-        return tomllib.loads(content.decode("utf-8-sig"))
+            raise PurtreeError("It is over 10 MB. Split it, or keep its table in a file beside it.")
+        return parse_toml(content.decode("utf-8-sig"))
     except OSError as error:
         raise PurtreeError(f"It cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise PurtreeError("It is not UTF-8 text. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        hint = " Put LaTeX in 'single quotes'." if "\\" in str(error) else ""
-        raise PurtreeError(f"It is not valid TOML: {error}.{hint}") from None
+
+
+def parse_toml(text: str, parse_float: Callable[[str], object] = float) -> dict[str, Any]:
+    too_deep = PurtreeError(f"It is not valid TOML, or is nested more than {MAX_NESTING} deep.")
+    if _DEEP_KEY.search(text):
+        raise too_deep
+    try:
+        content = tomllib.loads(text, parse_float=parse_float)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        cure = "Put LaTeX in 'single quotes'" if "\\" in str(error) else "Keep text inside quotes"
+        raise PurtreeError(f"It is not valid TOML: {error}. {cure}.") from None
+    level: list[Any] = [content]
+    for _ in range(MAX_NESTING):
+        inside = concat(item.values() if isinstance(item, dict) else item for item in level)
+        level = [item for item in inside if isinstance(item, dict | list)]
+    if level:
+        raise too_deep
+    if isinstance(claims := content.get("claim"), list) and len(claims) > MAX_CLAIMS:
+        raise PurtreeError(f"It has over {MAX_CLAIMS:,} claims. Split it into several files.")
+    return content
 
 
 def read_claims(path: str | PathLike[str]) -> ClaimsFile:

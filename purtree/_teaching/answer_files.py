@@ -1,7 +1,6 @@
 """The teacher's key and a student's answer. No answer can change what is asked, or its marking."""
 
 import re
-import tomllib
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from attrs import field, frozen
 
 from purtree._claims.claim import Claim, claim_from, subject
-from purtree._claims.claims_files import MAX_BYTES, READING, at, read_toml, table_in
+from purtree._claims.claims_files import READING, at, parse_toml, read_toml, table_in
 from purtree._claims.options import as_recipe, refuse_unknown
 from purtree._claims.quantities import answer_in, scene_of
 from purtree._errors import PurtreeError, quoted
@@ -19,6 +18,9 @@ from purtree._table.table import Table, require_table
 from purtree._tree.fields import whole
 from purtree._tree.recipe import ID3, Recipe
 from purtree._tree.sample import sample
+
+MAX_ANSWER = 10**6  # bytes
+MAX_DECIMALS = 30
 
 _SETTINGS = ["recipe", "base", "ddof"]
 _KEYS = ["exercise", "source", "note", "data", *READING, *_SETTINGS, "decimals", "claim"]
@@ -43,6 +45,12 @@ class Key:
     name: str = field(default="", kw_only=True)
     figures: tuple[Claim, ...] = field(default=(), kw_only=True)
     decimals: int = whole(2, least=0, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if self.decimals > MAX_DECIMALS:
+            raise PurtreeError(
+                f"decimals can be at most {MAX_DECIMALS}, not {quoted(self.decimals)}."
+            )
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {quoted(self.name)}: {len(self.table)} rows>"
@@ -119,11 +127,11 @@ class Paper:
 def read_paper(path: Path) -> Paper:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            content = file.read(MAX_ANSWER + 1)
     except OSError as error:
         raise PurtreeError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(content) > MAX_BYTES:
-        raise PurtreeError(f"{path} is over 10 MB, so it is not an answer file.")
+    if len(content) > MAX_ANSWER:
+        raise PurtreeError(f"{path} is over 1 MB, so it is not an answer file.")
     try:
         text = decoded(str(path), content, None)[0]
     except PurtreeError:
@@ -134,6 +142,8 @@ def read_paper(path: Path) -> Paper:
 
 def parse_paper(text: str, *, toml: bool = False) -> Paper:
     """The paper that TOML text holds. Other text is a tree by itself."""
+    if len(text) > MAX_ANSWER:
+        raise PurtreeError("The text is over 1 MB, so it is not an answer.")
     try:
         content = _loads(text)
     except PurtreeError:
@@ -168,14 +178,11 @@ def parse_paper(text: str, *, toml: bool = False) -> Paper:
 def _loads(text: str) -> dict[str, Any]:
     """A float is kept as it was typed, since its digits count."""
     try:
-        return tomllib.loads(text, parse_float=str)
-    except (ValueError, RecursionError) as error:
-        with suppress(ValueError, RecursionError):
-            mended = _UNQUOTED.sub(r"\1 '\2'", text.translate(_CURLY_QUOTES))
-            return tomllib.loads(mended, parse_float=str)
-        raise PurtreeError(
-            f"It is not valid TOML: {error}. Keep each answer inside its quotes."
-        ) from None
+        return parse_toml(text, str)
+    except PurtreeError:
+        with suppress(PurtreeError):
+            return parse_toml(_UNQUOTED.sub(r"\1 '\2'", text.translate(_CURLY_QUOTES)), str)
+        raise
 
 
 def _text(value: object) -> str:

@@ -12,13 +12,14 @@ from purtree._teaching.answer_files import Key, Paper, parse_paper, read_key, re
 from purtree._teaching.mark_figures import mark_figure
 from purtree._teaching.mark_tree import TREE, mark_tree
 from purtree._teaching.marks import Grade, Mark
-from purtree._teaching.typed_trees import read_sketch
+from purtree._teaching.tree_forms import read_tree
 from purtree._tree.recipe import Recipe
 from purtree._tree.sample import sample
 
 __all__ = ["Grade", "Mark", "grade"]
 
 NEAR_MISSES = ("truncated", "carried")
+ANSWER_TYPES = (".toml", ".txt", ".md", ".rules", ".dot", ".gv", ".mmd")
 
 
 def grade(
@@ -62,7 +63,7 @@ def _as_paper(answer: object) -> Paper:
             f"An answer is text or the path of a file, not {quoted(answer)}. Write a tree as text "
             "with purtree.render('text', tree)."
         )
-    is_path = "\n" not in answer and answer.lower().endswith((".toml", ".txt"))
+    is_path = "\n" not in answer and answer.lower().endswith(ANSWER_TYPES)
     return read_paper(Path(answer)) if is_path else parse_paper(answer)
 
 
@@ -84,7 +85,7 @@ def mark_paper(key: Key, paper: Paper, allow: Iterable[str]) -> Grade:
 def _mark_tree(key: Key, text: str) -> Mark:
     data = sample(key.recipe, key.table)
     try:
-        sketch = read_sketch(data, text)
+        sketch = read_tree(data, text, key.decimals)
     except PurtreeError as error:
         return Mark(TREE, "unreadable", remark=str(error))
     return mark_tree(data, sketch, key.decimals)

@@ -66,7 +66,7 @@ def named(known: Sequence[Label], text: str) -> Readings[int]:
     """Places among `known`, longest first. Case, spacing and quotes count only if they must."""
     found = []
     for place, value in enumerate(known):
-        for spelling in {visible(str(value)), visible(clipped(value))}:
+        for spelling in {visible(str(value)), visible(clipped(value)), repr(str(value))}:
             words = r"\s+".join(map(re.escape, spelling.split()))
             if match := re.match(rf"""(["'`]?){words}\1""", text, re.IGNORECASE):
                 found.append((-match.end(), spelling.strip() not in match[0], place))

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from attrs import define, field, frozen
 
 from purtree._arithmetic.printed_figures import Figure, read_figure
+from purtree._claims.claims_files import at
 from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
@@ -23,12 +25,12 @@ MAX_LINE = 5_000
 
 _TWIGS = re.compile(r"[\s|│┃├└┣┗╰─━+`*•\\-]*")
 _NUMBERED = re.compile(r"\[([0-9]+)\]\s*")
-_MEAN = re.compile(r"[≈~\[]?\s*([−+-]?[0-9.][0-9.,/eE+-]*)\]?")
+_MEAN = re.compile(r"[≈~\[]?\s*([−+-]?[0-9.][0-9.,/eE+-]*)\]?(?: ≈ [−-]?[0-9.e+-]+)?")
 _ARROW = r"-+>|=+>|[→⇒⟶:]|then\b"
 # What purtree and Weka print after a line, or a comment. None of it is marked.
 _AMOUNT = r"[≈0-9][≈0-9.,/e+ -]*"
-_CENSUS = rf"(?:no rows|{_AMOUNT}rows?|weight {_AMOUNT})(?: \(.*\))?"
-_ASIDE = rf"(?::\s*{_CENSUS}(?:, continued below)?|\([^()]*\)|\[[^\[\]]*\]|[:.,;])?\s*+(?:#.*)?$"
+CENSUS = rf"(?:no rows|{_AMOUNT}rows?|weight {_AMOUNT})(?: \(.*\))?"
+_ASIDE = rf"(?::\s*{CENSUS}(?:, continued below)?|\([^()]*\)|\[[^\[\]]*\]|[:.,;])?\s*+(?:#.*)?$"
 
 
 @define
@@ -56,12 +58,18 @@ def read_sketch(data: Sample, text: str) -> Sketch:
     root = Sketch()
     open_nodes, continued = [(-1, root)], dict[str, Sketch]()
     for number, line in _lines(text):
-        try:
+        with at_line(number, line):
             _add_line(data, open_nodes, continued, line)
-        except PurtreeError as error:
-            shown = quoted(line.strip())
-            raise PurtreeError(f"Line {number} of the tree, {shown}: {error}") from None
     return root
+
+
+@contextmanager
+def at_line(number: int, line: str) -> Iterator[None]:
+    """Refuses a line that is too long, and names the line in any error that is raised inside."""
+    with at(f"Line {number} of the tree, {quoted(line.strip())}"):
+        if len(line) > MAX_LINE + _margin(line):
+            raise PurtreeError(f"it is longer than {MAX_LINE:,} characters.")
+        yield
 
 
 def _lines(text: str) -> list[tuple[int, str]]:
@@ -74,7 +82,7 @@ def _lines(text: str) -> list[tuple[int, str]]:
         hangs = body != line and not re.match(rf"[├└#]|{_NUMBERED.pattern}|$", body)
         if is_outline and lines and hangs:
             lines[-1] = lines[-1][0], f"{lines[-1][1]} {body}"
-        elif line:
+        elif line and not re.fullmatch(r" *```\w*", line):
             lines.append((number, line))
     return lines
 
@@ -86,8 +94,7 @@ def _add_line(
     line: str,
 ) -> None:
     """`open_nodes` is the way down to the last line, with each node's indent."""
-    if len(line) > MAX_LINE + (margin := _margin(line)):
-        raise PurtreeError(f"it is longer than {MAX_LINE:,} characters.")
+    margin = _margin(line)
     numbered = _NUMBERED.match(line, margin)
     if numbered and numbered[1] in continued:  # purtree starts a deep outline again at the margin
         open_nodes[1:] = [(margin, continued.pop(numbered[1]))]
@@ -106,7 +113,7 @@ def _add_line(
                 continued[numbered[1]] = node
             return
     body = line[numbered.end() if numbered else margin :]
-    if not re.fullmatch(rf"#.*|{_CENSUS}|", body):
+    if not re.fullmatch(rf"#.*|{CENSUS}|", body):
         raise PurtreeError(_complaint(data, body))
 
 
@@ -134,21 +141,16 @@ def _readings(
         if after(_ASIDE, rest) is not None:
             yield condition, _Ending(), said
         elif (further := after(_ARROW, rest)) is not None:
-            yield from ((condition, ending, said) for ending in _endings(data, further))
-    if not re.fullmatch(_CENSUS, text):
+            yield from ((condition, ending, said) for ending in endings(data, further))
+    if not re.fullmatch(CENSUS, text):
         for further in dict.fromkeys([after(_ARROW, text) or text, text]):
-            yield from ((None, ending, "") for ending in _endings(data, further))
+            yield from ((None, ending, "") for ending in endings(data, further))
 
 
 def _conditions(data: Sample, parent: Sketch, text: str) -> Iterator[tuple[Condition, str, str]]:
     """With each, the rest of the line, and the feature's name if the line leaves that out."""
     for start in dict.fromkeys([text, after(r"(?:else\s+)?if\b|elif\b", text) or text]):
-        for place, rest in named(data.feature_names, start):
-            yield from ((*found, "") for found in conditions(data.table.features[place], rest))
-        if bounded := lower_bound(start):
-            for place, rest in named(data.feature_names, bounded[1]):
-                column = data.table.features[place]
-                yield from ((*found, "") for found in intervals(column, bounded[0], rest))
+        yield from ((*found, "") for found in stated_conditions(data, start))
     if parent.asks is not None:
         yield from ((*found, parent.asks) for found in conditions(data.columns[parent.asks], text))
     first = parent.children[0].condition if parent.children else None
@@ -156,9 +158,19 @@ def _conditions(data: Sample, parent: Sketch, text: str) -> Iterator[tuple[Condi
         yield Condition(first.feature, first.values, otherwise=True), further, ""
 
 
-def _endings(data: Sample, text: str) -> Iterator[_Ending]:
+def stated_conditions(data: Sample, text: str) -> Iterator[tuple[Condition, str]]:
+    """Each condition that `text` may begin with, if it names its feature, and the rest."""
+    for place, rest in named(data.feature_names, text):
+        yield from conditions(data.table.features[place], rest)
+    if bounded := lower_bound(text):
+        for place, rest in named(data.feature_names, bounded[1]):
+            yield from intervals(data.table.features[place], bounded[0], rest)
+
+
+def endings(data: Sample, text: str) -> Iterator[_Ending]:
     """A leaf's label, or else the feature to ask next."""
-    target = re.escape(data.table.target.name)
+    name = data.table.target.name
+    target = f"{re.escape(name)}|{re.escape(repr(name))}"
     prefixed = after(rf"(?:class|value|leaf|predict|return|{target})(?:\s*[:=]|\s)", text)
     for start in dict.fromkeys([text, prefixed or text]):
         if data.labels is not None:

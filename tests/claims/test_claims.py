@@ -164,6 +164,53 @@ def test_each_line_has_a_verdict(printed, working, kinds, kind):
     assert (" ".join(line.kind for line in verdict.lines), verdict.kind) == (kinds, kind)
 
 
+OUTLOOK = {"feature": "outlook"}
+
+
+@pytest.mark.parametrize(
+    ("quantity", "printed", "working", "bad"),
+    [
+        ("gini", "0.459", ["(9/14)^2 + (5/14)^2 = 0.541", "1 - 0.541 = 0.459"], None),
+        ("gini", "0.459", ["(9/14)^2 + (5/14)^2 = 0.641", "1 - 0.541 = 0.459"], 1),
+        ("gini", "0.459", ["(9/14)(5/14)", "= 0.2296", "0.18 = 9/49"], None),
+        ("gini", "0.459", ["Gini(S) = 1 - 0.3 = 0.7"], 1),
+        ("entropy", "0.940", ["p(yes) = 9/14, p(no) = 5/14", "H = 0.940"], None),
+        ("entropy", "0.940", ["p(yes) = 9/15, p(no) = 5/14", "H = 0.940"], 1),
+        ("entropy", "0.940", ["1) H(S) = E(9,5)", "2) = 0.940"], None),
+        ("entropy", "0.940", ["- ln(9/14) = -0.442; ln 2 = 0.693", "- H = 0.531"], 2),
+        ("entropy", "0.940", [r"{-\frac{9}{14}\log_2\frac{9}{14}}{-\frac{5}{14}\lg{5/14}}"], None),
+        ("information_gain", "0.247", ["Gain(outlook) = 0.247, Gain(windy) = 0.048"], None),
+        ("information_gain", "0.247", ["Gain(outlook) = 0.247, Gain(windy) = 0.058"], 1),
+        ("information_gain", "0.247", ["Gain(S, outlook) = 0.940 - 0.892 = 0.048"], 1),
+        ("information_gain", "0.247", ["Gain(S, windy) = 0.940 - 0.892 = 0.048"], None),
+    ],
+)
+def test_an_aside_is_judged_on_its_own_arithmetic(quantity, printed, working, bad):
+    verdict = check(quantity, printed, working=working, **(OUTLOOK if "gain" in quantity else {}))
+    assert (verdict.figure_kind, verdict.first_bad_line) == ("rounded", bad)
+    assert [line.number for line in verdict.lines] == list(range(1, len(working) + 1))
+
+
+@pytest.mark.parametrize(
+    ("printed", "working", "kind"),
+    [
+        ("0.2430", ["0.94 - 2*0.36*0.968"], "wrong"),
+        ("0.2412", ["0.9403 - 2*0.36*0.971"], "carried"),
+        ("0.2413", ["0.36*0.971 = 0.3495", "0.9403 - 2*0.3495"], "carried"),
+        ("0.34", ["0.34 + 10*(0.33-0.33)"], "wrong"),
+        ("0.34", ["34/100 + 100*(0.94-0.94) = 0.34"], "wrong"),
+        ("0.2412", ["0.9403 - 0.6991 + 0.33 - 0.33"], "wrong"),
+        # These numbers are all steps, but the textbook's working does not magnify their errors.
+        ("0.261", ["0.247 + 14*(0.694 - 0.693)"], "wrong"),
+        ("0.340", ["0.247 + 93*0.694 - 93*0.693"], "wrong"),
+    ],
+)
+def test_a_working_is_an_excuse_only_if_it_rounds_the_quantitys_own_steps(printed, working, kind):
+    """The gain is 0.94029 − 2·(5/14)·0.97095 = 0.24675."""
+    verdict = check("information_gain", printed, working=working, **OUTLOOK)
+    assert (verdict.kind, verdict.lines[-1].kind) == (kind, kind)
+
+
 def test_the_first_bad_line_is_named_with_its_slip():
     working = ["E(5,9)", "-(5/14)ln(5/14) - (9/14)ln(9/14)", "0.531 - 0.410"]
     verdict = check("entropy", "0.940", working=working)

@@ -2,6 +2,7 @@
 
 import pickle
 import tomllib
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from itertools import islice
 from random import Random
 
@@ -11,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
+from purtree._teaching.answer_files import Key
 from tests import strategies
 from tests.oracle import Oracle
 
@@ -81,11 +83,70 @@ def test_a_tree_is_accepted_exactly_if_brute_force_lists_it(problem, seed):
         assert mark.status == ("right" if shape in right and labelled else "wrong"), text
 
 
+READ = ["text", "rules", "markdown", "dot", "mermaid"]
+
+
 @given(strategies.problems())
-def test_the_outline_of_every_tied_tree_is_accepted(problem):
+def test_every_tied_tree_is_accepted_in_every_form(problem):
     key = problem[0], strategies.as_table(problem[1])
-    for tree in islice(pt.all_trees(*key), 8):
-        assert pt.grade(key, pt.render("text", tree)).ok
+    for tree in islice(pt.all_trees(*key), 4):
+        for form in READ:
+            assert pt.grade(key, pt.render(form, tree)).ok, pt.render(form, tree)
+
+
+@given(strategies.problems(), st.integers(0, 99))
+def test_rules_may_come_in_any_order_but_none_may_be_left_out(problem, seed):
+    key = evolve(problem[0], empty_branches=False), strategies.as_table(problem[1])
+    rules = pt.render("rules", pt.grow(*key)).split("\n\n")[0].splitlines()
+    Random(seed).shuffle(rules)
+    assert pt.grade(key, "\n".join(rules)).ok
+    assert not pt.grade(key, "\n".join(rules[1:])).ok
+
+
+@pytest.mark.parametrize("form", READ)
+def test_a_wrong_tree_has_the_same_fault_in_every_form(form):
+    for recipe, where in [(evolve(pt.ID3, max_depth=1), "outlook = rainy"), (pt.CART, "the root")]:
+        mark = pt.grade(GOLF, pt.render(form, pt.grow(recipe, GOLF[1]))).tree
+        assert (mark.status, mark.where) == ("wrong", where)
+
+
+@pytest.mark.parametrize("form", ["HTML", "LaTeX", "Typst", "SVG", "Python", "SQL", "JSON"])
+def test_a_form_that_is_no_answer_is_named(form):
+    mark = pt.grade(GOLF, pt.render(form.lower(), pt.grow(*GOLF))).tree
+    assert (mark.status, mark.remark.split(",")[0]) == ("unreadable", f"This is {form}")
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_the_tree_is_found_in_a_derivation(form):
+    key = pt.CART, pt.table({"x": range(20), "y": [*"ab"] * 10})
+    assert pt.grade(key, pt.render(form, pt.explain(pt.grow(*key), nodes=[1]))).ok
+
+
+RULES = """My rules
+
+1. if outlook = overcast then yes
+2. if outlook = rainy and humidity = high then no
+3. if humidity is normal and outlook is rainy, then play = yes
+4. if outlook = sunny and windy = false then yes
+5. if outlook = sunny and windy = true then no
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("", "", "right"),
+        ("high then no", "high then yes", "its label is no"),
+        ("overcast", "overcast and windy = true", "must be a leaf"),
+        ("= sunny and windy = true", "= sunny", "more than one branch"),
+        ("= sunny and windy = true", "= sunny and windy = false", "nowhere to go"),
+        ("= sunny and windy = true", "= overcast", "Lines 3 and 7"),
+        ("= high", "= hihg", "Line 4 of the tree"),
+        ("2. if", "2. iff", "Line 4 of the tree"),
+    ],
+)
+def test_rules_as_a_person_types_them(old, new, said):
+    assert said in str(pt.grade(GOLF, RULES.replace(old, new)).tree)
 
 
 @pytest.mark.parametrize("recipe", [pt.ID3, pt.CART])
@@ -105,21 +166,24 @@ def test_any_text_can_be_a_name_a_value_or_a_label(recipe):
     for shift, name in enumerate(texts):
         some = (texts * 2)[shift + 1 : shift + 6]
         key = recipe, pt.table({name: some[:4], "target": some[1:]})
-        assert pt.grade(key, pt.render("text", pt.grow(*key))).ok, name
+        for form in READ:
+            assert pt.grade(key, pt.render(form, pt.grow(*key))).ok, (name, form)
 
 
 def test_an_outline_that_a_sheet_has_wrapped():
     key = pt.CART, pt.table({"x": [f"{c} long value" * 4 for c in "pqrs"], "y": [*"aabb"]})
     outline = pt.render("text", pt.explain(pt.grow(*key))).partition("[1] ")[2].split("\n\n")[0]
     assert len(outline.splitlines()) > 3
-    assert pt.grade(key, f"  [1] {outline}").ok
+    for text in (f"  [1] {outline}", *(pt.render(form, pt.grow(*key)) for form in READ)):
+        assert pt.grade(key, text).ok
 
 
 def test_a_deep_outline_is_read_across_its_parts():
     key = pt.CART, pt.table({"x": range(40), "y": [*"ab"] * 20})
     outline = pt.render("text", pt.grow(*key))
     assert "continued below" in outline
-    assert pt.grade(key, outline).ok
+    for form in READ:
+        assert pt.grade(key, pt.render(form, pt.grow(*key))).ok
 
 
 @pytest.mark.parametrize(
@@ -322,6 +386,88 @@ def test_an_answer_file_as_an_editor_may_save_it(key, tmp_path, encoding):
     (tmp_path / "a.toml").write_text(text.replace(RIGHT, "", 1), encoding, newline="\r\n")
     result = pt.grade(key, tmp_path / "a.toml")
     assert (result.ok, result.name) == (True, "Zoë")
+
+
+def gain_key(tmp_path, feature):
+    """The gains are 0.2958 for outlook, 0.6380 for temp, 0.0060 and 0.0113."""
+    data = {
+        "outlook": "ssosssorrrsros",
+        "temp": "hhhcmcmmhhmmch",
+        "humidity": "nnnnnhnnnnhhnh",
+        "windy": "ftffftttftfftf",
+        "play": "yyynnnnyyynyny",
+    }
+    claim = f'[[claim]]\nquantity = "information_gain"\nfeature = "{feature}"\n'
+    columns = "".join(f"{name} = {list(cells)}\n" for name, cells in data.items())
+    (tmp_path / "gain.toml").write_text(f"decimals = 3\n[data]\n{columns}{claim}")
+    return tmp_path / "gain.toml", claim
+
+
+@pytest.mark.parametrize(
+    ("feature", "printed", "working", "status"),
+    [
+        ("humidity", "0.006", "", "right"),
+        ("humidity", "0.018", "", "wrong"),
+        ("humidity", "0.012", "0.012 + 10*(0.33 - 0.33)", "wrong"),
+        ("windy", "0.008", "", "wrong"),  # in natural logs
+        ("outlook", "0.295", "", "right"),
+        ("outlook", "0.30", "", "wrong"),
+        ("temp", "0.64", "", "wrong"),
+        ("outlook", "0.300", "0.99 - 0.69", "wrong"),
+    ],
+)
+def test_only_rounding_at_the_asked_precision_is_an_excuse(
+    tmp_path, feature, printed, working, status
+):
+    key, claim = gain_key(tmp_path, feature)
+    result = pt.grade(key, f'{claim}printed = "{printed}"\nworking = "{working}"')
+    assert result.figures[0].status == status
+
+
+@given(st.sets(st.sampled_from(["share", "log", "term", "entropy", "part"])), st.booleans())
+def test_a_student_who_rounds_any_steps_is_right(steps, truncates):
+    def written(step, value):
+        mode = ROUND_DOWN if truncates else ROUND_HALF_UP
+        return value.quantize(Decimal("0.001"), mode) if step in {*steps, "gain"} else value
+
+    def entropy(*counts):
+        shares = [written("share", Decimal(n) / sum(counts)) for n in counts]
+        terms = (written("term", -p * written("log", p.ln() / Decimal(2).ln())) for p in shares)
+        return written("entropy", sum(terms))
+
+    high, normal = entropy(3, 4), entropy(6, 1)
+    gain = entropy(9, 5) - sum(written("part", h / 2) for h in (high, normal))
+    asked = pt.Claim("information_gain", "", feature="humidity")
+    text = answer(f"printed = {written('gain', gain)}").replace('"outlook"', '"humidity"')
+    assert pt.grade(Key(*GOLF, figures=(asked,), decimals=3), text).figures[0].status == "right"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("a." * 40_000 + "b = 1", "nested more than 32"),
+        ("[" + '"a" . ' * 40_000 + "b]", "nested more than 32"),
+        ("name = {" + "a." * 40_000 + "b = 1}", "nested more than 32"),
+        ("note = " + "[" * 200 + "]" * 200, "nested more than 32"),
+        ("note = " + "{a = " * 5000, "nested more than 32"),
+        ("[[claim]]\n" * 10_001, "over 10,000 claims"),
+        ("#" * (10**7 + 1), "over 10? MB"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_an_answer_or_a_key_past_a_limit_is_refused(tmp_path, text, said):
+    (path := tmp_path / "large.toml").write_text(text)
+    for arguments in [(GOLF, path), (path, RIGHT)]:
+        with pytest.raises(pt.PurtreeError, match=f"large.toml.*{said}"):
+            pt.grade(*arguments)
+
+
+def test_other_limits():
+    with pytest.raises(pt.PurtreeError, match="over 1 MB"):
+        pt.grade(GOLF, " " * 2 * 10**6)
+    with pytest.raises(pt.PurtreeError, match="decimals can be at most 30"):
+        Key(*GOLF, decimals=10**9)
+    assert "over 1,000 rules" in pt.grade(GOLF, "ALWAYS yes\n" * 1001).tree.remark
 
 
 def test_bad_input_names_the_cure(key, tmp_path):

@@ -1,0 +1,187 @@
+"""A tree given as if-then rules, one for each leaf.
+
+Rules do not say which question comes first, and x > 2 AND x ≤ 5 may hide many. So the tree is
+rebuilt from the root, along whichever of the best splits part the rules.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+from attrs import evolve, frozen
+from toolz import groupby
+
+from purtree._arithmetic.printed_figures import Figure
+from purtree._errors import PurtreeError
+from purtree._grow.all_trees import Ties
+from purtree._grow.deciding import Site
+from purtree._grow.recursion import root_site
+from purtree._search.fast.batches import Search
+from purtree._table.arrays import Mask
+from purtree._table.columns import MISSING
+from purtree._table.exact_array import Label
+from purtree._teaching.mark_tree import _Fault, _leaf, _open, _parts, _split, _Visit
+from purtree._teaching.typed_lines import Condition, after
+from purtree._teaching.typed_trees import Sketch, at_line, endings, stated_conditions
+from purtree._trampoline import Task, run
+from purtree._tree.phrases import condition_texts
+from purtree._tree.sample import Sample
+
+MAX_RULES = 1_000
+
+_OPENING = re.compile(r"\s*(?:(?:[-*•]|[a-z ]*[0-9]+[.:)])\s*)?(?:if\b|(?=always\b))\s*", re.I)
+
+
+@frozen(eq=False)
+class _Rule:
+    """For each feature that it asks about, the values that meet it and the words that say so."""
+
+    line: int
+    tests: dict[str, tuple[Mask, str]]
+    label: Label | Figure
+
+
+_Rules: TypeAlias = tuple[_Rule, ...]
+_Branches: TypeAlias = list[tuple[Sketch, _Rules]]
+
+
+def is_rule(line: str) -> bool:
+    opening = _OPENING.match(line)
+    return bool(opening and re.search(r"^always\b|\bthen\b", line[opening.end() :], re.I))
+
+
+def read_rules(data: Sample, text: str, decimals: int) -> Sketch:
+    """The right tree with these leaves, if there is one, or else one that shows a fault.
+
+    Only the paragraphs that have a rule are read: a title or the defaults say nothing of the tree.
+    """
+    rules, number = [], 0
+    for paragraph in re.split(r"\n(?=[ \t\r]*\n)", text):
+        lines = paragraph.split("\n")
+        for offset, line in enumerate(lines if any(map(is_rule, lines)) else [], number + 1):
+            if not re.match(r"\s*(?:#|```|$)", line):
+                with at_line(offset, line):
+                    rules.append(_rule(data, offset, line))
+            if len(rules) > MAX_RULES:
+                raise PurtreeError(f"There are over {MAX_RULES:,} rules. Give an outline instead.")
+        number += len(lines)
+    visit = _Visit(Sketch(), root_site(data), data.root)
+    return run(_rebuilt(Ties(Search(data)), {}, decimals, visit, tuple(rules)))[0]
+
+
+def _rule(data: Sample, number: int, line: str) -> _Rule:
+    opening = _OPENING.match(line)
+    rest = line[opening.end() :].rstrip() if opening else ""
+    pending: list[tuple[dict[str, tuple[Mask, str]], str]] = [({}, rest)]
+    seen = set()  # each rest is read once, as in a series of values
+    while pending:
+        tests, rest = pending.pop()
+        if (outcome := after(r",?\s*then\b" if tests else r"always\b", rest)) is not None:
+            for ending in endings(data, outcome):
+                if ending.label is not None:
+                    return _Rule(number, tests, ending.label)
+        further = after(r"and\b|&&?|∧", rest) if tests else rest
+        for found, left in reversed(list(_with_next(data, tests, further or ""))):
+            if len(left) not in seen:
+                seen.add(len(left))
+                pending.append((found, left))
+    raise PurtreeError(
+        "it is not a rule in the table's names and values, such as "
+        "`IF feature = value AND feature <= 2.5 THEN label`."
+    )
+
+
+def _with_next(
+    data: Sample, tests: dict[str, tuple[Mask, str]], text: str
+) -> Iterator[tuple[dict[str, tuple[Mask, str]], str]]:
+    """`tests` and the one that `text` begins with, as in (x ≤ 2 OR x is missing)."""
+    for start in dict.fromkeys([text, text.removeprefix("("), text.removeprefix("((")]):
+        for condition, rest in stated_conditions(data, start):
+            name, said = condition.feature, start[: len(start) - len(rest)]
+            if name in tests:
+                admits, said = tests[name][0] & condition.admits(), f"{tests[name][1]} and {said}"
+            else:
+                admits = condition.admits()
+            rest = rest.removeprefix(")")
+            for other, left in stated_conditions(data, after(r"or\b", rest) or ""):
+                if other.feature == name:
+                    yield tests | {name: (admits | other.admits(), said)}, left.removeprefix(")")
+            yield tests | {name: (admits, said)}, rest
+
+
+def _rebuilt(
+    ties: Ties,
+    known: dict[Hashable, tuple[Sketch, bool]],
+    decimals: int,
+    visit: _Visit,
+    rules: _Rules,
+) -> Task[tuple[Sketch, bool]]:
+    """The subtree that `rules` make of the visit's rows, and whether it is right."""
+    data, site = ties.data, visit.site
+    if (key := (rules, ties.key(site))) in known:
+        return known[key]
+    codes = {name: _codes(data, site, name) for rule in rules for name in rule.tests}
+    asked = [
+        name for r in rules for name, (met, _) in r.tests.items() if not met[codes[name]].all()
+    ]
+    if not asked:
+        if rules[1:]:
+            lines = f"Lines {rules[0].line} and {rules[1].line}"
+            raise PurtreeError(f"{lines} of the tree are rules for the same rows. Keep one.")
+        leaf = Sketch(label=rules[0].label)
+        return leaf, not isinstance(_leaf(ties, evolve(visit, sketch=leaf), decimals), _Fault)
+    for branches in _best_partings(ties, site, rules):
+        node = Sketch(children=[branch for branch, _ in branches])
+        visits = _split(ties, evolve(visit, sketch=node))
+        if not isinstance(visits, _Fault):
+            pairs = zip(visits, branches, strict=True)
+            below = yield [_rebuilt(ties, known, decimals, v, some) for v, (_, some) in pairs]
+            for branch, (subtree, _) in zip(node.children, below, strict=True):
+                branch.label, branch.children = subtree.label, subtree.children
+            if all(right for _, right in below):
+                known[key] = node, True
+                break
+        known.setdefault(key, (node, False))
+    if key not in known:
+        groups = groupby(lambda rule: _admits(data, asked[0], rule).tobytes(), rules).values()
+        known[key] = Sketch(children=[_branch(data, asked[0], "", g) for g in groups]), False
+    return known[key]
+
+
+def _codes(data: Sample, site: Site, name: str) -> Mask:
+    """Of the site's rows that go down one branch only."""
+    codes = data.columns[name].codes[site.rows.index]
+    return codes[codes != MISSING] if data.recipe.missing == "fractional" else codes
+
+
+def _admits(data: Sample, name: str, rule: _Rule) -> Mask:
+    everything = np.ones(len(data.columns[name].values) + 1, dtype=bool)
+    return rule.tests.get(name, (everything,))[0]
+
+
+def _best_partings(ties: Ties, site: Site, rules: _Rules) -> Iterator[_Branches]:
+    """The branches of each best split that cuts through no rule. A rule may have no rows."""
+    data = ties.data
+    for split in (decision.chosen for decision in _open(ties, site)[0]):
+        name, parts = split.question.feature, _parts(data, site, split)
+        codes, groups = data.columns[name].codes[site.rows.index], defaultdict(list)
+        for rule in rules:
+            met = _admits(data, name, rule)
+            taken = [branch for branch, part in enumerate(parts) if met[codes[part]].any()]
+            if taken[1:]:
+                break
+            groups[taken[0] if taken else met.tobytes()].append(rule)
+        else:
+            texts: dict[object, str] = dict(enumerate(condition_texts(split)))
+            yield [(_branch(data, name, texts.get(k, ""), g), tuple(g)) for k, g in groups.items()]
+
+
+def _branch(data: Sample, name: str, text: str, rules: list[_Rule]) -> Sketch:
+    """It takes the values of all its rules. If they are several, a blank child stands for them."""
+    *values, missing = np.any([_admits(data, name, rule) for rule in rules], axis=0).tolist()
+    text = text or rules[0].tests.get(name, (None, name))[1]
+    return Sketch(
+        text, Condition(name, tuple(values), missing), children=[Sketch() for _ in rules[1:2]]
+    )
