@@ -1,6 +1,6 @@
 """Figures that are off only because rounded results were carried on."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -89,16 +89,18 @@ def textbook_carry(
     return None
 
 
-def carried_steps(term: Term, places: int) -> Iterator[tuple[Number, Number]]:
+@lru_cache(maxsize=64)
+def carried_steps(term: Term, places: int) -> list[tuple[Number, Number]]:
     """Each figure that rounding to `places` gives for a stage of `term`, and that stage's value."""
-    if not 0 < places <= MAX_PLACES:
-        return
     stages = (part for part in islice(within(term), _MAX_MIXED_PARTS) if isinstance(part, Stage))
-    for stage in dict.fromkeys([term, *stages]):
-        figures = {
-            rounded(n, places, mode) for mode in _MODES for _, n in _mixed(stage, places, mode)
-        }
-        yield from product(sorted(figures), [evaluate(stage)])
+    steps = dict.fromkeys([term, *stages] if 0 < places <= MAX_PLACES else [])
+    pairs = (
+        (rounded(reached, places, mode), value)
+        for step, value in zip(steps, map(evaluate, steps), strict=True)
+        for mode in _MODES
+        for _, reached in _mixed(step, places, mode)
+    )
+    return list(dict.fromkeys(pairs))
 
 
 def _single(term: Term, places: int, mode: Mode) -> list[tuple[Carry, Number]]:

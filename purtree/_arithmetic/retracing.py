@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, product
 from typing import TypeAlias, TypeGuard
 
@@ -15,12 +15,13 @@ from purtree._exact.reals import Number
 from purtree._exact.terms import Numeral, Sum, Term, evaluate, map_parts, value_term
 
 _MOST_STEPS = 500
-_MOST_READINGS = 2000  # of all the sides together
+_MOST_WORK = 20_000  # readings of a side, times the parts of all the sides
 
 # Pairs of a value as it was carried, and the value that it stands for. Neither is negative.
 _Known: TypeAlias = dict[tuple[Number, Number], None]
 
 
+@lru_cache(maxsize=64)
 def steps_of(textbook: Term) -> list[Number]:
     """The value of each part, and of all that a sum takes from its first term, as Σp² in Gini."""
     parts = list(dict.fromkeys(islice(within(textbook), _MOST_STEPS)))
@@ -40,8 +41,9 @@ def retraced(sides: Sequence[tuple[Term, Number]], textbook: Term, asked: int) -
     for places in sorted(set().union(*precisions.values())):
         known |= {(_size(a), _size(b)): None for a, b in carried_steps(textbook, places)}
     found, whole, coarsest = set(), evaluate(textbook), MAX_PLACES
+    most = _MOST_WORK // sum(1 for side, _ in sides for _ in within(side)) + 1
     for side, due in sides:
-        readings = list(islice(_readings(side, known, asked), _MOST_READINGS // len(sides) + 1))
+        readings = list(islice(_readings(side, known, asked), most))
         coarsest = min([coarsest, *precisions[side]])
         reading = next((r for r in readings if _value(r) == due and not _pads(side, r)), None)
         # Steps can be so combined that their errors grow, as the textbook's never do.

@@ -1,8 +1,9 @@
 """What a line of working may stand for, given that its decimals were rounded."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import product
 from math import ceil, floor
 from typing import TypeAlias
@@ -37,13 +38,16 @@ _HUGE = 10**60
 
 def could_be(term: Term, value: Number, sources: Sources) -> bool:
     """Whether `term` would be `value`, had its decimals not been rounded or truncated."""
-    if not any(isinstance(part, Numeral) and slack(part) for part in within(term)):
-        return False
-    try:
-        low, high = _span(term, sources)
-    except PurtreeError:
-        return False
-    return low <= value <= high
+    span = _unrounded(term, frozenset(sources.items()))
+    return span is not None and span[0] <= value <= span[1]
+
+
+@lru_cache(maxsize=64)  # a line is held against every step and every slip
+def _unrounded(term: Term, sources: frozenset[tuple[Number, Number]]) -> Span | None:
+    if any(isinstance(part, Numeral) and slack(part) for part in within(term)):
+        with suppress(PurtreeError):
+            return _span(term, dict(sources))
+    return None
 
 
 def within_reach(textbook: Term, places: int, value: Number) -> bool:

@@ -22,7 +22,9 @@ from purtree._errors import PurtreeError, quoted
 from purtree._exact.reals import Number
 from purtree._exact.terms import Base, Log, Negative, Sum, Term, map_parts
 
-MAX_SIDES = 300
+MAX_NUMBERS = 2000  # in one working
+MAX_RESULTS = 200
+_MOST_DIAGNOSES = 10  # of wrong sides, since each tries every slip
 _MOST_SIGNS = 16  # to try turning
 
 _SHORT_NAMES = {
@@ -93,6 +95,8 @@ class _Chain:
 
 
 def _chains(texts: Sequence[str], base: Base, near: Number) -> list[_Chain]:
+    if len(re.findall(r"[0-9]+(?:\.[0-9]+)?", " ".join(texts))) > MAX_NUMBERS:
+        raise PurtreeError(f"The working has over {MAX_NUMBERS:,} numbers. Make several claims.")
     chains: list[_Chain] = []
     for number, text in enumerate(texts, 1):
         try:
@@ -105,8 +109,8 @@ def _chains(texts: Sequence[str], base: Base, near: Number) -> list[_Chain]:
             raise PurtreeError(f"Line {number} of the working, {quoted(text)}: {error}.") from None
     if texts and not any(chain.sides for chain in chains):
         raise PurtreeError("The working has no arithmetic, only formulas. Put the numbers in.")
-    if sum(len(chain.sides) for chain in chains) > MAX_SIDES:
-        raise PurtreeError(f"The working has over {MAX_SIDES} results. Make several claims of it.")
+    if len(chains) > MAX_RESULTS:
+        raise PurtreeError(f"The working has over {MAX_RESULTS} results. Make several claims.")
     return [chain for chain in chains if chain.sides]
 
 
@@ -122,15 +126,21 @@ def judge_lines(
     of_steps = cache(lambda: retraced([(s.term, due) for s, due in sides], worked.term, asked))
 
     verdicts: list[JudgedLine] = []
+    reached: dict[Number, Number] = {}  # for each value that is due, the last result that held
+    sources: dict[Number, Number] = {}
+    diagnosed = count()
     for side, due in sides:
-        sound = [verdict for verdict in verdicts if verdict.kind != "wrong"]
-        side = evolve(side, sources={v.value: v.due for v in sound if v.aside})
-        kind, before = side.kind(due), [v.value for v in sound if v.due == due][-1:]
-        if kind == "wrong" and (any(map(side.holds, before)) or side.term in of_steps()):
+        side = evolve(side, sources=dict(sources))
+        kind, text = side.kind(due), claim.working[side.number - 1]
+        if kind == "wrong" and (side.holds(reached.get(due, due)) or side.term in of_steps()):
             kind = "carried"
-        text = claim.working[side.number - 1]
         verdict = JudgedLine(side.number, text, kind, side.value, due, aside=due != whole)
-        verdicts.append(_diagnosed(verdict, side, diagnose) if kind == "wrong" else verdict)
+        if kind != "wrong":
+            reached[due] = side.value
+            sources |= {side.value: due} if verdict.aside else {}
+        elif next(diagnosed) < _MOST_DIAGNOSES:
+            verdict = _diagnosed(verdict, side, diagnose)
+        verdicts.append(verdict)
 
     lines = tuple(_as_one(list(line)) for _, line in groupby(verdicts, attrgetter("number")))
     if not figure or fit(figure, whole) or any(line.kind == "wrong" for line in lines):
@@ -152,13 +162,16 @@ def _due(
     first, last, whole = chain.sides[0], chain.sides[-1], worked.value
     if not (chain.names or chain.sides[1:]) or any(_is_named(claim, n) for n in chain.names):
         return whole
-    if first.holds(whole) or (figure and last.value == figure.value and last.holds(first.value)):
-        return whole  # it is offered as the way to the printed figure
+    is_offered = figure and last.value == figure.value  # as the way to the printed figure
+    if first.holds(whole) or (is_offered and last.holds(first.value)):
+        return whole
     steps = steps_of(worked.term)
     if first.value in steps:
         return first.value
     if (step := next(filter(first.holds, steps), None)) is not None:
         return step
+    if is_offered or last.holds(whole):
+        return whole
     if first is not last:
         return last.value if first.holds(last.value) else first.value
     # A lone value has no arithmetic to go by, so it must be a carried step or a neighbour's figure.

@@ -11,7 +11,6 @@ from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
-from toolz import groupby
 
 from purtree._arithmetic.printed_figures import Figure
 from purtree._errors import PurtreeError
@@ -145,9 +144,22 @@ def _rebuilt(
                 break
         known.setdefault(key, (node, False))
     if key not in known:
-        groups = groupby(lambda rule: _admits(data, asked[0], rule).tobytes(), rules).values()
-        known[key] = Sketch(children=[_branch(data, asked[0], "", g) for g in groups]), False
+        known[key] = _wrong_split(data, asked, rules), False
     return known[key]
+
+
+def _wrong_split(data: Sample, asked: list[str], rules: _Rules) -> Sketch:
+    """By the first feature that parts the rules. Failing one, each rule is a branch."""
+    for name in dict.fromkeys(asked):
+        groups: list[tuple[Mask, list[_Rule]]] = []
+        for rule in rules:
+            met, joined = _admits(data, name, rule), [rule]
+            for values, some in [group for group in groups if (group[0] & met).any()]:
+                met, joined = met | values, some + joined
+            groups = [*(group for group in groups if not (group[0] & met).any()), (met, joined)]
+        if groups[1:]:
+            return Sketch(children=[_branch(data, name, "", some) for _, some in groups])
+    return Sketch(children=[_branch(data, asked[0], "", [rule]) for rule in rules])
 
 
 def _codes(data: Sample, site: Site, name: str) -> Mask:

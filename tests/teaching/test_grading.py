@@ -106,7 +106,9 @@ def test_rules_may_come_in_any_order_but_none_may_be_left_out(problem, seed):
 @pytest.mark.parametrize("form", READ)
 def test_a_wrong_tree_has_the_same_fault_in_every_form(form):
     for recipe, where in [(evolve(pt.ID3, max_depth=1), "outlook = rainy"), (pt.CART, "the root")]:
-        mark = pt.grade(GOLF, pt.render(form, pt.grow(recipe, GOLF[1]))).tree
+        tree = pt.grow(recipe, GOLF[1])
+        mark = pt.grade(GOLF, pt.render(form, tree)).tree
+        assert mark.remark == pt.grade(GOLF, pt.render("text", tree)).tree.remark
         assert (mark.status, mark.where) == ("wrong", where)
 
 
@@ -140,6 +142,7 @@ RULES = """My rules
         ("overcast", "overcast and windy = true", "must be a leaf"),
         ("= sunny and windy = true", "= sunny", "more than one branch"),
         ("= sunny and windy = true", "= sunny and windy = false", "nowhere to go"),
+        ("5. if outlook = sunny and windy = true then no", "", "nowhere to go"),
         ("= sunny and windy = true", "= overcast", "Lines 3 and 7"),
         ("= high", "= hihg", "Line 4 of the tree"),
         ("2. if", "2. iff", "Line 4 of the tree"),
