@@ -13,20 +13,18 @@ import numpy as np
 from attrs import evolve, frozen
 
 from purtree._arithmetic.printed_figures import Figure
+from purtree._document.words import premise
 from purtree._errors import PurtreeError
 from purtree._grow.all_trees import Ties
-from purtree._grow.deciding import Site
-from purtree._grow.recursion import root_site
-from purtree._search.fast.batches import Search
+from purtree._search import search_for
 from purtree._table.arrays import Mask
 from purtree._table.columns import MISSING
 from purtree._table.exact_array import Label
 from purtree._teaching.mark_tree import _Fault, _leaf, _open, _parts, _split, _Visit
 from purtree._teaching.typed_lines import Condition, after
 from purtree._teaching.typed_trees import Sketch, at_line, endings, stated_conditions
-from purtree._trampoline import Task, run
-from purtree._tree.phrases import condition_texts
-from purtree._tree.sample import Sample
+from purtree._trampoline import Recursion, run
+from purtree._tree.sample import Sample, Site
 
 MAX_RULES = 1_000
 
@@ -66,8 +64,8 @@ def read_rules(data: Sample, text: str, decimals: int) -> Sketch:
             if len(rules) > MAX_RULES:
                 raise PurtreeError(f"There are over {MAX_RULES:,} rules. Give an outline instead.")
         number += len(lines)
-    visit = _Visit(Sketch(), root_site(data), data.root)
-    return run(_rebuilt(Ties(Search(data)), {}, decimals, visit, tuple(rules)))[0]
+    visit = _Visit(Sketch(), data.root_site(), data.root)
+    return run(_rebuilt(Ties(search_for(data)), {}, decimals, visit, tuple(rules)))[0]
 
 
 def _rule(data: Sample, number: int, line: str) -> _Rule:
@@ -116,10 +114,10 @@ def _rebuilt(
     decimals: int,
     visit: _Visit,
     rules: _Rules,
-) -> Task[tuple[Sketch, bool]]:
+) -> Recursion[tuple[Sketch, bool]]:
     """The subtree that `rules` make of the visit's rows, and whether it is right."""
     data, site = ties.data, visit.site
-    if (key := (rules, ties.key(site))) in known:
+    if (key := (rules, len(site.path))) in known:
         return known[key]
     codes = {name: _codes(data, site, name) for rule in rules for name in rule.tests}
     asked = [
@@ -186,7 +184,7 @@ def _best_partings(ties: Ties, site: Site, rules: _Rules) -> Iterator[_Branches]
                 break
             groups[taken[0] if taken else met.tobytes()].append(rule)
         else:
-            texts: dict[object, str] = dict(enumerate(condition_texts(split)))
+            texts: dict[object, str] = dict(enumerate(map(premise, split.conditions)))
             yield [(_branch(data, name, texts.get(k, ""), g), tuple(g)) for k, g in groups.items()]
 
 
