@@ -11,6 +11,7 @@ from typing import (
     TypedDict,
     TypeVar,
     Unpack,
+    cast,
     overload,
 )
 
@@ -90,10 +91,21 @@ class Fold(Protocol):
     def __call__(self, on_leaf: OnLeaf[T]) -> OfTwo[OnBranch[T], Tree | Node, [], T]: ...
 
 
-_curry: Any = curry
+def of_one(function: Callable[Concatenate[A, P], R]) -> OfOne[A, P, R]:
+    return cast("OfOne[A, P, R]", curry(function))
 
-of_one: Callable[[Callable[Concatenate[A, P], R]], OfOne[A, P, R]] = _curry
-of_two: Callable[[Callable[Concatenate[A, B, P], R]], OfTwo[A, B, P, R]] = _curry
-of_three: Callable[[Callable[[A, B, C], R]], OfThree[A, B, C, R]] = _curry
-of_grow: Callable[[object], Grow] = _curry
-of_fold: Callable[[object], Fold] = _curry
+
+def of_two(function: Callable[Concatenate[A, B, P], R]) -> OfTwo[A, B, P, R]:
+    return cast("OfTwo[A, B, P, R]", curry(function))
+
+
+def of_three(function: Callable[[A, B, C], R]) -> OfThree[A, B, C, R]:
+    return cast("OfThree[A, B, C, R]", curry(function))
+
+
+def of_grow(function: Callable[..., Any]) -> Grow:
+    return cast(Grow, curry(function))
+
+
+def of_fold(function: Callable[..., Any]) -> Fold:
+    return cast(Fold, curry(function))

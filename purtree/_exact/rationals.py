@@ -4,18 +4,22 @@ import numbers
 import re
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from purtree._errors import PurtreeError, quoted
 
-if TYPE_CHECKING:
-    import sympy
+
+class SympyNumber(Protocol):
+    """sympy has no types for mypy, which would take anything at all for its `Expr`."""
+
+    def evalf(self) -> Any: ...
+
 
 Rational: TypeAlias = int | Fraction
 # A number as a caller may give it. Text is a decimal or a fraction, such as "0.1" or "1/3".
-Amount: TypeAlias = Union[int, float, str, Fraction, Decimal, np.number[Any], "sympy.Expr"]
+Amount: TypeAlias = int | float | str | Fraction | Decimal | np.number[Any] | SympyNumber
 
 # Far above any measurement, and low enough that arithmetic on a cell stays quick.
 MAX_DIGITS = 500

@@ -72,7 +72,8 @@ class Branch:
 
     def __attrs_post_init__(self) -> None:
         split, count = self.decision.chosen, len(self.children)
-        if not count == len(split.tallies) == (answers := branch_count(split)):
+        answers = branch_count(split)
+        if not count == len(split.tallies) == answers:
             raise PurtreeError(
                 f"{asking(split.question)} has {answers} answers, so its branch needs a tally and "
                 f"a child for each, not {len(split.tallies)} and {count}."
