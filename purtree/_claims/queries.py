@@ -20,7 +20,7 @@ from purtree._table.exact_array import Label
 from purtree._table.where import Cell, Selection, Where, by_name, cell_of, cells_of, where_of
 from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import EnsembleRecipe
-from purtree._tree.fields import ANY_NUMBER, number, switch, whole
+from purtree._tree.fields import ANY_NUMBER, MAX_TREES, number, switch, whole
 from purtree._tree.pruning import Method
 from purtree._tree.recipe import Recipe
 
@@ -164,7 +164,7 @@ class Keys(Split):
     ddof: int = whole(0, least=0, kw_only=True)
     known_only: bool = switch(False, kw_only=True)
     recipe: Recipe | EnsembleRecipe | None = field(default=None, converter=as_recipe, kw_only=True)
-    round: int | None = whole(None, least=1, also=(None,), kw_only=True)
+    round: int | None = whole(None, least=1, most=MAX_TREES, also=(None,), kw_only=True)
     tree: tuple[Split, ...] | None = field(default=None, converter=_tree, kw_only=True)
     pruning: Method | None = field(default=None, converter=as_method, kw_only=True)
     test: Where | None = field(default=None, converter=_test, kw_only=True)

@@ -89,7 +89,8 @@ def read_table(arguments: Namespace, *, regression: bool) -> Table:
 def options_like(model: Model, arguments: Namespace) -> FileOptions:
     """Without --missing-values, the cells that meant missing in training do so again."""
     markers = arguments.missing_values or model.missing_values or None
-    return evolve(file_options(arguments), missing_values=markers)
+    keep_case = arguments.keep_case or model.target.keep_case
+    return evolve(file_options(arguments), missing_values=markers, keep_case=keep_case)
 
 
 def schema_of(model: Model) -> Schema:

@@ -22,7 +22,7 @@ from purtree._table.arrays import Array, Mask, objects
 from purtree._table.exact_array import Label
 from purtree._table.table import Table, reweighted
 from purtree._tree.ensemble import Combiner, Ensemble, Member
-from purtree._tree.fields import whole
+from purtree._tree.fields import MAX_TREES, MAX_WEIGHT_DIGITS, whole
 from purtree._tree.predict_many import outcomes
 from purtree._tree.recipe import CART, Recipe, is_regression, require_recipe
 from purtree._tree.sample import Sample, within_digits
@@ -93,8 +93,10 @@ class AdaBoost(Boosting):
     recipe: Recipe = field(
         default=evolve(CART, criterion="error", max_depth=1), converter=require_recipe
     )
-    rounds: int = whole(50, least=1, kw_only=True, flag="N: how many rounds (default: 50)")
-    weight_digits: int = whole(100, least=1, kw_only=True)
+    rounds: int = whole(
+        50, least=1, most=MAX_TREES, kw_only=True, flag="N: how many rounds (default: 50)"
+    )
+    weight_digits: int = whole(100, least=1, most=MAX_WEIGHT_DIGITS, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if is_regression(self.recipe):

@@ -18,7 +18,7 @@ from purtree._table.exact_array import Label
 from purtree._table.table import Table, reweighted, whole_weights
 from purtree._tree.ensemble import Combiner, Ensemble, EnsembleRecipe, Member, Progress
 from purtree._tree.evaluation import fit_of
-from purtree._tree.fields import whole
+from purtree._tree.fields import MAX_TREES, whole
 from purtree._tree.predict_many import values_for
 from purtree._tree.recipe import CART, Recipe, require_recipe
 from purtree._tree.sample import Sample
@@ -44,7 +44,9 @@ class Forest(EnsembleRecipe):
     records = ("held_out",)
 
     recipe: Recipe = field(default=CART, converter=require_recipe)
-    trees: int = whole(100, least=1, kw_only=True, flag="N: how many trees (default: 100)")
+    trees: int = whole(
+        100, least=1, most=MAX_TREES, kw_only=True, flag="N: how many trees (default: 100)"
+    )
     seed: int = whole(0, kw_only=True)
 
     def grow(self, data: Sample, executor: Executor | None, progress: Progress) -> Ensemble:

@@ -16,7 +16,7 @@ from purtree._exact.symbolic import Expr, to_sympy
 from purtree._table.columns import from_integers
 from purtree._table.table import Table
 from purtree._tree.ensemble import Combiner, Ensemble, Member, Progress
-from purtree._tree.fields import ANY_NUMBER, number, whole, within
+from purtree._tree.fields import ANY_NUMBER, MAX_TREES, number, whole, within
 from purtree._tree.predict_many import outcomes
 from purtree._tree.recipe import REGRESSION, Recipe, is_regression, require_recipe
 from purtree._tree.sample import Sample
@@ -46,7 +46,9 @@ class GradientBoosting(Boosting):
     records = ("start",)
 
     recipe: Recipe = field(default=evolve(REGRESSION, max_depth=1), converter=require_recipe)
-    rounds: int = whole(100, least=1, kw_only=True, flag="N: how many rounds (default: 100)")
+    rounds: int = whole(
+        100, least=1, most=MAX_TREES, kw_only=True, flag="N: how many rounds (default: 100)"
+    )
     learning_rate: Rational = field(
         default=Fraction(1, 10),
         converter=number,

@@ -20,9 +20,10 @@ from purtree._table.exact_array import Label
 from purtree._tree.conditions import Row
 from purtree._tree.decision import branch_shares
 from purtree._tree.ensemble import Model, require_model
+from purtree._tree.matching import row_for
 from purtree._tree.nodes import Path, is_relabelled
 from purtree._tree.predict_row import Landing, branch_taken, class_shares, landings, read_cell
-from purtree._tree.prediction import model_value, row_for
+from purtree._tree.prediction import model_value
 from purtree._tree.tree import Tree, feature_named
 
 _MOST_LANDINGS = 12

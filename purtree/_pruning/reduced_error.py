@@ -13,6 +13,7 @@ from purtree._table.table import Table, whole_weights
 from purtree._trampoline import Recursion, run
 from purtree._tree.evaluation import require_same_target, true_values, with_strangers
 from purtree._tree.fields import rows, switch
+from purtree._tree.matching import table_for
 from purtree._tree.nodes import Leaf, Node, Path, as_leaf
 from purtree._tree.predict_many import at_row, inputs_of
 from purtree._tree.predict_row import landings
@@ -51,7 +52,7 @@ class _Validation:
 
 def _validate(tree: Tree, table: Table) -> _Validation:
     require_same_target(tree, table)
-    known = tree.target.values
+    table, known = table_for(tree, table), tree.target.values
     truths = true_values(known, table)
     labels = known and with_strangers(known, truths)
     nothing = Tally(labels, (0,) * len(labels)) if labels else Moments(0, 0, 0)

@@ -99,13 +99,14 @@ def read(
     def spelled(name: str) -> str:
         return name if name in source.columns else tidy(name)
 
-    return build(
+    table = build(
         source,
         target and spelled(target),
         map(spelled, names_in(ignore)),
         map(spelled, names_in(categorical)),
         weight and spelled(weight),
     )
+    return evolve(table, keep_case=bool(keep_case))
 
 
 def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source:

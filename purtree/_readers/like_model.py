@@ -14,7 +14,7 @@ from purtree._readers.files import File, FileOptions, load
 from purtree._readers.inference import Noted, read_column
 from purtree._readers.local_numbers import tidy
 from purtree._readers.sources import Source, refuse_duplicates, texts_of
-from purtree._table.cells import Locate, finder
+from purtree._table.cells import Locate, finder, near_finder
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
@@ -116,16 +116,15 @@ def _follow(schema: Schema, source: Source, name: str, target: str | None = None
 def _categories(source: Source, name: str, known: tuple[Label, ...]) -> Noted:
     distinct, find = distinct_cells(source, name), finder(known)
     keep_case = source.style is not None and source.style.keep_case
-    texts = (value for value in known if isinstance(value, str))
-    alike = groupby(tidy if keep_case else _folded, texts)
+    find_near = near_finder(known, keep_case)
     declared = source.categories.get(name)
     matched: dict[str, Label] = {}
     respelled = []
     for text in dict.fromkeys([*distinct.counts, *map(str, declared or ())]):
         if (place := find(text)) is not None:
             matched[text] = known[place]
-        elif len(near := alike.get(text if keep_case else _folded(text), [])) == 1:
-            matched[text] = near[0]
+        elif (place := find_near(text)) is not None:
+            matched[text] = known[place]
             respelled.append(text)
     notes = []
     if respelled:

@@ -1,17 +1,16 @@
 """Numbers as people write them in files: 1.234,5 and 12% and $1,200."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
 from purtree._exact.rationals import DECIMAL, MAX_DIGITS
+from purtree._table.cells import trimmed
 
 MARKS = (".", ",")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¢£¤¥\u20a0-\u20bf])"
-_UNPRINTED = "\0\ufeff\u200b"
 _LOOK_ALIKES = str.maketrans(
     "０１２３４５６７８９．，％＋－−–’\u00a0\u202f\u2009", "0123456789.,%+---'   "
 )
@@ -28,9 +27,7 @@ class Reading(NamedTuple):
 
 def tidy(text: str) -> str:
     """`text` without the differences that nobody can see."""
-    if isinstance(text, Numeral):
-        return text
-    return unicodedata.normalize("NFC", text.strip().strip(_UNPRINTED).strip())
+    return text if isinstance(text, Numeral) else trimmed(text)
 
 
 @cache

@@ -12,6 +12,7 @@ from purtree._saving.records import (
     Misread,
     Record,
     among,
+    flag,
     list_of,
     made,
     or_null,
@@ -54,8 +55,9 @@ def _columns(record: Fields, recipe: Recipe) -> dict[str, Any]:
 def _feature(value: object) -> Feature:
     record = Fields(value)
     name, values = record.take("name", text), record.take("values", or_null(list_of(read_label)))
+    read = {key: record.maybe(key, flag, False) for key in ("keep_case", "float32")}
     require(values is None or len(set(values)) == len(values), "a value is listed twice")
-    return record.done(Feature(name, values))
+    return record.done(Feature(name, values, **read))
 
 
 def _tree(criteria: Sequence[Criterion], record: Fields) -> Tree:

@@ -67,7 +67,8 @@ def _columns(model: Model) -> Record:
 
 def _feature(feature: Feature) -> Record:
     values = None if feature.values is None else [write_label(v) for v in feature.values]
-    return {"name": feature.name, "values": values}
+    read = _unless_empty(keep_case=feature.keep_case, float32=feature.float32)
+    return {"name": feature.name, "values": values, **read}
 
 
 def _nodes(root: Node) -> list[Record]:

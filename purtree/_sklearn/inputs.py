@@ -1,5 +1,6 @@
 """From scikit-learn's X, y and sample_weight to a table, with no value changed on the way."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -100,7 +101,10 @@ def feature_columns(
     names = list(map(str, X.columns)) if is_frame(X) else [f"x{i}" for i in range(X.shape[1])]
     wanted = [categorical] if isinstance(categorical, str) else categorical
     named = [] if wanted is None else [_column_name(names, key) for key in wanted]
-    return table(X, np.zeros(len(X)), categorical=named).features
+    read = table(X, np.zeros(len(X)), categorical=named)
+    for note in read.notes:
+        warnings.warn(note, stacklevel=2)
+    return read.features
 
 
 def _column_name(names: Sequence[str], key: str | int) -> str:

@@ -1,5 +1,6 @@
 """From an estimator's parameters, with scikit-learn's meanings, to a recipe."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ from attrs import evolve
 
 from purtree._ensembles.forest import Forest
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import ratio, rational
+from purtree._exact.rationals import brief, ratio, rational
 from purtree._table.table import Table, whole_weights
 from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.recipe import Recipe, is_regression
@@ -48,9 +49,27 @@ def recipe_of(
         raise PurtreeError(
             f"The criterion {each.criterion!r} is for {other}. Use that, or another recipe."
         )
+    _warn_if_too_light(each, table)
     if isinstance(given, Forest):
         return evolve(given, recipe=each, **seed)
     return each if isinstance(given, Recipe) else evolve(given, recipe=each)
+
+
+def _warn_if_too_light(recipe: Recipe, table: Table) -> None:
+    """scikit-learn's least sizes count rows, and its boosters give weights that sum to 1."""
+    weights, denominator = whole_weights(table)
+    total = ratio(weights.sum(), denominator)
+    for name, times in (
+        ("min_samples_split", 1),
+        ("min_samples_leaf", 2),
+        ("min_samples_branch", 2),
+    ):
+        if total < times * getattr(recipe, name) <= len(table):
+            warnings.warn(
+                f"{name}={brief(getattr(recipe, name))} counts weight, and sample_weight sums "
+                f"to {brief(total)}, so no split is allowed. Drop it, or scale the weights up.",
+                stacklevel=2,
+            )
 
 
 def _setting(name: str, value: Any, table: Table) -> Any:

@@ -1,5 +1,6 @@
 """One raw cell: its plain value, its number, whether it is missing, and which category it is."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
@@ -11,6 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
+from toolz import groupby
 
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import MAX_DIGITS, MAX_EXPONENT, parse_decimal, rational
@@ -206,6 +208,42 @@ def finder(values: Sequence[Label]) -> Callable[[object], int | None]:
         return matches[0] if matches else None
 
     return find
+
+
+def trimmed(text: str) -> str:
+    """`text` without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", text.strip().strip("\0\ufeff\u200b").strip())
+
+
+def narrowed_float(cell: float) -> float:
+    """The decimal that a float32 stood for before it was widened. Any other float is as it was."""
+    with np.errstate(over="ignore"):
+        narrow = np.float32(cell)
+    return float(str(narrow)) if float(narrow) == cell else cell
+
+
+def near_finder(values: Sequence[Label], keep_case: bool = False) -> Callable[[object], int | None]:
+    """For a cell that `finder` does not find: the one value that it is but for spaces and case.
+
+    >>> near_finder(["north", "south"])(" South"), near_finder(["up", "UP"])("Up")
+    (1, None)
+    """
+
+    def key(text: str) -> str:
+        return trimmed(text) if keep_case else trimmed(text).lower()
+
+    find = finder(values)
+    alike = groupby(
+        lambda i: key(str(values[i])), [i for i, v in enumerate(values) if isinstance(v, str)]
+    )
+
+    def find_near(cell: object) -> int | None:
+        if not isinstance(cell, str):
+            return find(narrowed_float(cell)) if isinstance(cell, float) else None
+        place, places = find(trimmed(cell)), alike.get(key(cell), [])
+        return places[0] if place is None and len(places) == 1 else place
+
+    return find_near
 
 
 def _meaning(cell: object) -> object:

@@ -28,6 +28,7 @@ class Table(Displayed):
     notes: tuple[str, ...] = field(default=(), eq=False)
     source: str = field(default="", eq=False)
     missing_values: tuple[str, ...] = field(default=(), eq=False)  # if not the usual ones
+    keep_case: bool = field(default=False, eq=False)
     # Each row's number among the source's data rows, from 1. It survives `take`.
     row_numbers: Array = field(eq=False, converter=read_only)
 

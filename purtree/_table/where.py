@@ -13,7 +13,7 @@ from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Rational, rational
 from purtree._frozen import FrozenMapping
 from purtree._table.arrays import Array, Mask
-from purtree._table.cells import finder, number_in
+from purtree._table.cells import finder, near_finder, number_in
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
 
@@ -71,11 +71,8 @@ def place_of(value: Cell, labels: Sequence[Label]) -> int | None:
     """Where `value` is among `labels`. Case and outer spaces count only if they have to."""
     if value is None:
         return None
-    if (place := finder(labels)(value)) is not None:
-        return place
-    word = str(value).strip().casefold()
-    alike = [i for i, label in enumerate(labels) if str(label).strip().casefold() == word]
-    return alike[0] if len(alike) == 1 else None
+    place = finder(labels)(value)
+    return near_finder(labels)(value) if place is None else place
 
 
 def code_of(value: Cell, column: Column) -> int:

@@ -18,6 +18,7 @@ from purtree._table.exact_array import Label, Numbers
 from purtree._table.table import Table, counted, require_table, whole_weights
 from purtree._tree.decision import gain
 from purtree._tree.ensemble import Model, require_model
+from purtree._tree.matching import with_target_for
 from purtree._tree.nodes import Branch, preorder
 from purtree._tree.prediction import model_values
 from purtree._tree.tree import Tree
@@ -77,7 +78,7 @@ def predictions_to_test(model: Model, table: Table, *, regression: bool) -> list
 def accuracy(model: Model, table: Table) -> Expr:
     """The share of the table's weight that the model labels rightly."""
     values = predictions_to_test(model, table, regression=False)
-    return to_sympy(fit_of(model.target.values, values, table))
+    return to_sympy(fit_of(model.target.values, values, with_target_for(model, table)))
 
 
 def mean_squared_error(model: Model, table: Table) -> Expr:
@@ -88,7 +89,7 @@ def mean_squared_error(model: Model, table: Table) -> Expr:
 def confusion(model: Model, table: Table) -> dict[Label, dict[Label, Rational]]:
     values = predictions_to_test(model, table, regression=False)
     labels = model.target.values or ()
-    truths = true_values(labels, table)
+    truths = true_values(labels, with_target_for(model, table))
     called = with_strangers(labels, values)
     sums = {truth: dict.fromkeys(called, 0) for truth in with_strangers(labels, truths)}
     weights, denominator = whole_weights(table)

@@ -15,6 +15,10 @@ from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Amount, Rational, brief, ratio, rational
 from purtree._table.table import Table, require_table
 
+# Far above what anybody grows, and short of what would never end.
+MAX_TREES = 100_000  # or rounds
+MAX_WEIGHT_DIGITS = 10_000
+
 
 def _setting(
     default: object, read: Callable[[Any], object], expected: str, flag: str = "", **options: Any

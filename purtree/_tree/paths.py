@@ -16,9 +16,9 @@ from purtree._table.exact_array import Label
 from purtree._table.table import Table, require_table, reweighted, whole_weights
 from purtree._tree.conditions import Condition, Row, narrowed
 from purtree._tree.decision import Candidate, branch_shares
+from purtree._tree.matching import row_for
 from purtree._tree.nodes import Branch, Leaf, Node, Path, fold_nodes, walk_nodes
 from purtree._tree.predict_row import branch_taken, landings, read_cell
-from purtree._tree.prediction import row_for
 from purtree._tree.sample import Rows, share_out
 from purtree._tree.tree import Tree, feature_named, require_tree, root_of
 

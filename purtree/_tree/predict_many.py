@@ -84,7 +84,14 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
     cells = inputs.columns.get(feature.name)
     if cells is None:
         return None
-    if feature.values is None and isinstance(cells, np.ndarray) and is_number_array(cells):
+    held = (
+        cells.values.cells
+        if isinstance(cells, Column) and isinstance(cells.values, Numbers)
+        else cells
+    )
+    widened = feature.float32 and isinstance(held, np.ndarray) and held.dtype.char == "d"
+    as_given = feature.values is None and not widened
+    if as_given and isinstance(cells, np.ndarray) and is_number_array(cells):
         array = cells
         refuse_infinity(feature.name, array, inputs.locate)
 
@@ -93,7 +100,7 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
             return Numbers(values), index
 
         return _Numeric(np.ascontiguousarray(array, dtype=float), _error(array), exact)
-    if feature.values is None and isinstance(cells, Column) and isinstance(cells.values, Numbers):
+    if as_given and isinstance(cells, Column) and isinstance(cells.values, Numbers):
         return _numeric(cells.values, cells.codes)
     if isinstance(cells, np.ndarray) and is_number_array(cells) and np.isfinite(cells).all():
         cells = from_array(feature.name, cells)

@@ -9,7 +9,13 @@ from attrs import frozen
 from purtree._criteria.tallies import AnyTally, Tally, best_guess
 from purtree._errors import PurtreeError, listed, quoted
 from purtree._exact.rationals import Rational, rational
-from purtree._table.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, number_of, plain
+from purtree._table.cells import (
+    ALWAYS_MISSING,
+    MISSING_AMONG_NUMBERS,
+    narrowed_float,
+    number_of,
+    plain,
+)
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Candidate, branch_shares
 from purtree._tree.nodes import Branch, Node, Path, is_relabelled
@@ -55,7 +61,9 @@ def interpret(feature: Feature, raw: object) -> Label | None:
         return None
     if feature.values is not None:
         return cell
-    number = number_of(cell)
+    number = number_of(
+        narrowed_float(cell) if feature.float32 and isinstance(cell, float) else cell
+    )
     if number is None:
         raise PurtreeError(f"{quoted(cell)} is not a number. Give one, or leave it missing")
     return number

@@ -1,69 +1,22 @@
 """Predictions and probabilities, from a tree or an ensemble."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any
 
-import numpy as np
-from attrs import evolve
-from toolz import valmap
-
 from purtree._criteria.tallies import Tally
-from purtree._errors import PurtreeError, listed, quoted
+from purtree._errors import PurtreeError
 from purtree._exact.rationals import ratio, rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._frozen import FrozenMapping
 from purtree._readers.memory import Data
 from purtree._table.arrays import objects
-from purtree._table.cells import Cells, factorize, markers, plain
-from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Row
 from purtree._tree.ensemble import Model, require_model
-from purtree._tree.predict_many import Inputs, inputs_of, outcomes, values_for
+from purtree._tree.matching import inputs_for, row_for
+from purtree._tree.predict_many import outcomes, values_for
 from purtree._tree.predict_row import class_shares, landings, tree_value
 from purtree._tree.tree import Tree
-
-
-def row_for(model: Model, given: Any) -> Mapping[str, Any]:
-    """A row of any kind as a mapping, with None for each of the model's missing values."""
-    if isinstance(given, np.ndarray) and given.ndim == 1:
-        given = dict(zip(_names_for(model, len(given)), given, strict=True))
-    fields = given._asdict() if hasattr(given, "_asdict") else given
-    if not hasattr(fields, "keys"):
-        raise PurtreeError(f"A row is a mapping from column names to values, not {quoted(given)}.")
-    row = {str(name): cell for name, cell in dict(fields).items()}
-    if model.missing_values:
-        asked = (feature.name for feature in model.features if feature.name in row)
-        row |= {name: _unmarked(model, [row[name]])[0] for name in asked}
-    return row
-
-
-def _names_for(model: Model, width: int) -> list[str]:
-    """The columns of an array: x0, x1, … as in training on one, or else the features in order."""
-    names, numbered = [feature.name for feature in model.features], [f"x{i}" for i in range(width)]
-    if set(names) <= set(numbered):
-        return numbered
-    if len(names) != width:
-        raise PurtreeError(
-            f"The array has {width} values, but the model has {len(names)} features: "
-            f"{listed(names)}. Give one for each, or a mapping."
-        )
-    return names
-
-
-def _unmarked(model: Model, cells: Cells) -> Cells:
-    (values, codes), missing = factorize(cells), markers(model.missing_values)
-    return objects([None if missing.match(plain(value)) else value for value in values])[codes]
-
-
-def _inputs_for(model: Model, data: object) -> Inputs:
-    inputs = inputs_of(data)
-    if not model.missing_values:
-        return inputs
-    asked = {feature.name for feature in model.features}
-    raw = {n: c for n, c in inputs.columns.items() if n in asked and not isinstance(c, Column)}
-    return evolve(inputs, columns={**inputs.columns, **valmap(partial(_unmarked, model), raw)})
 
 
 def model_value(model: Model, row: Mapping[str, Any]) -> Label:
@@ -75,7 +28,7 @@ def model_value(model: Model, row: Mapping[str, Any]) -> Label:
 
 def model_values(model: Model, data: object) -> list[Label]:
     """`predict_all`, with Fractions in place of sympy."""
-    inputs = _inputs_for(model, data)
+    inputs = inputs_for(model, data)
     if isinstance(model, Tree):
         return values_for(model, inputs)
     by_tree = [values_for(tree, inputs) for tree in model.trees]
@@ -118,7 +71,7 @@ def predict_all(model: Model, data: Data) -> tuple[Any, ...]:
         if None not in keys and (len(keys) != 1 or not all(keys)):
             return tuple(predict(model, row) for row in rows)  # each has the keys that it needs
     if isinstance(model, Tree):
-        values, which = outcomes(model, _inputs_for(model, data))
+        values, which = outcomes(model, inputs_for(model, data))
         return tuple(objects([_handed_out(model, value) for value in values])[which].tolist())
     return tuple(_handed_out(model, value) for value in model_values(model, data))
 

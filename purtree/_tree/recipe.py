@@ -10,7 +10,7 @@ from purtree._criteria.criterion import NUMBERS, Scorer
 from purtree._criteria.own import Criterion
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational
-from purtree._tree.fields import NOT_NEGATIVE, number, one_of, switch, whole
+from purtree._tree.fields import MAX_WEIGHT_DIGITS, NOT_NEGATIVE, number, one_of, switch, whole
 
 
 @frozen(repr=False)
@@ -72,7 +72,10 @@ class Recipe:
     seed: int = whole(0, flag="N: for random draws (default: 0)")
     empty_branches: bool = switch(False, flag="keep a leaf for a value that has no rows")
     weight_digits: int = whole(
-        100, least=1, flag="N: round weights that need more digits than this (default: 100)"
+        100,
+        least=1,
+        most=MAX_WEIGHT_DIGITS,
+        flag="N: round weights that need more digits than this (default: 100)",
     )
 
     # The ways in which C4.5 departs from the plain rules.

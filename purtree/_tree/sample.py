@@ -113,7 +113,7 @@ class Sample:
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
-        return tuple(map(feature_of, self.table.features))
+        return tuple(feature_of(column, self.table.keep_case) for column in self.table.features)
 
     def everything(self) -> Rows:
         return Rows(np.arange(len(self.table)))
@@ -194,7 +194,7 @@ class Sample:
         table = self.table
         return {
             "features": self.features,
-            "target": Feature(table.target.name, self.labels),
+            "target": Feature(table.target.name, self.labels, keep_case=table.keep_case),
             "weight": table.weight.name if table.weight else None,
             "missing_values": table.missing_values,
         }

@@ -9,9 +9,9 @@ from attrs import field, frozen
 from purtree._display import Displayed
 from purtree._errors import PurtreeError, quoted
 from purtree._frozen import as_tuple
-from purtree._table.cells import finder
+from purtree._table.cells import finder, near_finder
 from purtree._table.columns import Column
-from purtree._table.exact_array import Label
+from purtree._table.exact_array import Label, Numbers
 from purtree._tree.nodes import Branch, Leaf, Node, fold_nodes, preorder
 from purtree._tree.pruning import Pruning
 from purtree._tree.recipe import Recipe
@@ -25,15 +25,24 @@ def _categories(values: Iterable[Label] | None) -> tuple[Label, ...] | None:
 
 @frozen(slots=False, repr=False)
 class Feature:
-    """A column as a tree remembers it: its categories in order, or None if it is numeric."""
+    """A column as a tree remembers it: its categories in order, or None if it is numeric.
+
+    `keep_case` and `float32` say how it was read, so that new rows are read alike.
+    """
 
     name: str
     values: tuple[Label, ...] | None = field(default=None, converter=_categories)
+    keep_case: bool = field(default=False, kw_only=True, eq=False)
+    float32: bool = field(default=False, kw_only=True, eq=False)
 
     @cached_property
     def find(self) -> Callable[[object], int | None]:
         """From a cell to its place among the categories, or None."""
         return finder(self.values or ())
+
+    @cached_property
+    def find_near(self) -> Callable[[object], int | None]:
+        return near_finder(self.values or (), self.keep_case)
 
     def __repr__(self) -> str:
         kind = "numeric" if self.values is None else f"{len(self.values)} categories"
@@ -44,8 +53,10 @@ def as_features(features: Iterable[Feature]) -> tuple[Feature, ...]:
     return tuple(features)
 
 
-def feature_of(column: Column) -> Feature:
-    return Feature(column.name, None if column.numeric else column.labels())
+def feature_of(column: Column, keep_case: bool) -> Feature:
+    if isinstance(column.values, Numbers):
+        return Feature(column.name, float32=column.values.cells.dtype.char == "f")
+    return Feature(column.name, column.values, keep_case=keep_case)
 
 
 @frozen(repr=False)

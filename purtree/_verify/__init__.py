@@ -7,6 +7,7 @@ random stream, but none of its counting, search, comparison or prediction. It us
 from purtree._errors import PurtreeError
 from purtree._table.table import Table, require_table
 from purtree._tree.ensemble import Model, require_model
+from purtree._tree.matching import table_for
 from purtree._tree.tree import Tree
 from purtree._verify.pruning import check_history
 from purtree._verify.recount import matched, training_data
@@ -32,7 +33,7 @@ def verify(model: Model, table: Table, *, validation: Table | None = None) -> Ve
     require_model(model)
     require_table(table)
     if validation is not None:
-        require_table(validation)
+        validation = table_for(model, require_table(validation))
     try:
         if isinstance(model, Tree):
             data = training_data(model.recipe, matched(model, table))

@@ -1,5 +1,6 @@
 """The estimators, under scikit-learn's own checks and in its tools."""
 
+import re
 import subprocess
 import sys
 
@@ -162,3 +163,25 @@ def test_without_scikit_learn_the_message_names_the_extra():
 
 def test_categorical_may_be_none():
     assert PurtreeClassifier(categorical=None).fit(*IRIS).score(*IRIS) == 1
+
+
+def test_apply_and_decision_path_are_scikit_learns():
+    X, y = datasets.load_iris(return_X_y=True)
+    X = X[:, 3:]  # one column, so that no tie is broken at random
+    ours, theirs = (
+        kind(max_depth=2).fit(X, y) for kind in (PurtreeClassifier, DecisionTreeClassifier)
+    )
+    assert ours.apply(X).tolist() == theirs.apply(X).tolist()
+    assert (ours.decision_path(X) != theirs.decision_path(X)).nnz == 0
+    forest = PurtreeClassifier(pt.Forest(trees=3)).fit(X, y)
+    passed, starts = forest.decision_path(X)
+    assert passed.toarray()[np.arange(len(X))[:, None], forest.apply(X) + starts[:-1]].all()
+
+
+def test_fitting_warns_of_the_tables_notes_and_of_weights_that_allow_no_split():
+    with pytest.warns(UserWarning, match="min_samples_leaf=1 counts weight"):
+        PurtreeClassifier(min_samples_leaf=1).fit([[0], [1]], [0, 1], [0.5, 0.5])
+    names = [[f"name {i}"] for i in range(40)]
+    [note] = pt.table(names, [0, 1] * 20).notes
+    with pytest.warns(UserWarning, match=re.escape(note)):
+        PurtreeClassifier(pt.ID3).fit(names, [0, 1] * 20)

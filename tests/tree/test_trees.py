@@ -17,6 +17,8 @@ from toolz import pipe
 import purtree as pt
 from purtree import curried as c
 
+pytestmark = pytest.mark.usefixtures("each_search")
+
 GOLF = pt.datasets.golf()
 GINI = evolve(pt.ID3, criterion="gini")
 
@@ -279,8 +281,6 @@ for recipe in (pt.C45, attrs.evolve(pt.CART, max_features=2), pt.Forest(trees=3)
 def test_importing_and_growing_load_no_heavy_library():
     program = """
 import sys, purtree as pt
-
-pytestmark = pytest.mark.usefixtures("each_search")
 pt.explain(pt.grow(pt.ID3, pt.datasets.golf()))
 print(*sys.modules)
 """

@@ -157,7 +157,14 @@ def tree_python(tree: Tree) -> str:
     asked = {n.decision.chosen.question.feature for n in preorder(root) if isinstance(n, Branch)}
     used = [feature for feature in tree.features if feature.name in asked]
     readers = {f.name: "_number" if f.values is None else "_category" for f in used}
-    helpers = [runtime.EXACT, *[runtime.NUMBER] * ("_number" in readers.values())]
+    how_read = {
+        "_MISSING": tree.missing_values,
+        "_FLOAT32": [feature.name for feature in used if feature.float32],
+        "_KEEP_CASE": [feature.name for feature in used if feature.keep_case],
+    }
+    helpers = ["".join(f"{name} = {_tuple(v)}\n" for name, v in how_read.items()), runtime.EXACT]
+    if "_number" in readers.values():
+        helpers.append(runtime.NUMBER)
     if categories := [(f.name, _tuple(f.values)) for f in used if f.values is not None]:
         helpers += [_table("_CATEGORIES", categories), runtime.CATEGORY]
     if tree.recipe.missing == "fractional":

@@ -1,4 +1,4 @@
-"""The fixed parts of an exported module. They read a cell as `descent.interpret` does."""
+"""The fixed parts of an exported module. They read a cell as `predict` does."""
 
 HEADER = '''\
 """A decision tree, exported by purtree. It needs only the standard library.
@@ -8,6 +8,10 @@ Numbers are compared exactly: a float counts as the shortest decimal that it pri
 """
 
 import re
+import struct
+import unicodedata
+import warnings
+from datetime import date, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
@@ -21,14 +25,43 @@ def _exact(value):
     text = str(value).strip()
     spelled = re.fullmatch(r"[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?", text)
     return Decimal(text) if spelled else None
+
+
+def _cell(row, name):
+    """The row's value, with None for a missing one and ISO text for a date."""
+    value = row[name]
+    if type(value).__name__ == "datetime64":
+        value = value.astype("M8[us]").item()
+    if value is None or type(value).__name__ in ("NAType", "MaskedConstant") or value != value:
+        return None
+    if isinstance(value, timedelta):
+        value = str(timedelta(value.days, value.seconds, value.microseconds))
+    if isinstance(value, (date, time)) or type(value).__name__ in ("Interval", "Period"):
+        value = str(value).removesuffix(" 00:00:00")
+    if not _MISSING:
+        return value
+    numbers = () if isinstance(value, str) else set(map(_exact, _MISSING)) - {None}
+    return None if str(value).strip() in _MISSING or _exact(value) in numbers else value
+
+
+def _narrowed(value):
+    """The decimal that a float32 stood for before it was widened, or else the value as it is."""
+
+    def single(number):
+        return struct.unpack("f", struct.pack("f", number))[0]
+
+    if not isinstance(value, float) or not abs(value) < 3.4e38 or single(value) != value:
+        return value
+    shorter = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+    return next(number for number in shorter if single(number) == value)
 '''
 
 NUMBER = '''\
 def _number(row, name):
     """The row's number, or None if it is missing."""
-    value = row[name]
-    number = _exact(value)
-    if number is not None or value is None or value != value:
+    value = _cell(row, name)
+    number = _exact(_narrowed(value) if name in _FLOAT32 else value)
+    if number is not None or value is None:
         return number
     if re.fullmatch(r"|[?]|n(a|/a|an|ull)", str(value).strip().lower()):
         return None
@@ -41,21 +74,34 @@ def _meaning(value):
     return str(value).lower() if number is None else number
 
 
-def _category(row, name):
-    """The row's category, or None if it is missing. 3 finds "3", and "true" finds True."""
-    value, known = row[name], _CATEGORIES[name]
-    if value is None or value != value:
-        return None
+def _found(value, known):
+    """In a list, the category that the value is. 3 finds "3", and "true" finds True."""
     if value in known:
-        return known[known.index(value)]
-    is_text = isinstance(value, str)
-    alike = [c for c in known if not (is_text and isinstance(c, str))]
+        return [known[known.index(value)]]
+    alike = [c for c in known if not (isinstance(value, str) and isinstance(c, str))]
     alike = [c for c in alike if _meaning(c) == _meaning(value)]
-    if len(alike) > 1:
-        alike = [c for c in alike if str(c) == str(value)]
-    if alike:
-        return alike[0]
-    return None if is_text and value.strip() in ("", "?") else value
+    return [c for c in alike if str(c) == str(value)] if len(alike) > 1 else alike
+
+
+def _trimmed(text):
+    return unicodedata.normalize("NFC", text.strip().strip("\\0\\ufeff\\u200b").strip())
+
+
+def _category(row, name):
+    """The row's category, or None if it is missing. Spaces and case count only if they have to."""
+    value, known = _cell(row, name), _CATEGORIES[name]
+    if value is None:
+        return None
+    if found := _found(value, known) or _found(_narrowed(value), known):
+        return found[0]
+    if not isinstance(value, str):
+        return value
+    fold = str if name in _KEEP_CASE else str.lower
+    near = [c for c in known if isinstance(c, str) and fold(_trimmed(c)) == fold(_trimmed(value))]
+    if found := _found(_trimmed(value), known) or (near if len(near) == 1 else []):
+        warnings.warn(f"In column {name!r}, {value!r} is taken as {found[0]!r}.", stacklevel=2)
+        return found[0]
+    return None if value.strip() in ("", "?") else value
 '''
 
 LANDINGS = '''\

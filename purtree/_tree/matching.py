@@ -1,0 +1,132 @@
+"""How the values of new rows are matched to a model's own: one rule, however the rows arrive.
+
+An exact match comes first. Failing that, a value is taken for the one known value that it is but
+for outer spaces and case, with a warning.
+"""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from operator import is_
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+from toolz import concat
+
+from purtree._errors import PurtreeError, listed, quoted
+from purtree._table.cells import factorize, markers, plain
+from purtree._table.columns import MISSING, Column
+from purtree._table.table import Table
+from purtree._tree.ensemble import Model
+from purtree._tree.nodes import Branch, preorder
+from purtree._tree.predict_many import Inputs, inputs_of
+from purtree._tree.predict_row import interpret
+from purtree._tree.tree import Feature, Tree
+
+
+def row_for(model: Model, given: Any) -> Mapping[str, Any]:
+    """A row of any kind as a mapping, in the model's own spelling and with None for missing."""
+    if isinstance(given, np.ndarray) and given.ndim == 1:
+        given = dict(zip(_names_for(model, len(given)), given, strict=True))
+    fields = given._asdict() if hasattr(given, "_asdict") else given
+    if not hasattr(fields, "keys"):
+        raise PurtreeError(f"A row is a mapping from column names to values, not {quoted(given)}.")
+    row = {str(name): cell for name, cell in dict(fields).items()}
+    for feature in model.features:
+        if feature.name in row and (feature.values is not None or model.missing_values):
+            [row[feature.name]] = _respelled(feature, _unmarked(model, [row[feature.name]]))
+    return row
+
+
+def _names_for(model: Model, width: int) -> list[str]:
+    """The columns of an array: x0, x1, … as in training on one, or else the features in order."""
+    names, numbered = [feature.name for feature in model.features], [f"x{i}" for i in range(width)]
+    if set(names) <= set(numbered):
+        return numbered
+    if len(names) != width:
+        raise PurtreeError(
+            f"The array has {width} values, but the model has {len(names)} features: "
+            f"{listed(names)}. Give one for each, or a mapping."
+        )
+    return names
+
+
+def inputs_for(model: Model, data: object) -> Inputs:
+    """The same for many rows. Where most of a column is new to the model, that gets a warning."""
+    inputs = inputs_of(data)
+    features = [feature for feature in model.features if feature.name in inputs.columns]
+    asked = _asked(model) if any(feature.values is not None for feature in features) else ()
+    columns = dict(inputs.columns)
+    for feature in features:
+        cells, categorical = (
+            columns[feature.name],
+            feature.values is not None and feature.name in asked,
+        )
+        if not isinstance(cells, Column) and (categorical or model.missing_values):
+            distinct, codes = factorize(cells)
+            cells = Column(feature.name, tuple(_unmarked(model, distinct)), codes)
+        if isinstance(cells, Column):
+            columns[feature.name] = _column_for(feature, cells) if categorical else cells
+    return evolve(inputs, columns=columns)
+
+
+def with_target_for(model: Model, table: Table) -> Table:
+    """A table to test on, with its labels in the model's own spelling."""
+    if model.target.values is None:
+        return table
+    return evolve(table, target=_column_for(model.target, table.target))
+
+
+def table_for(model: Model, table: Table) -> Table:
+    """And with all its other columns so too."""
+    columns: Mapping[str, Any] = inputs_for(model, table).columns
+    features, ignored = (
+        tuple(columns[c.name] for c in part) for part in (table.features, table.ignored)
+    )
+    return evolve(with_target_for(model, table), features=features, ignored=ignored)
+
+
+def _asked(model: Model) -> set[str]:
+    nodes = concat(
+        preorder(tree.root) for tree in ([model] if isinstance(model, Tree) else model.trees)
+    )
+    return {node.decision.chosen.question.feature for node in nodes if isinstance(node, Branch)}
+
+
+def _unmarked(model: Model, cells: Sequence[Any]) -> Sequence[Any]:
+    if not model.missing_values:
+        return cells
+    missing = markers(model.missing_values)
+    return [None if missing.match(plain(cell)) else cell for cell in cells]
+
+
+def _respelled(feature: Feature, cells: Sequence[Any]) -> list[Any]:
+    strange = [c for c in cells if isinstance(c, str | float) and feature.find(c) is None]
+    known = feature.values or ()
+    near = {c: known[place] for c in strange if (place := feature.find_near(c)) is not None}
+    if texts := [cell for cell in near if isinstance(cell, str)]:
+        warnings.warn(
+            f"In column {quoted(feature.name)}, {listed(texts, 3)} is taken as the model's "
+            f"{listed(map(near.get, texts), 3)}.",
+            stacklevel=2,
+        )
+    return [near.get(cell, cell) if isinstance(cell, str | float) else cell for cell in cells]
+
+
+def _column_for(feature: Feature, column: Column) -> Column:
+    given = column.labels()
+    cells = _respelled(feature, given)
+    with suppress(PurtreeError):  # whoever reads the cell says what is wrong, and in which row
+        values = [interpret(feature, cell) for cell in cells]
+        rows = np.bincount(column.codes[column.codes != MISSING], minlength=len(cells)).tolist()
+        counts = [(v, n) for v, n in zip(values, rows, strict=True) if n and v is not None]
+        new = [(value, n) for value, n in counts if feature.find(value) is None]
+        if 2 * sum(n for _, n in new) > (known := sum(n for _, n in counts)) > 1:
+            warnings.warn(
+                f"Most of the {known:,} values in column {quoted(feature.name)} are new to the "
+                f"model, such as {listed((value for value, _ in new), 3)}. It knows "
+                f"{listed(feature.values or (), 3)}.",
+                stacklevel=2,
+            )
+    return column if all(map(is_, cells, given)) else evolve(column, values=tuple(cells))
