@@ -156,9 +156,10 @@ def model_from(arguments: Namespace) -> tuple[Model, Table]:
         raise PurtreeError("--jobs goes with --ensemble forest.")
     plan = _plan(arguments, ensemble)
     recipe = plan if isinstance(plan, Recipe) else plan.recipe
-    table = read_table(arguments, regression=is_regression(recipe))
-    with process_pool(arguments.jobs) as executor, progress_bar("Growing") as progress:
-        model = train(plan, table, executor=executor, progress=progress)
+    with process_pool(arguments.jobs) as executor:
+        table = read_table(arguments, regression=is_regression(recipe))
+        with progress_bar("Growing") as progress:
+            model = train(plan, table, executor=executor, progress=progress)
     if pruning and isinstance(model, Tree):
         return prune(_method(arguments, pruning, model), model, table=table), table
     return model, table

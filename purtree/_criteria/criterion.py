@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from attrs import field, frozen
 
-from purtree._exact.working import Value, over, step, whole
+from purtree._exact.working import Value, Working, over, step, whole
 
 # Of some rows: their weight in each class or, in regression, their weight, Σy and Σy².
 Sums: TypeAlias = Sequence[Value]
@@ -28,7 +28,8 @@ def shares(counts: Sums) -> Sums:
 
 
 def pooled(branches: Branches) -> tuple[Value, ...]:
-    return tuple(map(whole, zip(*branches, strict=True)))
+    add = whole if isinstance(branches[0][0], Working) else sum  # `whole` is slow on many classes
+    return tuple(map(add, zip(*branches, strict=True)))
 
 
 def weighted_mean(sizes: Sums, impurities: Sums) -> Value:

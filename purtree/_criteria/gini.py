@@ -1,5 +1,7 @@
 """Gini impurity: the chance that two rows drawn at random differ in class (Breiman, 1984)."""
 
+from operator import mul
+
 from purtree._criteria.criterion import Impurity, Sums
 from purtree._exact.rationals import ratio
 from purtree._exact.working import Value, step
@@ -11,7 +13,7 @@ def gini(shares: Sums) -> Value:
 
 def _mass(counts: Sums) -> Value:
     n = sum(counts)
-    return ratio(n * n - sum([count * count for count in counts]), n)
+    return ratio(n * n - sum(map(mul, counts, counts)), n)
 
 
 GINI = Impurity("gini", gini, mass=_mass)

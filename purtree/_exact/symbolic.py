@@ -11,7 +11,18 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.polynomials import Atom, Polynomial, normal_forms
 from purtree._exact.rationals import Amount, Rational, rational
-from purtree._exact.reals import Number, Real, divide, exp, ln, order, power, simplified, total
+from purtree._exact.reals import (
+    Number,
+    Real,
+    divide,
+    exp,
+    ln,
+    log2,
+    order,
+    power,
+    simplified,
+    total,
+)
 
 if TYPE_CHECKING:
     import sympy
@@ -130,6 +141,8 @@ def _from_sympy(expression: Any) -> Number:
     if expression is sympy.E:
         return exp(1)
     if not isinstance(expression.func, type):  # as it was written: see `sympy_terms`
+        if getattr(expression, "in_bits", False):
+            return log2(_from_sympy(expression.args[0]))
         return _from_sympy(expression.func(*expression.args))
     if isinstance(expression, sympy.Abs | sympy.Max | sympy.Min):
         values = list(map(_from_sympy, expression.args))

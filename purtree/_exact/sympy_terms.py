@@ -46,6 +46,10 @@ class Log(_Unevaluated):
 
     func = staticmethod(lambda argument, base: sympy.log(argument, base))
 
+    @property
+    def in_bits(self) -> bool:
+        return bool(self.args[1] == 2)
+
     def _sympystr(self, printer: Any) -> str:
         return f"log({printer.stringify(self.args, ', ')})"
 
@@ -65,10 +69,9 @@ class AsWritten(_Unevaluated):
 
     def doit(self, **hints: Any) -> Expr:
         """A number comes out in the one form that the trail gives it, so that `==` holds."""
-        value = super().doit(**hints)
         with suppress(PurtreeError):
-            return to_sympy(exact(value))
-        return value
+            return to_sympy(exact(self))
+        return super().doit(**hints)
 
     def _in_order(self, printer: Any) -> Any:
         unsorted = copy(printer)
