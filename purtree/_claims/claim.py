@@ -1,7 +1,8 @@
 """A claim: a printed figure, and the quantity that it is said to be."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Rational
 from typing import Any
 
@@ -12,13 +13,13 @@ from purtree._claims.options import refuse_unknown
 from purtree._claims.quantities import CHOICES, require_sense
 from purtree._claims.queries import Query
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._exact.rationals import exact_text
+from purtree._exact.rationals import Amount, SympyNumber, exact_text
 from purtree._table.where import where_text
 
 MAX_LINES = 100
 
 
-def _printed(given: object) -> str | None:
+def _printed(given: str | int | Fraction | Decimal | SympyNumber | None) -> str | None:
     if given is None or isinstance(given, str):
         return given
     if isinstance(given, Rational | Decimal):
@@ -29,7 +30,7 @@ def _printed(given: object) -> str | None:
     )
 
 
-def _between(given: object) -> tuple[str, str] | None:
+def _between(given: Sequence[Amount] | None) -> tuple[str, str] | None:
     if given is None:
         return None
     if not isinstance(given, list | tuple) or len(given) != 2:
@@ -37,7 +38,7 @@ def _between(given: object) -> tuple[str, str] | None:
     return str(given[0]), str(given[1])
 
 
-def _working(given: object) -> tuple[str, ...]:
+def _working(given: str | Iterable[str] | None) -> tuple[str, ...]:
     """Lines, as a list or as one text."""
     if isinstance(given, str):
         given = [line for line in given.splitlines() if line.strip()]
