@@ -28,6 +28,7 @@ from purtree._exact.symbolic import Expr, is_sympy, symbolic_or_exact, to_sympy
 from purtree._exact.terms import has_value
 from purtree._exact.working import Value, written
 from purtree._tree.decision import Candidate, Decision, unknown_weight
+from purtree._tree.nodes import Node
 
 __all__ = [
     "entropy",
@@ -50,7 +51,7 @@ __all__ = [
     "weighted_variance",
 ]
 
-_Node: TypeAlias = "Iterable[Amount] | Mapping[Any, Amount] | Tally | Moments | Decision"
+_Node: TypeAlias = "Iterable[Amount] | Mapping[Any, Amount] | Tally | Moments | Decision | Node"
 _Split: TypeAlias = "Iterable[_Node] | Candidate"
 
 
@@ -182,8 +183,9 @@ def _has_rows(sums: list[Any]) -> bool:
 
 
 def _sums(kind: Impurity, node: _Node, place: str = "") -> list[Any]:
-    if isinstance(node, Decision | Tally | Moments):
-        return list(sums_for(kind, node.tally if isinstance(node, Decision) else node))
+    node = node.tally if isinstance(node, Decision | Node) else node
+    if isinstance(node, Tally | Moments):
+        return list(sums_for(kind, node))
     what = "targets, as in [25, 30]" if kind.task is NUMBERS else "class counts, as in [9, 5]"
     numbers = [_number(x, place) for x in _listed(node, f"{place}A node is a list of {what}")]
     if kind.task is NUMBERS:

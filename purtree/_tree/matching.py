@@ -105,7 +105,7 @@ def _respelled(feature: Feature, cells: Sequence[Any]) -> list[Any]:
     strange = [c for c in cells if isinstance(c, str | float) and feature.find(c) is None]
     known = feature.values or ()
     near = {c: known[place] for c in strange if (place := feature.find_near(c)) is not None}
-    if texts := [cell for cell in near if isinstance(cell, str)]:
+    if texts := [str(cell) for cell in near if isinstance(cell, str)]:
         warnings.warn(
             f"In column {quoted(feature.name)}, {listed(texts, 3)} is taken as the model's "
             f"{listed(map(near.get, texts), 3)}.",
