@@ -55,7 +55,8 @@ class Claim(Query):
     """A figure as it was `printed`, or the bounds that it is said to lie strictly `between`.
 
     It takes the keys of `purtree.measure`. Each line of `working` is judged too. `expect` pins
-    the verdict, as for a known erratum, and `note` is for the reader.
+    the verdict, as for a known erratum, and `note` is for the reader. A claim that has its own
+    `counts` is checked against those, whatever the table.
 
     >>> Claim("weighted_gini", "0.365", feature="humidity")
     <Claim weighted_gini of humidity: 0.365>
@@ -102,6 +103,8 @@ def subject(query: Query) -> str:
         words.append(f"≤ {exact_text(query.threshold)}")
     if query.subset is not None:
         words.append(f"in {{{', '.join(map(str, query.subset))}}}")
+    if query.counts is not None:
+        words.append(f"from {query.counts}")
     if query.among is not None:
         words.append(f"among {', '.join(query.among)}")
     if query.where is not None:

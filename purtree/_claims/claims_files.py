@@ -15,16 +15,18 @@ from toolz import concat
 from purtree._arithmetic.printed_figures import KINDS, kinds_in
 from purtree._claims.claim import Claim, claim_from
 from purtree._claims.options import refuse_unknown
+from purtree._claims.quantities import require_needs
 from purtree._claims.queries import SETTINGS, Keys
 from purtree._claims.verdicts import Verdict, check
 from purtree._document.words import counted
 from purtree._errors import PurtreeError, quoted, visible
+from purtree._readers.counts import as_counts
 from purtree._readers.memory import table as make_table
 from purtree._table.table import Table
 
-_ROLES = ["target", "ignore", "categorical", "weight", "missing_values"]
+_ROLES = ["target", "ignore", "categorical", "weight", "order", "class_counts", "missing_values"]
 READING = [*_ROLES, "delimiter", "encoding", "decimal", "keep_case", "header_line", "sheet"]
-_KEYS = ["source", "note", "data", *READING, *SETTINGS, "claim"]
+_KEYS = ["source", "note", "data", "counts", *READING, *SETTINGS, "claim"]
 MAX_BYTES = 10**7
 MAX_CLAIMS = 10_000
 MAX_NESTING = 32
@@ -36,12 +38,15 @@ _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_NESTING}}}", re.M
 
 @frozen(repr=False)
 class ClaimsFile(Sequence[Claim]):
-    """The claims of one file, as a sequence, with the table that they are about."""
+    """The claims of one file, as a sequence, with the table that they are about.
+
+    If there is no table, each claim has its own counts.
+    """
 
     path: str
     source: str
     note: str
-    table: Table
+    table: Table | None
     _claims: tuple[Claim, ...]
 
     def __getitem__(self, index: Any) -> Any:
@@ -106,18 +111,33 @@ def read_claims(path: str | PathLike[str]) -> ClaimsFile:
         _require_parts(content)
         settings = {key: content[key] for key in SETTINGS if key in content}
         Keys(**settings)  # a bad setting is the file's fault, and not its first claim's
-        table = table_in(Path(path), content)
+        if "counts" in content:
+            settings["counts"] = as_counts(content["counts"])
+        table = table_in(Path(path), content) if "data" in content else None
     claims = []
     for number, entry in enumerate(content["claim"], 1):
         with at(f"{path}, claim {number}"):
-            claims.append(claim_from(entry, settings))
+            claims.append(claim := claim_from(entry, settings))
+            if not claim.counts:
+                _require_table(claim, table)
     source, note = content.get("source", ""), content.get("note", "")
     return ClaimsFile(str(path), source, note, table, tuple(claims))
 
 
+def _require_table(claim: Claim, table: Table | None) -> None:
+    if table is None:
+        raise PurtreeError(
+            'The file names no table. Add data = "table.csv", a file beside this one, or '
+            "counts = [9, 5]."
+        )
+    require_needs(claim)
+
+
 def _require_parts(content: dict[str, Any]) -> None:
-    if "data" not in content:
-        raise PurtreeError('It names no table. Add data = "table.csv", a file beside this one.')
+    if "data" in content and "counts" in content:
+        raise PurtreeError("It has both data and counts. Put the counts in their own claims.")
+    if "counts" in content:
+        refuse_unknown("A file of counts", content, [key for key in _KEYS if key not in READING])
     if not isinstance(content.get("claim"), list) or not content["claim"]:
         raise PurtreeError("It has no claims. Begin each with [[claim]].")
     _require_text(content, "source", "note", "data")
@@ -134,7 +154,7 @@ def table_in(path: Path, content: dict[str, Any]) -> Table:
     from purtree._readers.files import read
 
     _require_text(content, "target", "weight", "delimiter", "encoding", "sheet")
-    for key in ("ignore", "categorical", "missing_values"):
+    for key in ("ignore", "categorical", "class_counts", "missing_values"):
         value = content.get(key, [])
         if not isinstance(value, str | list) or not all(isinstance(item, str) for item in value):
             raise PurtreeError(f"{key} must be a list of text, not {quoted(value)}.")
@@ -201,7 +221,7 @@ def report(path: str | PathLike[str], *, allow: Iterable[str] = ()) -> tuple[str
     failures = _failures(verdicts, allowed)
     lines = [
         visible(file.source or file.path),
-        *(f"  Note: {visible(n)}" for n in file.table.notes),
+        *(f"  Note: {visible(n)}" for n in (file.table.notes if file.table else ())),
     ]
     for number, verdict in enumerate(verdicts, 1):
         mark = "FAIL" if number in failures else "pass"

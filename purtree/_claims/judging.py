@@ -15,6 +15,7 @@ from purtree._claims.slips import Slip, first_slip, transposition
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number
+from purtree._readers.counts import Counted
 from purtree._table.table import Table
 from purtree._table.where import place_of
 
@@ -48,7 +49,7 @@ class Judgement:
         return next(filter(None, (self.mistake, *(line.slip for line in self.lines))), None)
 
 
-def judge(claim: Claim, table: Table, asked: int | None = None) -> Judgement:
+def judge(claim: Claim, table: Table | Counted | None, asked: int | None = None) -> Judgement:
     """If so many places were `asked` for, no coarser rounding excuses a figure."""
     scene = scene_of(claim, table)
     answer = answer_in(scene)

@@ -12,10 +12,13 @@ from purtree._claims.context import Scene
 from purtree._claims.options import refuse_unknown
 from purtree._claims.queries import KEYS, SETTINGS, Answer, Choice, Quantity, Query, Values
 from purtree._criteria import CriterionName, scorer_of
+from purtree._criteria.criterion import NUMBERS
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Amount
 from purtree._exact.symbolic import to_sympy
-from purtree._table.table import Table, require_table
+from purtree._grow.one_node import as_counted
+from purtree._readers.counts import UNNAMED, Counted, Counts, as_counts, table_of
+from purtree._table.table import Table
 from purtree._table.where import Cell, Selection
 from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.pruning import Method
@@ -100,12 +103,17 @@ def require_sense(query: Query) -> None:
         takes.append("feature")  # to say which feature must be known, or whose branch this is
     for key in KEYS:
         value = getattr(query, key)
-        if key in quantity.needs.split() and value is None:
-            raise PurtreeError(f"{name} needs a {key}. Give {key} = ….")
         if key not in takes and value is not None and value is not False:
             raise PurtreeError(f"{name} takes no {key}. {_cure(name, key)}")
+    if quantity.needs != "feature":  # that may go unsaid, if counts give only one split
+        require_needs(query)
     if query.row is not None and query.where is not None:
         raise PurtreeError("where picks a node, and row asks the whole model. Give only one.")
+
+
+def require_needs(query: Query) -> None:
+    if (key := QUANTITIES[query.quantity].needs) and getattr(query, key) is None:
+        raise PurtreeError(f"{query.quantity} needs a {key}. Give {key} = ….")
 
 
 def _repeats_where(query: Query) -> bool:
@@ -121,12 +129,46 @@ def _cure(name: str, key: str) -> str:
     return "Leave it out."
 
 
-def scene_of(query: Query, table: Table) -> Scene:
+def scene_of(query: Query, table: Table | Counted | None) -> Scene:
     criterion: CriterionName | None = (
         "entropy" if query.label is not None else QUANTITIES[query.quantity].criterion
     )
     query = evolve(query, feature=None) if _repeats_where(query) else query
-    return Scene(query, require_table(table), criterion)
+    if query.counts or not isinstance(table, Table):
+        query, table = _of_counts(query, query.counts or as_counts(table))
+    require_needs(query)
+    return Scene(query, table, criterion)
+
+
+def _of_counts(query: Query, counts: Counts) -> tuple[Query, Table]:
+    """The same question of a table that has these counts, if counts are enough to answer it."""
+    name, entry, feature = query.quantity, QUANTITIES[query.quantity], query.feature
+    of_split = feature or entry.needs == "feature" or name in CHOICES
+    wants_rows = (
+        not entry.takes.startswith(_NODE)
+        or name in ("weight", "best_threshold", "candidate_threshold")
+        or (entry.criterion and scorer_of(entry.criterion).task is NUMBERS)
+        or any((query.row, query.round, query.tree, query.test))
+        or len(query.where or ()) > (0 if of_split else 1)
+    )
+    if wants_rows:
+        raise PurtreeError(
+            f"This {name} needs the rows of a table. Counts give only the figures of a node, of "
+            "its splits and of their branches."
+        )
+    if of_split and not counts.splits:
+        raise PurtreeError(
+            f"{name} is of a split, but {counts} is a node. Give a row of counts for each branch, "
+            "as in [[2, 3], [4, 0]]."
+        )
+    if not counts.named:  # so it may be called anything
+        called = feature or next(iter(query.where or ()), UNNAMED)
+        counts = evolve(counts, splits={called: counts.splits[UNNAMED]})
+    if entry.needs == "feature" and len(counts.splits) == 1:
+        feature = feature or next(iter(counts.splits))
+    recipe = query.recipe.recipe if isinstance(query.recipe, EnsembleRecipe) else query.recipe
+    recipe = recipe and as_counted(recipe)
+    return evolve(query, feature=feature, recipe=recipe, counts=None), table_of(counts)
 
 
 def answer_in(scene: Scene) -> Answer:
@@ -153,7 +195,7 @@ class _Keys(TypedDict, total=False):
 
 def measure(
     quantity: Quantity,
-    table: Table,
+    table: Table | Counted,
     *,
     feature: str | None = None,
     where: Selection | None = None,
@@ -168,13 +210,15 @@ def measure(
     """The exact value of one quantity, as sympy. docs/claims.md lists the quantities and keys.
 
     `where` picks the rows of a node. `feature` splits them: one branch a value, or in two by a
-    `threshold` or a `subset`.
+    `threshold` or a `subset`. The counts of a node or of a split may stand in for the table.
 
     >>> import purtree as pt
     >>> pt.measure("weighted_gini", pt.datasets.golf(), feature="outlook")
     12/35
     >>> pt.measure("best_feature", pt.datasets.golf(), where={"outlook": "rainy"})
     'humidity'
+    >>> pt.measure("weighted_gini", [[2, 3], [4, 0], [3, 2]])
+    12/35
     """
     refuse_unknown("measure", keys, KEYS)
     given: dict[str, Any] = {"feature": feature, "where": where, "threshold": threshold}

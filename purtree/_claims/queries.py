@@ -16,6 +16,7 @@ from purtree._exact.rationals import Rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Base, Term, evaluate
 from purtree._frozen import FrozenMapping
+from purtree._readers.counts import Counted, Counts, as_counts
 from purtree._table.exact_array import Label
 from purtree._table.where import Cell, Selection, Where, by_name, cell_of, cells_of, where_of
 from purtree._tree.decision import Candidate
@@ -170,9 +171,16 @@ class Keys(Split):
     test: Where | None = field(default=None, converter=_test, kw_only=True)
 
 
+def _counts(given: Counted | Counts | None) -> Counts | None:
+    return None if given is None else as_counts(given)
+
+
 @frozen
 class Query(Keys):
+    """With `counts` of its own, it is not about any table."""
+
     quantity: Quantity
+    counts: Counts | None = field(default=None, converter=_counts, kw_only=True)
 
 
 KEYS = [f.name for f in fields(Keys)]

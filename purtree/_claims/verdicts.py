@@ -13,6 +13,7 @@ from purtree._claims.verdict_page import account
 from purtree._display import Displayed, as_text
 from purtree._document.blocks import Document
 from purtree._errors import PurtreeError, quoted
+from purtree._readers.counts import Counted
 from purtree._table.table import Table
 
 
@@ -99,12 +100,14 @@ def _name(slip: Slip | None) -> str | None:
     return slip.name if slip else None
 
 
-def check(claim: Claim, table: Table) -> Verdict:
-    """Judges `claim` exactly, and looks for the cause if it is off.
+def check(claim: Claim, table: Table | Counted | None) -> Verdict:
+    """Judges `claim` exactly, and looks for the cause if it is off. Counts may be the table.
 
     >>> import purtree as pt
     >>> pt.check(pt.Claim("weighted_gini", "0.365", feature="humidity"), pt.datasets.golf())
     <Verdict carried: weighted_gini of humidity: 0.365>
+    >>> pt.check(pt.Claim("entropy", "0.940"), [9, 5])
+    <Verdict rounded: entropy: 0.940>
     """
     if not isinstance(claim, Claim):
         raise PurtreeError(f"check takes a Claim and then a table, not {quoted(claim)} first.")

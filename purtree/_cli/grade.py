@@ -26,15 +26,14 @@ from purtree._cli.class_report import (
 )
 from purtree._cli.console import progress_bar
 from purtree._cli.exercise import SHEET_FORMATS
-from purtree._cli.model_flags import add_recipe_arguments, recipe_from
+from purtree._cli.model_flags import add_recipe_arguments, recipe_from, refuse_flags
 from purtree._cli.overwriting import protect_inputs, tables_named_by
 from purtree._cli.table_flags import add_table_arguments, read_table
+from purtree._document.words import series
 from purtree._errors import PurtreeError, quoted
 from purtree._teaching.answer_files import Key, read_key, read_paper
-from purtree._teaching.grading import NEAR_MISSES, mark_paper
+from purtree._teaching.grading import ANSWER_TYPES, NEAR_MISSES, mark_paper
 from purtree._tree.recipe import is_regression
-
-_ANSWER_TYPES = (".toml", ".txt")
 
 
 def _add_own_table(parser: ArgumentParser) -> None:
@@ -101,10 +100,7 @@ def _keys(arguments: Namespace) -> tuple[dict[str, Key], list[Path]]:
         recipe = recipe_from(arguments)
         return {"": Key(recipe, read_table(arguments, regression=is_regression(recipe)))}, []
     _add_own_table(flags := ArgumentParser())
-    for name, default in vars(flags.parse_args([])).items():
-        if getattr(arguments, name) != default:
-            flag = "--" + name.replace("_", "-")
-            raise PurtreeError(f"A key gives its own table and recipe. Leave out {flag}.")
+    refuse_flags(arguments, flags, "A key gives its own table and recipe.")
     # Only the teacher's own folder is searched: answers may lie beside it, under any name.
     folder = source / "teacher" if (source / "teacher").is_dir() else source
     files = sorted(folder.glob("*key.toml")) if source.is_dir() else [source]
@@ -161,8 +157,9 @@ def _mark(keys: dict[str, Key], file: Path, folder: Path | None, strict: bool) -
             raise PurtreeError(f"{file} is a link that leads out of {folder}, so it is not read.")
         if folder and not file.is_file():  # a pipe would be waited on for ever
             raise PurtreeError(f"{file} is not a file that can be read.")
-        if file.suffix.lower() not in _ANSWER_TYPES:
-            raise PurtreeError(f"{file} is not an answer file, whose name ends in .toml or .txt.")
+        if file.suffix.lower() not in ANSWER_TYPES:
+            endings = series(ANSWER_TYPES, last="or")
+            raise PurtreeError(f"{file} is not an answer file, whose name ends in {endings}.")
         paper = read_paper(file)
         key = next(iter(keys.values())) if len(keys) == 1 else keys.get(paper.exercise)
         if key is None:

@@ -1,5 +1,6 @@
 """From flags to a grown model: the table, the recipe, an ensemble, pruning."""
 
+import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterable, Mapping
 from operator import itemgetter
@@ -9,16 +10,22 @@ from attrs import NOTHING, Attribute, evolve, fields
 from toolz import groupby
 
 from purtree._cli.console import progress_bar
-from purtree._cli.table_flags import add_table_arguments, read_like, read_table
+from purtree._cli.table_flags import add_table_arguments, names, read_like, read_table
 from purtree._cli.workers import process_pool
 from purtree._ensembles.forest import Forest
-from purtree._errors import PurtreeError
+from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._exact.rationals import DECIMAL
 from purtree._grow import train
+from purtree._grow.forced_splits import Choices
+from purtree._grow.one_node import search_of
 from purtree._methods import ENSEMBLES, PRUNINGS
 from purtree._pruning import prune
 from purtree._table.table import Table
+from purtree._table.where import place_of
+from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import EnsembleRecipe, Model
 from purtree._tree.pruning import Method
+from purtree._tree.questions import AtMost, OneOf, Question
 from purtree._tree.recipe import ID3, PRESETS, Recipe, is_regression
 from purtree._tree.tree import Tree
 
@@ -66,7 +73,9 @@ def _add_flag(group: Any, name: str, owners: Mapping[str, "Attribute[Any]"]) -> 
         whose + f.metadata["flag"].partition(": ")[2] for whose, f in owners.items()
     )
     read = str if "table" in field.metadata else whole_or_text
-    group.add_argument(flag, metavar=field.metadata["flag"].split(":")[0], type=read, help=meaning)
+    action = "append" if name == "criterion" else "store"  # --counts compares several
+    metavar = field.metadata["flag"].split(":")[0]
+    group.add_argument(flag, metavar=metavar, type=read, action=action, help=meaning)
 
 
 def add_recipe_arguments(parser: ArgumentParser) -> None:
@@ -79,14 +88,24 @@ def add_recipe_arguments(parser: ArgumentParser) -> None:
         _add_flag(c45 if name in _C45_RULES else plain, name, {"": field})
 
 
-def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
+def given(arguments: Namespace, flags: Iterable[str]) -> dict[str, Any]:
     """Those of the flags that were given, with their values."""
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    return {name: value for name in flags if (value := getattr(arguments, name)) is not None}
 
 
 def recipe_from(arguments: Namespace, default: Recipe = ID3) -> Recipe:
     preset = PRESETS[arguments.recipe] if arguments.recipe else default
-    return evolve(preset, **given(arguments, _flagged(Recipe)))
+    changes = given(arguments, _flagged(Recipe))
+    if arguments.criterion:
+        changes["criterion"] = arguments.criterion[-1]
+    return evolve(preset, **changes)
+
+
+def refuse_flags(arguments: Namespace, flags: ArgumentParser, reason: str) -> None:
+    """Refuses any of `flags` that was given."""
+    for name, default in vars(flags.parse_args([])).items():
+        if getattr(arguments, name) != default:
+            raise PurtreeError(f"{reason} Leave out --{_dashed(name)}.")
 
 
 def _add_methods(group: Any, flag: str, kinds: Mapping[str, type], meaning: str) -> None:
@@ -97,9 +116,17 @@ def _add_methods(group: Any, flag: str, kinds: Mapping[str, type], meaning: str)
 
 
 def add_model_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--test", metavar="FILE", help="measure the result on these rows")
-    add_table_arguments(parser)
     add_recipe_arguments(parser)
+    add_growing_arguments(parser)
+
+
+def add_growing_arguments(parser: ArgumentParser) -> None:
+    """The flags that mean nothing without a table."""
+    parser.add_argument("--test", metavar="FILE", help="measure the result on these rows")
+    parser.add_argument(
+        "--root", metavar="SPLIT", help="force the first split: outlook, outlook=sunny or 'age<=30'"
+    )
+    add_table_arguments(parser)
     _add_methods(parser.add_argument_group("pruning"), "prune", PRUNINGS, "prune by this method")
     many = parser.add_argument_group(
         "ensembles",
@@ -144,10 +171,32 @@ def _method(arguments: Namespace, kind: Any, tree: Tree) -> Method:
     return method
 
 
+def _root(recipe: Recipe, table: Table, text: str) -> Question | Candidate:
+    """A feature alone stands for its best split."""
+    search = search_of(evolve(recipe, max_features=None), table)
+    features, stated = search.data.feature_names, re.fullmatch(r"(.+?)\s*(<=|≤|=)\s*(.+)", text)
+    name, sign, values = stated.groups() if stated and text not in features else (text, "", "")
+    if (place := place_of(name, features)) is None:
+        raise PurtreeError(f"--root: {quoted(name)} is not a feature. {suggestion(name, features)}")
+    column = table.features[place]
+    if not sign:
+        for split in search.splits(search.data.everything(), [column.name], "first"):
+            return split
+        raise PurtreeError(f"--root: the recipe allows no split of {quoted(name)}. Name another.")
+    if not column.numeric and sign == "=":
+        return OneOf(column.name, names(values))
+    if column.numeric and sign != "=" and DECIMAL.fullmatch(values):
+        return AtMost(column.name, values)
+    form = "<=NUMBER" if column.numeric else "=VALUES"
+    raise PurtreeError(f"--root takes {quoted(name)} or {quoted(name + form)}, not {quoted(text)}.")
+
+
 def model_from(arguments: Namespace) -> tuple[Model, Table]:
     """The model that the flags describe, and its training table."""
     if arguments.prune and arguments.ensemble:
         raise PurtreeError("--prune is for one tree. Limit an ensemble's trees with --max-depth.")
+    if arguments.root is not None and arguments.ensemble:
+        raise PurtreeError("--root is for one tree. Leave it out for an ensemble.")
     ensemble, pruning = (
         _chosen(arguments, "ensemble", ENSEMBLES),
         _chosen(arguments, "prune", PRUNINGS),
@@ -158,8 +207,10 @@ def model_from(arguments: Namespace) -> tuple[Model, Table]:
     recipe = plan if isinstance(plan, Recipe) else plan.recipe
     with process_pool(arguments.jobs) as executor:
         table = read_table(arguments, regression=is_regression(recipe))
+        root = arguments.root
+        choices: Choices | None = None if root is None else {(): _root(recipe, table, root)}
         with progress_bar("Growing") as progress:
-            model = train(plan, table, executor=executor, progress=progress)
+            model = train(plan, table, choices=choices, executor=executor, progress=progress)
     if pruning and isinstance(model, Tree):
         return prune(_method(arguments, pruning, model), model, table=table), table
     return model, table

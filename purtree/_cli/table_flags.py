@@ -19,11 +19,18 @@ from purtree._tree.ensemble import Model
 from purtree.datasets import golf
 
 DATA_HELP = "a CSV, TSV, Markdown, ARFF or Excel file, or - for standard input"
-_ROLES = ("target", "ignore", "categorical", "weight")
+_ROLES = ("target", "ignore", "categorical", "weight", "class_counts")
 
 
 def names(text: str) -> list[str]:
     return [name.strip() for name in next(csv.reader([text], skipinitialspace=True)) or [""]]
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    name, _, values = text.partition("=")
+    if not name.strip() or not values.strip():
+        raise ArgumentTypeError(f"give a column and its values, as play=yes,no, not {quoted(text)}")
+    return name.strip(), names(values)
 
 
 def _mark(text: str) -> str:
@@ -41,6 +48,15 @@ def add_table_arguments(parser: ArgumentParser) -> None:
     columns.add_argument("--ignore", **many, help="columns that are not features, such as ids")
     columns.add_argument("--categorical", **many, help="columns whose numbers are only names")
     columns.add_argument("--weight", metavar="NAME", help="how many times each row counts")
+    columns.add_argument("--class-counts", **many, help="a column of counts for each class")
+    columns.add_argument(
+        "--order",
+        metavar="NAME=VALUES",
+        type=_order,
+        action="append",
+        default=[],
+        help="a column's values in order, as in play=yes,no; the first wins a tied majority",
+    )
     add_file_arguments(parser)
 
 
@@ -67,7 +83,7 @@ def file_options(arguments: Namespace) -> FileOptions:
 
 def read_table(arguments: Namespace, *, regression: bool) -> Table:
     """The table that `arguments.data` names, or the golf table. Its notes are shown."""
-    roles = {name: getattr(arguments, name) for name in _ROLES}
+    roles = {name: getattr(arguments, name) for name in _ROLES} | {"order": dict(arguments.order)}
     if arguments.data is None:
         found = table(golf(), **roles)
     elif arguments.data.lower().endswith(".json"):
@@ -79,7 +95,8 @@ def read_table(arguments: Namespace, *, regression: bool) -> Table:
         found = read(arguments.data, **roles, **asdict(file_options(arguments)))
         if arguments.delimiter is None and (unsplit := unsplit_note(found)):
             raise PurtreeError(unsplit)
-    if arguments.command == "grow" and arguments.target is None:  # a bare tree does not name it
+    if arguments.command == "grow" and arguments.target is None and not arguments.class_counts:
+        # A bare tree does not name it.
         show_notes([f"The target is {quoted(found.target.name)}. Choose another with --target."])
     found = evolve(found, notes=notes_for_task(found, regression=regression))
     show_notes(found.notes)
@@ -102,7 +119,12 @@ def read_like(model: Model, path: str, arguments: Namespace) -> Table:
     schema = {**schema_of(model), model.target.name: model.target.values}
     weight = arguments.weight or model.weight
     options = options_like(model, arguments)
-    found = read_following(schema, options, path, target=model.target.name, weight=weight)
+    if classes := arguments.class_counts:
+        categorical = [name for name, values in schema.items() if values is not None]
+        roles = {"ignore": arguments.ignore, "categorical": categorical, "class_counts": classes}
+        found = read(path, model.target.name, **roles, **asdict(options))
+    else:
+        found = read_following(schema, options, path, target=model.target.name, weight=weight)
     show_notes(f"{found.source}: {note}" for note in found.notes)
     return found
 

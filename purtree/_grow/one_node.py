@@ -1,15 +1,18 @@
 """The search and the choice at one node, for a recursion of your own."""
 
+from attrs import evolve
+
 from purtree._errors import PurtreeError, quoted
 from purtree._grow.forced_splits import decision_in
 from purtree._grow.stages import compile_stages
+from purtree._readers.counts import Counted, Counts, as_counts, table_of
 from purtree._search import search_for
 from purtree._search.interface import MAX_EXHAUSTIVE, Search
 from purtree._search.plain import too_many_values
 from purtree._table.columns import MISSING
 from purtree._table.table import Table, require_table
 from purtree._tree.decision import Candidate, Decision
-from purtree._tree.recipe import Recipe
+from purtree._tree.recipe import Recipe, is_regression, require_recipe
 from purtree._tree.sample import sample
 
 
@@ -19,13 +22,35 @@ def search_of(recipe: Recipe, table: Table) -> Search:
     return search_for(sample(recipe, require_table(table)))
 
 
-def decide(recipe: Recipe, table: Table) -> Decision | None:
+def as_counted(recipe: Recipe) -> Recipe:
+    """The recipe for counts, whose branches stay as they were given."""
+    if is_regression(recipe):
+        raise PurtreeError(
+            "Counts are of classes, and regression needs each row's target. Give a table, or use "
+            "a criterion such as 'gini'."
+        )
+    return evolve(recipe, splits="multiway", empty_branches=True)
+
+
+def decide(recipe: Recipe, table: Table | Counted | Counts) -> Decision | None:
     """What `grow(recipe, table).root.decision` would be, found without growing the tree.
+
+    In place of a table, give each split's counts: a row for each branch, a count for each class.
 
     >>> import purtree as pt
     >>> pt.decide(pt.ID3, pt.datasets.golf())
     <Decision Which(feature='outlook', values=('overcast', 'rainy', 'sunny')) by entropy>
+    >>> pt.decide(pt.CART, {"A": [[300, 100], [100, 300]], "B": [[200, 400], [200, 0]]})
+    <Decision Which(feature='B', values=(1, 2)) by gini>
     """
+    if not isinstance(table, Table):
+        recipe, counts = as_counted(require_recipe(recipe)), as_counts(table)
+        if not counts.splits:
+            raise PurtreeError(
+                f"{counts} is a node, with no split to decide on. Give a row of counts for each "
+                "branch, as in [[2, 3], [4, 0]]."
+            )
+        table = table_of(counts)
     search = search_of(recipe, table)
     stages, root = compile_stages(search), search.data.root_site()
     return None if stages.stop(root) else decision_in(stages.decide(root))

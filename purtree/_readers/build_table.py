@@ -5,8 +5,11 @@ from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
+from toolz import interleave
 
 from purtree._errors import PurtreeError, listed, quoted, suggestion
+from purtree._readers.counts import spare_name
+from purtree._readers.declared_order import Order, orders_in, read_in_order
 from purtree._readers.distinct_cells import distinct_cells
 from purtree._readers.inference import Kind, Noted, read_column, read_ignored
 from purtree._readers.notes import table_notes
@@ -34,20 +37,32 @@ def require_columns(source: Source, option: str, names: Iterable[str]) -> None:
     for name in names:
         if name not in source.columns:
             raise PurtreeError(
-                f"{source.title} has no column {quoted(name)}, which {option}= (--{option}) names. "
-                f"{suggestion(name, source.names)}"
+                f"{source.title} has no column {quoted(name)}, which {option}= "
+                f"(--{option.replace('_', '-')}) names. {suggestion(name, source.names)}"
             )
 
 
 def build(
-    source: Source, target: str | None, ignore: Names, categorical: Names, weight: str | None
+    source: Source,
+    target: str | None,
+    ignore: Names,
+    categorical: Names,
+    weight: str | None,
+    order: Order | None = None,
+    class_counts: Names = (),
 ) -> Table:
     """The table that the column keywords of `purtree.table` and `purtree.read` ask for."""
     cure = ", or if these are not the names, use header_line= (--header-line): 0 if there are none"
     refuse_duplicates(source.title, source.names, cure=cure if source.style else "")
     ignored, forced = names_in(ignore), set(names_in(categorical))
+    if classes := names_in(class_counts):
+        _require_classes(source, classes, target, weight, [*ignored, *forced])
+        target = target or spare_name("class", source.names)
+        weight = spare_name("count", [*source.names, target])
+        source = _by_class(source, classes, target, weight)
+    orders = orders_in(order)
     options = {"target": target, "ignore": ignored, "categorical": sorted(forced), "weight": weight}
-    for option, names in options.items():
+    for option, names in {**options, "order": orders}.items():
         require_columns(source, option, names_in(names))
     unnamed = [name for name in source.unnamed if name not in (target, weight, *ignored, *forced)]
     source = evolve(source, notes=(*source.notes, *map(_unnamed_note, unnamed)))
@@ -56,7 +71,7 @@ def build(
     if target in aside - {None}:
         role = "the weight" if target == weight else "ignored"
         raise PurtreeError(f"Column {quoted(target)} cannot be both the target and {role}.")
-    if weight in forced:
+    if weight in (*forced, *orders):
         raise PurtreeError(f"Column {quoted(weight)} cannot be both the weight and categorical.")
     if not usable:
         raise PurtreeError(f"{source.title} has no column left to be the target. Ignore fewer.")
@@ -65,15 +80,51 @@ def build(
     def kind(name: str) -> Kind | None:
         return "categories" if name in forced else None
 
-    table = assemble(
-        source,
-        lambda rows, name: read_column(rows, name, kind(name)),
-        [name for name in usable if name != target],
-        target,
-        weight,
-        kind,
-    )
+    def read(rows: Source, name: str) -> Noted:
+        if name in orders:
+            return read_in_order(rows, name, kind(name), orders[name])
+        return read_column(rows, name, kind(name))
+
+    features = [name for name in usable if name != target]
+    table = assemble(source, read, features, target, weight, kind)
     return evolve(table, notes=tuple(dict.fromkeys((*table.notes, *table_notes(table)))))
+
+
+def _require_classes(
+    source: Source, classes: list[str], target: str | None, weight: str | None, others: list[str]
+) -> None:
+    option = "class_counts= (--class-counts)"
+    require_columns(source, "class_counts", classes)
+    if not 1 < len(set(classes)) == len(classes):
+        raise PurtreeError(
+            f"{option} names two columns or more, each once, not {listed(classes)}. For one "
+            "column of counts beside the labels, use weight= (--weight)."
+        )
+    if weight is not None or target in source.columns:
+        raise PurtreeError(
+            f"{option} gives the target and the weights. Leave out weight= (--weight) and "
+            "target= (--target), or make the target a new name for the classes."
+        )
+    for name in classes:
+        if name in others:
+            raise PurtreeError(f"Column {quoted(name)} is in {option}. Give it no other role.")
+        _amounts(source, name, "count")
+
+
+def _by_class(source: Source, classes: list[str], target: str, weight: str) -> Source:
+    """Each row once for each class, whose count is its weight."""
+    rows = np.arange(len(source.row_numbers))
+    counts = [source.columns[name] for name in classes]
+    cells = (list(map(c.cell, rows)) if isinstance(c, Column) else c for c in counts)
+    repeated = source.take(rows.repeat(len(classes)))
+    columns = {name: kept for name, kept in repeated.columns.items() if name not in classes}
+    columns |= {weight: list(interleave(cells)), target: classes * len(rows)}
+    return evolve(
+        repeated,
+        names=list(columns),
+        cells=list(columns.values()),
+        categories={**source.categories, target: tuple(classes)},
+    )
 
 
 def _unnamed_note(name: str) -> str:
@@ -152,21 +203,28 @@ def _left_out(source: Source, target: str, rows: list[int]) -> str:
     )
 
 
-def _weights(source: Source, name: str) -> tuple[Column, list[str]]:
+def _amounts(source: Source, name: str, noun: str) -> Noted:
+    """A column of weights or of counts."""
     try:
         column, notes = read_column(source, name, "numbers")
     except PurtreeError as error:
-        raise PurtreeError(f"{error} A weight must be a number, 0 or more.") from None
+        raise PurtreeError(f"{error} A {noun} must be a number, 0 or more.") from None
     if (column.codes == MISSING).any():
         row = int(np.argmax(column.codes == MISSING))
-        raise fault_at(source.locate(row), name, "the weight is missing. Give one: 0 drops the row")
+        raise fault_at(
+            source.locate(row), name, f"the {noun} is missing. Give one, even if it is 0"
+        )
     assert isinstance(column.values, Numbers)
-    lowest, highest = column.values[0], column.values[-1]
-    if lowest < 0:
+    if len(column.values) and column.values[0] < 0:
         row = int(np.argmax(column.codes == 0))
-        fault = f"the weight {column.label(0)} is negative. A weight must be 0 or more"
+        fault = f"the {noun} {column.label(0)} is negative. A {noun} must be 0 or more"
         raise fault_at(source.locate(row), name, fault)
-    if highest == 0:
+    return column, notes
+
+
+def _weights(source: Source, name: str) -> Noted:
+    column, notes = _amounts(source, name, "weight")
+    if column.values[-1] == 0:
         raise PurtreeError(
             f"{source.title} has no rows to learn from: every weight in column {quoted(name)} "
             "is zero. Give some row a positive weight."

@@ -12,6 +12,7 @@ from attrs import evolve, frozen
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._readers.arff import is_arff, read_arff
 from purtree._readers.build_table import Names, build, names_in
+from purtree._readers.declared_order import Order, orders_in
 from purtree._readers.decoding import decoded
 from purtree._readers.delimited import records, regular_columns, unwrapped
 from purtree._readers.excel import is_workbook, read_sheet
@@ -64,6 +65,8 @@ def read(
     ignore: Names = (),
     categorical: Names = (),
     weight: str | None = None,
+    order: Order | None = None,
+    class_counts: Names = (),
     missing_values: Label | Iterable[Label] | None = None,
     delimiter: str | None = None,
     encoding: str | None = None,
@@ -105,6 +108,8 @@ def read(
         map(spelled, names_in(ignore)),
         map(spelled, names_in(categorical)),
         weight and spelled(weight),
+        {spelled(name): values for name, values in orders_in(order).items()},
+        map(spelled, names_in(class_counts)),
     )
     return evolve(table, keep_case=bool(keep_case))
 

@@ -10,6 +10,8 @@ import numpy as np
 
 from purtree._errors import PurtreeError, quoted
 from purtree._readers.build_table import Names, build, names_in
+from purtree._readers.counts import spare_name
+from purtree._readers.declared_order import Order
 from purtree._readers.frames import (
     Categories,
     frame_columns,
@@ -43,13 +45,16 @@ def table(
     ignore: Names = (),
     categorical: Names = (),
     weight: Role = None,
+    order: Order | None = None,
+    class_counts: Names = (),
     missing_values: Label | Iterable[Label] | None = None,
 ) -> Table:
     """A table from rows, a mapping of columns, a 2-D array, a data frame or another table.
 
     `target` names a column, by default the last one that is not the weight or ignored. It may
     instead be the values themselves, and so may `weight`. An array's columns are x0, x1, ….
-    `missing_values` replaces the usual markers, such as "?" and "NA".
+    `missing_values` replaces the usual markers, such as "?" and "NA". `order` lists the values of
+    some columns, and `class_counts` names a column of counts for each class, in place of a target.
 
     >>> table({"size": [1, 2.5, None], "ripe": ["no", "yes", "yes"]})
     <Table: 3 rows, 1 features, target 'ripe'>
@@ -57,8 +62,9 @@ def table(
     source = attrs.evolve(_source(data), markers=markers(missing_values))
     if not len(source.row_numbers):
         raise PurtreeError("The table is empty: it has no rows.")
+    classes = names_in(class_counts)
     if isinstance(data, Table):
-        target, ignore, weight = _kept_roles(data, target, names_in(ignore), weight)
+        target, ignore, weight = _kept_roles(data, target, names_in(ignore), weight, classes)
     # A tuple is the name of a column under a MultiIndex.
     roles: Any = target, weight, ignore, categorical
     target, weight, ignore, categorical = (
@@ -71,7 +77,7 @@ def table(
         source = _without_index(source, saved_index(data), named)
     source, weight = with_values(source, "weight", weight)
     source, target = with_values(source, "y", target)
-    built = build(source, target, ignore, categorical, weight)
+    built = build(source, target, ignore, categorical, weight, order, classes)
     if isinstance(data, Table):
         return attrs.evolve(built, missing_values=built.missing_values or data.missing_values)
     return built
@@ -105,9 +111,11 @@ def _is_unnamed_index(name: str) -> bool:
     return name.startswith("__index_level_")
 
 
-def _kept_roles(old: Table, target: Any, ignore: list[str], weight: Any) -> tuple[Any, Names, Any]:
+def _kept_roles(
+    old: Table, target: Any, ignore: list[str], weight: Any, classes: list[str]
+) -> tuple[Any, Names, Any]:
     """A table's columns keep the roles that they are not asked to change."""
-    named = [role for role in (target, weight) if isinstance(role, str)]
+    named = [role for role in (target, weight, *classes) if isinstance(role, str)]
     if target is None and old.target.name not in (*ignore, *named):
         target = old.target.name
     if old.weight is not None and old.weight.name not in (*ignore, *named):
@@ -124,9 +132,7 @@ def with_values(source: Source, name: str, given: object) -> tuple[Source, str |
         return source, None if given is None else str(given)
     what, notes = "target" if name == "y" else name, source.notes
     if name in source.columns:
-        taken = name
-        while name in source.columns:
-            name += "_"
+        taken, name = name, spare_name(name, source.names)
         notes += (f"The data has its own column {quoted(taken)}, so the {what} is {quoted(name)}.",)
     cells, categories = _cells(name, given)
     if len(cells) != len(source.row_numbers):

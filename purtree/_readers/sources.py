@@ -74,7 +74,7 @@ class Source:
         return shown_mark(known) or (self.style.usual_mark if self.style else None)
 
     def take(self, rows: Array) -> "Source":
-        """The source of the rows that a mask selects."""
+        """The source of the rows that a mask or some indexes select."""
         return evolve(
             self,
             cells=[_take(cells, rows) for cells in self.cells],
