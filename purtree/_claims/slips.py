@@ -40,7 +40,7 @@ NATURAL_LOG = Slip("natural_log", "the natural log was taken, where the log to b
 
 def first_slip(scene: Scene, worked: Worked, fits: Callable[[Number], object]) -> Slip | None:
     """The first of the usual mistakes whose result `fits`."""
-    for slip in _slips(scene, worked):
+    for slip in usual_slips(scene, worked):
         with suppress(PurtreeError):
             if slip.term and (value := evaluate(slip.term)) != worked.value and fits(value):
                 return slip
@@ -58,7 +58,7 @@ def transposition(printed: str, value: Number) -> Slip | None:
     return None
 
 
-def _slips(scene: Scene, worked: Worked) -> Iterator[Slip]:
+def usual_slips(scene: Scene, worked: Worked) -> Iterator[Slip]:
     """A mistake of method comes before a figure from elsewhere, which more often fits by chance."""
     query = scene.query
     yield evolve(LOST_SIGN, term=Negative(worked.term))

@@ -19,7 +19,7 @@ from purtree._teaching.marks import Grade
 
 _COLUMNS = (
     *("file", "name", "exercise", "result", "figures_right", "figures_asked", "tree"),
-    *("first_fault", "notes"),
+    *("first_fault", "notes", "score", "out_of"),
 )
 _NAME_BYTES = 230  # with its ending, a name must fit in the 255 that file systems allow
 
@@ -65,11 +65,11 @@ def note_shared(keys: dict[str, Key], outcomes: dict[Path, Outcome]) -> None:
 
 def _row(file: Path, outcome: Outcome) -> tuple[object, ...]:
     if isinstance(outcome, PurtreeError):
-        return file, None, None, "unreadable", None, None, None, outcome, None
+        return file, None, None, "unreadable", None, None, None, outcome, None, None, None
     right = sum(mark.status == "right" for mark in outcome.figures)
     who = file, outcome.name, outcome.exercise
     marks = result_of(outcome), right, len(outcome.figures), outcome.tree.status
-    return *who, *marks, outcome.fault, " ".join(outcome.notes)
+    return *who, *marks, outcome.fault, " ".join(outcome.notes), outcome.score, outcome.out_of
 
 
 def feedback_files(folder: Path, extension: str, answers: Collection[Path]) -> dict[Path, Path]:

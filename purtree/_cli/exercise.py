@@ -50,6 +50,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     asked.add_argument(
         "--margin", metavar="GAIN", help="the least lead of each split (default: 0.01)"
     )
+    asked.add_argument(
+        "--min-figure", metavar="X", help="the least of any figure asked for, such as 0.05"
+    )
     asked.add_argument("--leaves", metavar="N", type=_size, help="of each tree, such as 5 or 4-6")
     asked.add_argument("--depth", metavar="N", type=_size, help="of each tree, such as 2 or 2-3")
     add_table_arguments(parser)
@@ -69,7 +72,7 @@ def run(arguments: Namespace) -> int:
     for side in _SIDES:
         if (folder / side).exists():  # its keys may be all that can mark work already handed out
             raise PurtreeError(f"{folder / side} exists. Write to a new folder, or remove it.")
-    options = given(arguments, ("count", "seed", "rows", "margin", "leaves", "depth"))
+    options = given(arguments, ("seed", "rows", "margin", "min_figure", *_LIMITS))
     recipe = recipe_from(Namespace(**{**vars(arguments), "seed": None}))
     pattern = read_table(arguments, regression=is_regression(recipe))
     made = exercises(recipe, pattern, **options)

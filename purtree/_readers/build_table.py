@@ -211,9 +211,7 @@ def _amounts(source: Source, name: str, noun: str) -> Noted:
         raise PurtreeError(f"{error} A {noun} must be a number, 0 or more.") from None
     if (column.codes == MISSING).any():
         row = int(np.argmax(column.codes == MISSING))
-        raise fault_at(
-            source.locate(row), name, f"the {noun} is missing. Give one, even if it is 0"
-        )
+        raise fault_at(source.locate(row), name, f"the {noun} is missing. Give one, even 0")
     assert isinstance(column.values, Numbers)
     if len(column.values) and column.values[0] < 0:
         row = int(np.argmax(column.codes == 0))

@@ -9,12 +9,14 @@ from typing import Any
 from attrs import field, frozen
 
 from purtree._claims.claim import Claim, claim_from, subject
-from purtree._claims.claims_files import READING, at, parse_toml, read_toml, table_in
+from purtree._claims.claims_files import MAX_CLAIMS, READING, at, parse_toml, read_toml, table_in
 from purtree._claims.options import as_recipe, refuse_unknown
 from purtree._claims.quantities import answer_in, scene_of
 from purtree._errors import PurtreeError, quoted
 from purtree._readers.decoding import decoded
 from purtree._table.table import Table, require_table
+from purtree._teaching.typed_dicts import outline_of
+from purtree._teaching.typed_trees import MAX_LOST
 from purtree._tree.fields import whole
 from purtree._tree.recipe import ID3, Recipe
 from purtree._tree.sample import sample
@@ -104,13 +106,22 @@ _CURLY_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _UNQUOTED = re.compile(
     r"""^([ \t]*(?:printed|name)[ \t]*=)(?![ \t]*['"])([^\n#'"]*)""", re.MULTILINE
 )
+_HEADING = r"\[*[ \t]*claims?[ \t]*\]*[ \t\r]*(?:\#[^\n]*)?$"
+# A line, with those that its long string or list runs on to. A string left open ends at a claim.
+_STATEMENT = re.compile(
+    rf"""^[ \t]*(?:(?P<heading>{_HEADING})|(?P<key>[\w-]+)[ \t]*[=:][ \t]*(?:
+        (?P<quotes>'{{3}}|"{{3}})(?P<long>.*?)(?:(?P=quotes)|['"]*\s*?^(?=\[\[claim)|\Z)
+        |(?P<value>[\[{{][^\n]*(?:\n[ \t]*["'\]}}][^\n]*)*|[^\n]*)
+    )|[^\s\#][^\n]*)""",
+    re.MULTILINE | re.DOTALL | re.VERBOSE,
+)
 
 
 @frozen
 class Reply:
-    """A figure that was filled in. `about` is its `subject`."""
+    """A figure that was filled in, and the blank claim that it is `about`."""
 
-    about: str
+    about: Claim
     printed: str
     working: tuple[str, ...] = ()
 
@@ -145,11 +156,13 @@ def parse_paper(text: str, *, toml: bool = False) -> Paper:
     if len(text) > MAX_ANSWER:
         raise PurtreeError("The text is over 1 MB, so it is not an answer.")
     try:
-        content = _loads(text)
+        content, notes = _loads(text), []
     except PurtreeError:
-        if toml or _LOOKS_LIKE_TOML.search(text):
+        if not toml and not _LOOKS_LIKE_TOML.search(text):
+            return Paper(tree=text)
+        if (remains := _line_by_line(text)) is None:
             raise
-        return Paper(tree=text)
+        content, notes = remains
     if not toml and not {"claim", *_OWN_KEYS} & set(content):
         return Paper(tree=text)
     entries = content.pop("claim", [])
@@ -158,8 +171,10 @@ def parse_paper(text: str, *, toml: bool = False) -> Paper:
         # TOML gives the last claim whatever is typed below it.
         strays = [key for key in _OWN_KEYS if isinstance(entry.get(key), str)]
         content |= {key: entry.pop(key) for key in strays}
+    if isinstance(content.get("tree"), dict):
+        content["tree"] = outline_of(content["tree"])
     own = {key: _text(content.pop(key, "")) for key in _OWN_KEYS}
-    notes = [f"The key {quoted(key)} is ignored." for key in content]
+    notes += [f"The key {quoted(key)} is ignored." for key in content]
     replies = []
     for number, entry in enumerate(entries, 1):
         try:
@@ -185,6 +200,33 @@ def _loads(text: str) -> dict[str, Any]:
         raise
 
 
+def _line_by_line(text: str) -> tuple[dict[str, Any], list[str]] | None:
+    """What broken TOML holds, and a note on each line at fault. None if too little can be read.
+
+    A value that cannot be read is kept as it was typed, so that it spoils only what it is for.
+    """
+    tables: list[dict[str, Any]] = [{}]
+    text, notes, read = text.replace("\r\n", "\n"), list[str](), set[str]()
+    for found in _STATEMENT.finditer(text):
+        if found["heading"]:
+            tables.append({})
+            continue
+        try:
+            entries = _loads(found[0])
+            if entries.keys() & tables[-1].keys():
+                raise PurtreeError("A key is given twice.")
+            read.update(entries)
+        except PurtreeError:
+            number = text.count("\n", 0, found.start()) + 1
+            notes.append(f"Line {number}, {quoted(found[0].strip())}, is not valid TOML.")
+            key, typed = found["key"], found["long"] or found["value"] or ""
+            entries = {key: typed.strip("\"' ") if key in _OWN_KEYS[:2] else typed} if key else {}
+        tables[-1] = entries | tables[-1]
+        if len(notes) > MAX_LOST or len(tables) > MAX_CLAIMS:
+            return None
+    return (tables[0] | {"claim": tables[1:]}, notes) if read & {"quantity", *_OWN_KEYS} else None
+
+
 def _text(value: object) -> str:
     if isinstance(value, list):
         return "\n".join(item for item in value if isinstance(item, str))
@@ -192,7 +234,7 @@ def _text(value: object) -> str:
 
 
 def _reply(entry: Any) -> Reply:
-    about = subject(blank_claim(entry))
+    about = blank_claim(entry)
     printed = _text(entry.get("printed", "")).strip()
     if not printed and "between" in entry:
         raise PurtreeError("between is no answer. Give the figure as printed.")

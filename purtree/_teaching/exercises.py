@@ -14,6 +14,7 @@ from purtree._document.blocks import Document
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.draws import stream
 from purtree._exact.rationals import Amount, Rational, exact_text
+from purtree._exact.reals import Number
 from purtree._grow import grow_tree
 from purtree._search.interface import MAX_EXHAUSTIVE
 from purtree._table.table import Table, require_table
@@ -38,6 +39,7 @@ _CURES = {
     "size": ("had a tree of another size", "widen leaves= (--leaves) or depth= (--depth)"),
     "tie": ("had a tie", "ask for more rows, fewer leaves or fewer features"),
     "margin": ("had too narrow a margin", "lower margin= (--margin)"),
+    "figure": ("had too small a figure", "lower min_figure= (--min-figure)"),
     "repeat": ("repeated an exercise", "ask for fewer exercises or more rows"),
 }
 
@@ -70,6 +72,7 @@ class _Order:
     seed: int = whole(0)
     rows: int = whole(_USUAL_ROWS, least=2)
     margin: Rational = field(default=Fraction(1, 100), converter=number, validator=NOT_NEGATIVE)
+    min_figure: Rational = field(default=0, converter=number, validator=NOT_NEGATIVE)
     leaves: range
     depth: range
 
@@ -82,14 +85,16 @@ def exercises(
     seed: int = 0,
     rows: int = _USUAL_ROWS,
     margin: Amount = "0.01",
+    min_figure: Amount = 0,
     leaves: Size = None,
     depth: Size = None,
 ) -> tuple[Exercise, ...]:
     """Different exercises with the columns and values of `pattern`, each with one right tree.
 
-    No split and no leaf is tied, and each split beats every other by at least `margin`. `leaves`
-    and `depth` size the tree: each is a number, or the least and the most. The same seed gives
-    the same exercises, and a greater `count` adds to them.
+    No split and no leaf is tied, and each split beats every other by at least `margin`. No figure
+    that is asked for is below `min_figure`. `leaves` and `depth` size the tree: each is a number,
+    or the least and the most. The same seed gives the same exercises, and a greater `count` adds
+    to them.
 
     >>> import purtree as pt
     >>> [exercise] = pt.exercises(pt.ID3, pt.datasets.golf(), leaves=5, depth=2)
@@ -100,7 +105,7 @@ def exercises(
     if leaves is None and depth is None:  # one question alone would be an easier exercise
         depth = _least_depth(recipe, pattern), MAX_ROWS
     sizes = {"leaves": _span("leaves", leaves, 2), "depth": _span("depth", depth, 1)}
-    order = _Order(count=count, seed=seed, rows=rows, margin=margin, **sizes)
+    order = _Order(count=count, seed=seed, rows=rows, margin=margin, min_figure=min_figure, **sizes)
     if order.rows > MAX_ROWS:
         raise PurtreeError(f"rows= (--rows) can be at most {MAX_ROWS:,}, not {order.rows:,}.")
     found = enumerate(islice(_search(recipe, pattern, order), order.count), 1)
@@ -163,6 +168,8 @@ def _search(recipe: Recipe, pattern: Table, order: _Order) -> Iterator[tuple[Tab
         tree = grow_tree(recipe, table)
         fits = len(leaves(tree)) in order.leaves and depth(tree) in order.depth
         fault = flaw(tree, table, order.margin) if fits else "size"
+        if not fault and order.min_figure and _least_figure(recipe, table) < order.min_figure:
+            fault = "figure"
         if fault or tree in seen:
             rejected[fault or "repeat"] += 1
         else:
@@ -170,6 +177,10 @@ def _search(recipe: Recipe, pattern: Table, order: _Order) -> Iterator[tuple[Tab
             rejected.clear()
             yield table, tree
     raise PurtreeError(_failure(order, len(seen), rejected))
+
+
+def _least_figure(recipe: Recipe, table: Table) -> Number:
+    return min(sheets.value_of(claim, table) for claim in sheets.figures_of(recipe, table))
 
 
 def _aim(order: _Order, numbers: Iterator[int]) -> int:

@@ -1,14 +1,17 @@
-"""Marking one figure, as a claim of the teacher's with the student's digits in it."""
+"""Marking each figure, as a claim of the teacher's with the student's digits in it."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import starmap
 
 from attrs import evolve
 
 from purtree._arithmetic.printed_figures import Figure, read_figure
 from purtree._claims.claim import Claim, subject
 from purtree._claims.judging import Judgement, judge
+from purtree._claims.quantities import answer_in, scene_of
 from purtree._claims.queries import Worked
 from purtree._claims.verdict_page import account
 from purtree._document.number_text import measurement
@@ -16,12 +19,14 @@ from purtree._document.words import clipped, series
 from purtree._errors import PurtreeError
 from purtree._exact.rounding import decimal_text
 from purtree._teaching.answer_files import Key, Reply, in_words
+from purtree._teaching.follow_through import Typed, carried_on
 from purtree._teaching.marks import Mark
 
 _NEAR_MISSES = {
     "truncated": "Its last digit is cut off, not rounded.",
     "carried": "It is off only because rounded results were carried on.",
 }
+_RESULT = re.compile(r"[=≈]\s*([−+-]?[0-9.][^=≈]*)$")
 
 
 def padded(figure: Figure, decimals: int) -> Figure:
@@ -35,24 +40,49 @@ def padded(figure: Figure, decimals: int) -> Figure:
     return evolve(figure, places=decimals) if -least < figure.value < least else figure
 
 
-def mark_figure(key: Key, asked: Claim, replies: Sequence[Reply], allow: Collection[str]) -> Mark:
+def mark_figures(
+    key: Key, replies: Sequence[Reply], allow: Collection[str]
+) -> tuple[tuple[Mark, ...], list[Typed]]:
+    """The marks, and the numbers that were typed. One that only carries on a slip has its point."""
+    found = [_mark(key, asked, replies, allow) for asked in key.figures]
+    typed = [number for _, number in found if number]
+
+    def with_points(mark: Mark, number: Typed | None) -> Mark:
+        if number and (source := carried_on(key, number, typed)):
+            hint = f"It carries on the slip in the {in_words(source.claim)}, so it has its point."
+            return evolve(mark, points=1, hint=f"{mark.hint} {hint}".strip())
+        return evolve(mark, points=int(mark.status == "right"))
+
+    return tuple(starmap(with_points, found)), typed
+
+
+def _mark(
+    key: Key, asked: Claim, replies: Sequence[Reply], allow: Collection[str]
+) -> tuple[Mark, Typed | None]:
     item, about = in_words(asked), subject(asked)
-    own = {reply.printed: reply for reply in replies if reply.about == about}
+    own = {reply.printed: reply for reply in replies if subject(reply.about) == about}
     if not own:
-        return Mark(item, "unanswered")
+        return Mark(item, "unanswered"), None
     if len(own) > 1:
-        return Mark(item, "wrong", remark=f"It is answered more than once: {series(own)}.")
+        return Mark(item, "wrong", remark=f"It is answered more than once: {series(own)}."), None
     [reply] = own.values()
+    result = _RESULT.search(reply.printed, 1)  # of "0.985 − 0.689 = 0.296", but not of a label
+    if result and isinstance(answer_in(scene_of(asked, key.table)), Worked):
+        reply = evolve(reply, printed=result[1], working=reply.working or (reply.printed,))
     try:
         as_typed = judge(evolve(asked, printed=reply.printed), key.table, key.decimals)
         verdict = _to_enough_places(key, _with_working(key, as_typed, reply.working))
     except PurtreeError as error:
-        return Mark(item, "unreadable", remark=str(error))
-    if verdict.ok or verdict.kind in allow:
-        return Mark(item, "right", remark=_NEAR_MISSES.get(verdict.kind, ""))
+        return Mark(item, "unreadable", remark=str(error)), None
+    is_right, typed = verdict.ok or verdict.kind in allow, None
+    if isinstance(worked := verdict.answer, Worked):
+        figure = padded(read_figure(reply.printed, worked.value), key.decimals)
+        typed = Typed(asked, figure, worked, is_right, verdict.slip and verdict.slip.name)
+    if is_right:
+        return Mark(item, "right", remark=_NEAR_MISSES.get(verdict.kind, "")), typed
     hint = f"Give {key.decimals} decimals." if as_typed.ok else _hint(verdict)
     remark = f"It is {_right_answer(verdict, key.decimals)}, not {clipped(reply.printed)}."
-    return Mark(item, "wrong", remark=remark, hint=hint, working=account(verdict).blocks)
+    return Mark(item, "wrong", remark=remark, hint=hint, working=account(verdict).blocks), typed
 
 
 def _to_enough_places(key: Key, verdict: Judgement) -> Judgement:

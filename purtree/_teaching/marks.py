@@ -17,6 +17,7 @@ class Mark:
     """The mark of one figure, or of the tree. For a tree, `where` is its first wrong node.
 
     `remark` says what is wrong, and `hint` gives the likely slip or the cure, if one is known.
+    A figure is `out_of` one point, and a tree out of one for each node.
     """
 
     item: str
@@ -24,6 +25,8 @@ class Mark:
     remark: str = field(default="", kw_only=True)
     hint: str = field(default="", kw_only=True)
     where: str = field(default="", kw_only=True)
+    points: int = field(default=0, kw_only=True)
+    out_of: int = field(default=1, kw_only=True)
     _working: tuple[Block, ...] = field(default=(), kw_only=True)
 
     def __str__(self) -> str:
@@ -60,16 +63,26 @@ class Grade(Displayed):
         return self.fault is None
 
     @property
+    def score(self) -> int:
+        """The points of all the marks. A slip that is carried on rightly costs once."""
+        return sum(mark.points for mark in (*self.figures, self.tree))
+
+    @property
+    def out_of(self) -> int:
+        return sum(mark.out_of for mark in (*self.figures, self.tree))
+
+    @property
     def feedback(self) -> Document:
         """Every mark, and the right working for the first wrong figure and the first wrong node."""
         marks = (*self.figures, self.tree)
-        rows = tuple(cells(mark.item, mark.status) for mark in marks)
+        rows = tuple(cells(m.item, m.status, f"{m.points} of {m.out_of}") for m in marks)
         wrong = [mark for mark in self.figures if mark.status == "wrong"]
         remarks = [m for m in self.figures if m.remark and m not in wrong[:1]]
         notes = [*map(str, remarks), *self.notes]
         blocks: list[Block] = [
             say("Everything is right." if self.ok else f"Not yet right. {_summary(self)}."),
-            *[Grid(cells("asked", "mark"), rows, "ll")] * bool(self.figures),
+            say(f"The score is {self.score} of {self.out_of}."),
+            *[Grid(cells("asked", "mark", "points"), rows, "llr")] * bool(self.figures),
             *map(_section, wrong[:1] + [self.tree] * bool(self.tree.remark)),
             *[Section(("Notes",), (Bullets(cells(*notes)),))] * bool(notes),
         ]

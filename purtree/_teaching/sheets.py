@@ -12,6 +12,7 @@ from purtree._document.number_text import figure
 from purtree._document.style import Style
 from purtree._document.words import cells, clipped, say
 from purtree._errors import PurtreeError, quoted
+from purtree._exact.reals import Number
 from purtree._explain.derivation import explain
 from purtree._explain.listings import cell_text, grid_of
 from purtree._explain.preamble import criterion_working, rules
@@ -116,13 +117,15 @@ def _hand_in(key: Key) -> Section:
     return Section(("What to hand in",), blocks, "hand-in")
 
 
-def solution_sheet(key: Key, tree: Tree) -> Document:
-    def value(claim: Claim) -> Worked:
-        answer = answer_in(scene_of(claim, key.table))
-        assert isinstance(answer, Worked)
-        return answer
+def value_of(claim: Claim, table: Table) -> Number:
+    answer = answer_in(scene_of(claim, table))
+    assert isinstance(answer, Worked)
+    return answer.value
 
-    rows = tuple(cells(in_words(c), figure(value(c).value, key.decimals)) for c in key.figures)
+
+def solution_sheet(key: Key, tree: Tree) -> Document:
+    values = ((in_words(claim), value_of(claim, key.table)) for claim in key.figures)
+    rows = tuple(cells(name, figure(value, key.decimals)) for name, value in values)
     figures = Section(("The figures",), (Grid(cells("asked", "value"), rows, "lr"),), "figures")
     working = explain(tree, table=key.table, decimals=key.decimals, nodes="all")
     return Document(f"Solution to exercise {key.name}", (figures, *working.blocks))

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from textwrap import dedent
 
 from purtree._errors import PurtreeError
+from purtree._teaching.typed_dicts import outline_of, parse_dict
 from purtree._teaching.typed_rules import is_rule, read_rules
 from purtree._teaching.typed_trees import CENSUS, Sketch, read_sketch
 from purtree._tree.sample import Sample
@@ -19,8 +21,9 @@ _NO_ANSWERS = {
     "Typst": r"#set ",
     "Python": r'"""|def |import ',
     "SQL": r"(?:--.*\s+)*+CASE\s+WHEN",
-    "JSON": r'\{\s*"',
+    "JSON": r'\{\s*"format"\s*:\s*"',
 }
+_DICT = re.compile(r"\s*(?:\w+\s*=\s*)?(\{.*[:{].*\}.*)", re.S)
 _OUTLINE = re.compile(r"^ *\[1\] .*(?:\n(?!\s*```).*\S.*|\n *\r?(?=\n *\[[0-9]+\] ))*", re.M)
 _DOT_LABEL = r'\[label=("(?:[^"\\]|\\.|" \+ ")*+")'
 _DOT = re.compile(rf"^ *(?:(n[0-9]+) -> )?(n[0-9]+) {_DOT_LABEL}", re.M)
@@ -28,7 +31,7 @@ _MERMAID = re.compile(r'^ *(?:(n[0-9]+) -->\|"(.*)"\| (n[0-9]+)|(n[0-9]+)\("(.*)
 
 
 def read_tree(data: Sample, text: str, decimals: int) -> Sketch:
-    """An outline as it is typed or as it stands in a page; rules; or purtree's DOT or Mermaid."""
+    """An outline as it is typed or as it stands in a page; rules; a dict; or DOT or Mermaid."""
     lines = [line for line in dedent(text).split("\n") if not re.match(r"\s*(?:#|$)", line)]
     if lines and all(is_rule(line) and not line[0].isspace() for line in lines):
         return read_rules(data, text, decimals)  # as an outline, they would be one node's branches
@@ -41,6 +44,8 @@ def read_tree(data: Sample, text: str, decimals: int) -> Sketch:
                     f"This is {form}, which is not read as a tree. Hand in the outline or the "
                     "rules, as purtree writes them in the formats text and rules."
                 ) from None
+        if nested := _DICT.match(text):
+            return read_sketch(data, outline_of(parse_dict(nested[1])))
         if outlines := list(_OUTLINE.finditer(text)):  # a derivation ends with its result
             last = outlines[-1]
             return read_sketch(data, "\n" * text.count("\n", 0, last.start()) + last[0])
@@ -49,6 +54,17 @@ def read_tree(data: Sample, text: str, decimals: int) -> Sketch:
         if any(map(is_rule, lines)):
             return read_rules(data, text, decimals)
         raise
+
+
+def read_remains(data: Sample, text: str, decimals: int) -> Sketch:
+    """What is left of a tree that cannot be read, without the lines that are at fault."""
+    with suppress(PurtreeError):
+        if nested := _DICT.match(text):
+            return read_sketch(data, outline_of(parse_dict(nested[1])), lost=[])
+        if any(map(is_rule, text.split("\n"))):
+            return read_rules(data, text, decimals, lost=[])
+        return read_sketch(data, text, lost=[])
+    return Sketch()
 
 
 def _dot_labels(text: str) -> Iterator[tuple[str, str, list[str]]]:

@@ -37,6 +37,7 @@ _NEGATION = r"!=|≠|<>|∉|(?:is\s+)?not(?:\s+in)?\b"
 _MEMBERSHIP = r"==?|∈|(?:is\s+)?in\b|is\b|"
 _MISSING = r"(?:is\s+|==?\s*)?(?:missing|unknown)\b|(?:is\s+|==?\s*)\?"
 _KNOWN = r"(?:is\s+)?(?:known|not\s+missing)\b"
+_KEYWORDS = r"(?:i[fns]|not|or|and|then|else|missing|(?:un)?known|class|value|leaf|predict|return)$"
 
 
 @frozen
@@ -62,8 +63,11 @@ def after(pattern: str, text: str) -> str | None:
     return match and text[match.end() :]
 
 
-def named(known: Sequence[Label], text: str) -> Readings[int]:
-    """Places among `known`, longest first. Case, spacing and quotes count only if they must."""
+def named(known: Sequence[Label], text: str, others: Sequence[str] = ()) -> Readings[int]:
+    """Places among `known`, longest first. Case, spacing and quotes count only if they must.
+
+    Last comes a name that is cut short, if no other begins so and it is not one of the `others`.
+    """
     found = []
     for place, value in enumerate(known):
         for spelling in {visible(str(value)), visible(clipped(value)), repr(str(value))}:
@@ -74,6 +78,14 @@ def named(known: Sequence[Label], text: str) -> Readings[int]:
         yield place, text[-end:]
     if (number := _NUMBER.match(text)) and (code := place_of(number[0], known)) is not None:
         yield code, text[number.end() :]
+    names = [str(value).casefold() for value in known]
+    for word in re.finditer(r"[^\W\d]\b", text):  # 1 is not short for 10, nor x1 for x10
+        stub, rest = text[: word.end()].casefold(), text[word.end() :]
+        if not (places := [place for place, name in enumerate(names) if name.startswith(stub)]):
+            return
+        is_whole = stub in (*names, *map(str.casefold, others)) or re.match(_KEYWORDS, stub)
+        if not places[1:] and not is_whole:
+            yield places[0], rest.removeprefix(".")
 
 
 def conditions(column: Column, text: str) -> Readings[Condition]:

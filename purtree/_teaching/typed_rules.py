@@ -7,6 +7,8 @@ rebuilt from the root, along whichever of the best splits part the rules.
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import partial
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -20,9 +22,9 @@ from purtree._search import search_for
 from purtree._table.arrays import Mask
 from purtree._table.columns import MISSING
 from purtree._table.exact_array import Label
-from purtree._teaching.mark_tree import _Fault, _leaf, _open, _parts, _split, _Visit
+from purtree._teaching.mark_node import Visit, mark_node, open_splits, parts_of
 from purtree._teaching.typed_lines import Condition, after
-from purtree._teaching.typed_trees import Sketch, at_line, endings, stated_conditions
+from purtree._teaching.typed_trees import Lost, Sketch, at_line, endings, stated_conditions
 from purtree._trampoline import Recursion, run
 from purtree._tree.sample import Sample, Site
 
@@ -49,7 +51,7 @@ def is_rule(line: str) -> bool:
     return bool(opening and re.search(r"^always\b|\bthen\b", line[opening.end() :], re.I))
 
 
-def read_rules(data: Sample, text: str, decimals: int) -> Sketch:
+def read_rules(data: Sample, text: str, decimals: int, lost: Lost = None) -> Sketch:
     """The right tree with these leaves, if there is one, or else one that shows a fault.
 
     Only the paragraphs that have a rule are read: a title or the defaults say nothing of the tree.
@@ -59,12 +61,14 @@ def read_rules(data: Sample, text: str, decimals: int) -> Sketch:
         lines = paragraph.split("\n")
         for offset, line in enumerate(lines if any(map(is_rule, lines)) else [], number + 1):
             if not re.match(r"\s*(?:#|```|$)", line):
-                with at_line(offset, line):
+                with at_line(offset, line, lost):
                     rules.append(_rule(data, offset, line))
             if len(rules) > MAX_RULES:
                 raise PurtreeError(f"There are over {MAX_RULES:,} rules. Give an outline instead.")
         number += len(lines)
-    visit = _Visit(Sketch(), data.root_site(), data.root)
+    if not rules:
+        return Sketch()
+    visit = Visit(Sketch(), data.root_site(), data.root)
     return run(_rebuilt(Ties(search_for(data)), {}, decimals, visit, tuple(rules)))[0]
 
 
@@ -112,41 +116,45 @@ def _rebuilt(
     ties: Ties,
     known: dict[Hashable, tuple[Sketch, bool]],
     decimals: int,
-    visit: _Visit,
+    visit: Visit,
     rules: _Rules,
+    *,
+    astray: bool = False,
 ) -> Recursion[tuple[Sketch, bool]]:
-    """The subtree that `rules` make of the visit's rows, and whether it is right."""
+    """The subtree that `rules` make of the visit's rows, and whether it is right.
+
+    Below a wrong split it is `astray`, and is rebuilt only for its points.
+    """
     data, site = ties.data, visit.site
-    if (key := (rules, len(site.path))) in known:
+    if (key := (rules, len(site.path), site.rows.index.tobytes())) in known:
         return known[key]
     codes = {name: _codes(data, site, name) for rule in rules for name in rule.tests}
     asked = [
         name for r in rules for name, (met, _) in r.tests.items() if not met[codes[name]].all()
     ]
     if not asked:
-        if rules[1:]:
+        if rules[1:] and not astray:
             lines = f"Lines {rules[0].line} and {rules[1].line}"
             raise PurtreeError(f"{lines} of the tree are rules for the same rows. Keep one.")
         leaf = Sketch(label=rules[0].label)
-        return leaf, not isinstance(_leaf(ties, evolve(visit, sketch=leaf), decimals), _Fault)
-    for branches in _best_partings(ties, site, rules):
+        return leaf, not mark_node(ties, evolve(visit, sketch=leaf), decimals).fault
+    partings = _best_partings(ties, site, rules)
+    for branches in chain([next(partings, None) or _wrong_split(data, asked, rules)], partings):
         node = Sketch(children=[branch for branch, _ in branches])
-        visits = _split(ties, evolve(visit, sketch=node))
-        if not isinstance(visits, _Fault):
-            pairs = zip(visits, branches, strict=True)
-            below = yield [_rebuilt(ties, known, decimals, v, some) for v, (_, some) in pairs]
-            for branch, (subtree, _) in zip(node.children, below, strict=True):
-                branch.label, branch.children = subtree.label, subtree.children
-            if all(right for _, right in below):
-                known[key] = node, True
-                break
+        found = mark_node(ties, evolve(visit, sketch=node), decimals)
+        own = {id(branch): some for branch, some in branches}
+        further = partial(_rebuilt, ties, known, decimals, astray=astray or bool(found.fault))
+        below = (yield [further(v, own[id(v.sketch)]) for v in found.below]) if found.below else ()
+        for reached, (subtree, _) in zip(found.below, below, strict=True):
+            reached.sketch.label, reached.sketch.children = subtree.label, subtree.children
+        if not found.fault and all(right for _, right in below):
+            known[key] = node, True
+            break
         known.setdefault(key, (node, False))
-    if key not in known:
-        known[key] = _wrong_split(data, asked, rules), False
     return known[key]
 
 
-def _wrong_split(data: Sample, asked: list[str], rules: _Rules) -> Sketch:
+def _wrong_split(data: Sample, asked: list[str], rules: _Rules) -> _Branches:
     """By the first feature that parts the rules. Failing one, each rule is a branch."""
     for name in dict.fromkeys(asked):
         groups: list[tuple[Mask, list[_Rule]]] = []
@@ -156,8 +164,8 @@ def _wrong_split(data: Sample, asked: list[str], rules: _Rules) -> Sketch:
                 met, joined = met | values, some + joined
             groups = [*(group for group in groups if not (group[0] & met).any()), (met, joined)]
         if groups[1:]:
-            return Sketch(children=[_branch(data, name, "", some) for _, some in groups])
-    return Sketch(children=[_branch(data, asked[0], "", [rule]) for rule in rules])
+            return [(_branch(data, name, "", some), tuple(some)) for _, some in groups]
+    return [(_branch(data, asked[0], "", [rule]), (rule,)) for rule in rules]
 
 
 def _codes(data: Sample, site: Site, name: str) -> Mask:
@@ -174,8 +182,8 @@ def _admits(data: Sample, name: str, rule: _Rule) -> Mask:
 def _best_partings(ties: Ties, site: Site, rules: _Rules) -> Iterator[_Branches]:
     """The branches of each best split that cuts through no rule. A rule may have no rows."""
     data = ties.data
-    for split in (decision.chosen for decision in _open(ties, site)[0]):
-        name, parts = split.question.feature, _parts(data, site, split)
+    for split in (decision.chosen for decision in open_splits(ties, site)[0]):
+        name, parts = split.question.feature, parts_of(data, site, split)
         codes, groups = data.columns[name].codes[site.rows.index], defaultdict(list)
         for rule in rules:
             met = _admits(data, name, rule)

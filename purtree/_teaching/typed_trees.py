@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
 from attrs import define, field, frozen
 
@@ -22,6 +23,9 @@ from purtree._teaching.typed_lines import (
 from purtree._tree.sample import Sample
 
 MAX_LINE = 5_000
+MAX_LOST = 20  # lines that cannot be read. With more, the text is no answer at all
+
+Lost: TypeAlias = list[int] | None
 
 _TWIGS = re.compile(r"[\s|│┃├└┣┗╰─━+`*•\\-]*")
 _NUMBERED = re.compile(r"\[([0-9]+)\]\s*")
@@ -38,6 +42,7 @@ class Sketch:
     """A typed node. It has a `label` (a figure, in regression), or `children`, or neither.
 
     `asks` is a feature that was named by itself, so that the branches below may leave it out.
+    A branch with no `condition` stands for a line that cannot be read.
     """
 
     text: str = ""
@@ -53,23 +58,36 @@ class _Ending:
     asks: str | None = None
 
 
-def read_sketch(data: Sample, text: str) -> Sketch:
+def read_sketch(data: Sample, text: str, lost: Lost = None) -> Sketch:
     """The root of the tree that `text` draws, in the names and values of `data`."""
     root = Sketch()
     open_nodes, continued = [(-1, root)], dict[str, Sketch]()
     for number, line in _lines(text):
-        with at_line(number, line):
+        with at_line(number, line, lost):
             _add_line(data, open_nodes, continued, line)
+        if lost and lost[-1] == number:
+            margin, unread = _margin(line), Sketch()
+            above = [(i, n) for i, n in open_nodes if i < 0 or (i < margin and n.label is None)]
+            above[-1][1].children.append(unread)
+            open_nodes[:] = [*above, (margin, unread)]
     return root
 
 
 @contextmanager
-def at_line(number: int, line: str) -> Iterator[None]:
-    """Refuses a line that is too long, and names the line in any error that is raised inside."""
+def at_line(number: int, line: str, lost: Lost) -> Iterator[None]:
+    """Refuses a line that is too long, and names the line in any error that is raised inside.
+
+    Given a list of those that are `lost`, it adds the line to that instead.
+    """
     with at(f"Line {number} of the tree, {quoted(line.strip())}"):
         if len(line) > MAX_LINE + _margin(line):
             raise PurtreeError(f"it is longer than {MAX_LINE:,} characters.")
-        yield
+        try:
+            yield
+        except PurtreeError:
+            if lost is None or len(lost) == MAX_LOST:
+                raise
+            lost.append(number)
 
 
 def _lines(text: str) -> list[tuple[int, str]]:
@@ -174,7 +192,7 @@ def endings(data: Sample, text: str) -> Iterator[_Ending]:
     prefixed = after(rf"(?:class|value|leaf|predict|return|{target})(?:\s*[:=]|\s)", text)
     for start in dict.fromkeys([text, prefixed or text]):
         if data.labels is not None:
-            found = named(data.labels, start)
+            found = named(data.labels, start, data.feature_names)
             yield from (_Ending(data.labels[i]) for i, rest in found if _is_aside(rest))
         elif (figure := _MEAN.match(start)) and _is_aside(start[figure.end() :]):
             yield from _mean(figure[1])

@@ -81,6 +81,8 @@ def test_a_tree_is_accepted_exactly_if_brute_force_lists_it(problem, seed):
         shape, labelled, text = attempt(oracle, random, oracle.rows, oracle.rows)
         mark = pt.grade(key, text).tree
         assert mark.status == ("right" if shape in right and labelled else "wrong"), text
+        assert 0 <= mark.points <= mark.out_of
+        assert (mark.points == mark.out_of) == (mark.status == "right"), text
 
 
 READ = ["text", "rules", "markdown", "dot", "mermaid"]
@@ -476,7 +478,7 @@ def test_other_limits():
 def test_bad_input_names_the_cure(key, tmp_path):
     (tmp_path / "bad.toml").write_text(key.read_text().replace('"outlook"', '"outlok"'))
     cases = [
-        (key, answer('printed = "0.2'), "not valid TOML.*line 14"),
+        (key, "[[claim]]\nnothing of use", "not valid TOML.*line 2"),
         (key, tmp_path / "absent.toml", "absent.toml cannot be read"),
         (tmp_path / "bad.toml", RIGHT, "bad.toml.*Did you mean 'outlook'"),
         ((pt.Forest(), GOLF[1]), RIGHT, "recipe of one tree"),
