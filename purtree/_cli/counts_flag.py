@@ -77,7 +77,5 @@ def _decision(recipe: Recipe, splits: _Splits) -> Decision:
             "A split needs rows in two branches."
         )
     tried = {split.question.feature for split in decision.candidates}
-    show_notes(
-        f"The recipe does not allow the split {quoted(s)}." for s in splits if s not in tried
-    )
+    show_notes(f"The recipe does not allow split {quoted(s)}." for s in splits if s not in tried)
     return decision

@@ -14,6 +14,7 @@ from purtree._readers.like_model import Schema, read_following
 from purtree._readers.memory import table
 from purtree._readers.notes import notes_for_task, unsplit_note
 from purtree._saving import loads_from
+from purtree._table.cells import in_order
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
 from purtree.datasets import golf
@@ -127,6 +128,19 @@ def read_like(model: Model, path: str, arguments: Namespace) -> Table:
         found = read_following(schema, options, path, target=model.target.name, weight=weight)
     show_notes(f"{found.source}: {note}" for note in found.notes)
     return found
+
+
+def in_order_of(model: Model, found: Table, arguments: Namespace) -> Table:
+    """`found` with each order that was declared when the model was grown."""
+    columns = {c.name: c for c in found.columns if not c.declared}
+    order = {
+        name: values
+        for name, values in {**schema_of(model), model.target.name: model.target.values}.items()
+        if values and list(values) != in_order(values)
+        if name in columns and set(columns[name].labels()) <= set(values)
+    }
+    order |= dict(arguments.order)
+    return table(found, order=order) if order else found
 
 
 def add_saved_arguments(parser: ArgumentParser) -> None:

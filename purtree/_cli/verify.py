@@ -10,6 +10,7 @@ from purtree._cli.output import print_text
 from purtree._cli.table_flags import (
     add_saved_arguments,
     add_table_arguments,
+    in_order_of,
     read_like,
     saved_model,
 )
@@ -31,7 +32,7 @@ def run(arguments: Namespace) -> int:
         raise PurtreeError(
             f"{arguments.tree} predicts {quoted(model.target.name)}. Leave out --target."
         )
-    table = read_like(model, arguments.data, arguments)
+    table = in_order_of(model, read_like(model, arguments.data, arguments), arguments)
     validation = read_like(model, arguments.validation, arguments) if arguments.validation else None
     result = verify(model, table, validation=validation)
     print_text("\n".join(map(visible, str(result).split("\n"))))
