@@ -10,10 +10,11 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import evolve
 
+from purtree._cli.counts_flag import add_counts_argument, counts_page
 from purtree._cli.model_flags import add_model_arguments, given, model_from, whole_or_text
 from purtree._cli.output import add_output_arguments, check_output, emit
 from purtree._cli.table_flags import DATA_HELP, read_like
-from purtree._explain.derivation import explain
+from purtree._explain.derivation import decision_document, explain
 from purtree._explain.test_report import scores_section
 from purtree._render.formats import PAGE_FORMATS
 
@@ -33,11 +34,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--nodes", metavar="LIST", type=_nodes, help="the nodes to work, such as 1,5, or all"
     )
     shown.add_argument("--units", choices=("bits", "nats"), help="of entropy (default: bits)")
+    add_counts_argument(parser)
     add_model_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
     check_output(arguments, PAGE_FORMATS)
+    if arguments.counts:
+        emit(counts_page(arguments, decision_document), arguments)
+        return 0
     model, table = model_from(arguments)
     options = given(arguments, ("decimals", "working", "nodes", "units"))
     document = explain(model, table=table, **options)
