@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import chain, count
 from string import ascii_uppercase
 
-from toolz import mapcat, unique
+from toolz import concat, unique
 
 from purtree._cli.console import show_notes
 from purtree._cli.model_flags import add_growing_arguments, recipe_from, refuse_flags
@@ -42,8 +42,8 @@ def counts_page(arguments: Namespace, explain: Callable[[Decision], Document]) -
     add_growing_arguments(flags := ArgumentParser())
     refuse_flags(arguments, flags, "--counts gives one node, and no table.")
     splits = _splits(arguments.counts)
-    criteria = [[name] for name in unique(mapcat(names, map(str, arguments.criterion or ())))]
-    recipes = [recipe_from(Namespace(**vars(arguments) | {"criterion": c})) for c in criteria]
+    criteria = unique(concat(names(str(text)) for text in arguments.criterion or ()))
+    recipes = [recipe_from(Namespace(**vars(arguments) | {"criterion": [c]})) for c in criteria]
     pages = [explain(_decision(recipe, splits)) for recipe in recipes or [recipe_from(arguments)]]
     if len(pages) == 1:
         return pages[0]

@@ -84,7 +84,8 @@ def file_options(arguments: Namespace) -> FileOptions:
 
 def read_table(arguments: Namespace, *, regression: bool) -> Table:
     """The table that `arguments.data` names, or the golf table. Its notes are shown."""
-    roles = {name: getattr(arguments, name) for name in _ROLES} | {"order": dict(arguments.order)}
+    roles = {name: getattr(arguments, name) for name in _ROLES}
+    roles["order"] = dict(arguments.order)
     if arguments.data is None:
         found = table(golf(), **roles)
     elif arguments.data.lower().endswith(".json"):

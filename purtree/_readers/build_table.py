@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
-from toolz import interleave
+from toolz import concat
 
 from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._readers.counts import spare_name
@@ -115,10 +115,10 @@ def _by_class(source: Source, classes: list[str], target: str, weight: str) -> S
     """Each row once for each class, whose count is its weight."""
     rows = np.arange(len(source.row_numbers))
     counts = [source.columns[name] for name in classes]
-    cells = (list(map(c.cell, rows)) if isinstance(c, Column) else c for c in counts)
+    cells = (list(map(c.cell, rows.tolist())) if isinstance(c, Column) else c for c in counts)
     repeated = source.take(rows.repeat(len(classes)))
     columns = {name: kept for name, kept in repeated.columns.items() if name not in classes}
-    columns |= {weight: list(interleave(cells)), target: classes * len(rows)}
+    columns |= {weight: list(concat(zip(*cells, strict=True))), target: classes * len(rows)}
     return evolve(
         repeated,
         names=list(columns),

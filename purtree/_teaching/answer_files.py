@@ -156,7 +156,7 @@ def parse_paper(text: str, *, toml: bool = False) -> Paper:
     if len(text) > MAX_ANSWER:
         raise PurtreeError("The text is over 1 MB, so it is not an answer.")
     try:
-        content, notes = _loads(text), []
+        content, notes = _loads(text), list[str]()
     except PurtreeError:
         if not toml and not _LOOKS_LIKE_TOML.search(text):
             return Paper(tree=text)

@@ -167,7 +167,7 @@ def _search(recipe: Recipe, pattern: Table, order: _Order) -> Iterator[tuple[Tab
         table = plant(recipe, pattern, order.rows, _aim(order, numbers), numbers)
         tree = grow_tree(recipe, table)
         fits = len(leaves(tree)) in order.leaves and depth(tree) in order.depth
-        fault = flaw(tree, table, order.margin) if fits else "size"
+        fault: str | None = flaw(tree, table, order.margin) if fits else "size"
         if not fault and order.min_figure and _least_figure(recipe, table) < order.min_figure:
             fault = "figure"
         if fault or tree in seen:

@@ -12,7 +12,7 @@ from purtree._arithmetic.safe_evaluate import within
 from purtree._claims.claim import Claim
 from purtree._claims.quantities import FAMILIES, scene_of
 from purtree._claims.queries import Worked
-from purtree._claims.slips import usual_slips
+from purtree._claims.slips import Slip, usual_slips
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import Stage, Term, evaluate, map_parts, value_term
@@ -26,13 +26,13 @@ _, _WEIGHTED, _GAINS = zip(*FAMILIES.values(), strict=True)
 
 @frozen(eq=False)
 class Typed:
-    """The number that a student gave for a `claim`, and the name of its likely slip."""
+    """The number that a student gave for a `claim`, and its likely slip."""
 
     claim: Claim
     figure: Figure
     worked: Worked
     is_right: bool
-    slip: str | None
+    slip: Slip | None
 
 
 def carried_on(key: Key, own: Typed, typed: Sequence[Typed]) -> Typed | None:
@@ -44,7 +44,8 @@ def carried_on(key: Key, own: Typed, typed: Sequence[Typed]) -> Typed | None:
     steps = {step: other for other in wrong if (step := _bare(other.worked.term)) in parts}
     if steps and _gives(key, _with(steps, term), own.figure):
         return next(iter(steps.values()))
-    habits = {t.slip: t for t in reversed(wrong[: wrong.index(own)]) if t.slip in _HABITS}
+    earlier = reversed(wrong[: wrong.index(own)])
+    habits = {t.slip.name: t for t in earlier if t.slip and t.slip.name in _HABITS}
     for slip in usual_slips(scene_of(own.claim, key.table), own.worked) if habits else ():
         if slip.name in habits and slip.term and _gives(key, slip.term, own.figure):
             return habits[slip.name]

@@ -77,7 +77,7 @@ def _mark(
     is_right, typed = verdict.ok or verdict.kind in allow, None
     if isinstance(worked := verdict.answer, Worked):
         figure = padded(read_figure(reply.printed, worked.value), key.decimals)
-        typed = Typed(asked, figure, worked, is_right, verdict.slip and verdict.slip.name)
+        typed = Typed(asked, figure, worked, is_right, verdict.slip)
     if is_right:
         return Mark(item, "right", remark=_NEAR_MISSES.get(verdict.kind, "")), typed
     hint = f"Give {key.decimals} decimals." if as_typed.ok else _hint(verdict)

@@ -20,7 +20,7 @@ _NO_ANSWERS = {
     "LaTeX": r"(?:%.*\s+)*+\\(?:documentclass|begin)",
     "Typst": r"#set ",
     "Python": r'"""|def |import ',
-    "SQL": r"(?:--.*\s+)*+CASE\s+WHEN",
+    "SQL": r"(?:(?:--.*|/\*[^*]*\*/)\s+)*+CASE\s+WHEN",
     "JSON": r'\{\s*"format"\s*:\s*"',
 }
 _DICT = re.compile(r"\s*(?:\w+\s*=\s*)?(\{.*[:{].*\}.*)", re.S)

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -139,7 +139,8 @@ def _rebuilt(
         leaf = Sketch(label=rules[0].label)
         return leaf, not mark_node(ties, evolve(visit, sketch=leaf), decimals).fault
     partings = _best_partings(ties, site, rules)
-    for branches in chain([next(partings, None) or _wrong_split(data, asked, rules)], partings):
+    first = list(islice(partings, 1)) or [_wrong_split(data, asked, rules)]
+    for branches in chain(first, partings):
         node = Sketch(children=[branch for branch, _ in branches])
         found = mark_node(ties, evolve(visit, sketch=node), decimals)
         own = {id(branch): some for branch, some in branches}
