@@ -119,18 +119,9 @@ def read_claims(path: str | PathLike[str]) -> ClaimsFile:
         with at(f"{path}, claim {number}"):
             claims.append(claim := claim_from(entry, settings))
             if not claim.counts:
-                _require_table(claim, table)
+                require_needs(claim)
     source, note = content.get("source", ""), content.get("note", "")
     return ClaimsFile(str(path), source, note, table, tuple(claims))
-
-
-def _require_table(claim: Claim, table: Table | None) -> None:
-    if table is None:
-        raise PurtreeError(
-            'The file names no table. Add data = "table.csv", a file beside this one, or '
-            "counts = [9, 5]."
-        )
-    require_needs(claim)
 
 
 def _require_parts(content: dict[str, Any]) -> None:
@@ -140,6 +131,11 @@ def _require_parts(content: dict[str, Any]) -> None:
         refuse_unknown("A file of counts", content, [key for key in _KEYS if key not in READING])
     if not isinstance(content.get("claim"), list) or not content["claim"]:
         raise PurtreeError("It has no claims. Begin each with [[claim]].")
+    has_own = (isinstance(claim, dict) and "counts" in claim for claim in content["claim"])
+    if not ("data" in content or "counts" in content or all(has_own)):
+        raise PurtreeError(
+            'It names no table. Add data = "table.csv", a file beside this one, or counts = [9, 5].'
+        )
     _require_text(content, "source", "note", "data")
 
 

@@ -77,8 +77,9 @@ def read(
 ) -> Table:
     """The table in a CSV, Markdown, ARFF or Excel file. "-" is standard input.
 
-    `target` is by default the last column that is not the weight or ignored. The keywords from
-    `delimiter` on are needed only where an error or one of the table's `notes` names them.
+    `target` is by default the last column that is not the weight or ignored. The keywords up to
+    `missing_values` are as in `table`. The others are needed only where an error or one of the
+    table's `notes` names them.
 
     >>> from io import StringIO
     >>> table = read(StringIO("size;ripe\\n1,5;no\\n2,25;yes"))

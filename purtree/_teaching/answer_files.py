@@ -106,13 +106,16 @@ _CURLY_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _UNQUOTED = re.compile(
     r"""^([ \t]*(?:printed|name)[ \t]*=)(?![ \t]*['"])([^\n#'"]*)""", re.MULTILINE
 )
-_HEADING = r"\[*[ \t]*claims?[ \t]*\]*[ \t\r]*(?:\#[^\n]*)?$"
 # A line, with those that its long string or list runs on to. A string left open ends at a claim.
 _STATEMENT = re.compile(
-    rf"""^[ \t]*(?:(?P<heading>{_HEADING})|(?P<key>[\w-]+)[ \t]*[=:][ \t]*(?:
-        (?P<quotes>'{{3}}|"{{3}})(?P<long>.*?)(?:(?P=quotes)|['"]*\s*?^(?=\[\[claim)|\Z)
-        |(?P<value>[\[{{][^\n]*(?:\n[ \t]*["'\]}}][^\n]*)*|[^\n]*)
-    )|[^\s\#][^\n]*)""",
+    r"""^[ \t]*+(?:
+        (?P<heading> \[*+ [ \t]*+ claims? [ \t\]]*+ (?:\#[^\n]*)? $ )
+        | (?P<key>[\w-]++) [ \t]*+ [=:] [ \t]*+ (?:
+            (?P<quotes>'{3}|"{3}) (?P<long>.*?) (?: (?P=quotes) | ^['"]++$ | ^(?=\[\[claim) | \Z )
+            | (?P<value> [\[{][^\n]* (?:\n[ \t]*+["'\]}][^\n]*)* | [^\n]* )
+        )
+        | [^\s\#][^\n]*
+    )""",
     re.MULTILINE | re.DOTALL | re.VERBOSE,
 )
 

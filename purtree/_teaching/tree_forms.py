@@ -23,7 +23,7 @@ _NO_ANSWERS = {
     "SQL": r"(?:(?:--.*|/\*[^*]*\*/)\s+)*+CASE\s+WHEN",
     "JSON": r'\{\s*"format"\s*:\s*"',
 }
-_DICT = re.compile(r"\s*(?:\w+\s*=\s*)?(\{.*[:{].*\}.*)", re.S)
+_DICT = re.compile(r"\s*+(?:\w++\s*+=\s*+)?(\{[^{}:]*+:.*)", re.S)
 _OUTLINE = re.compile(r"^ *\[1\] .*(?:\n(?!\s*```).*\S.*|\n *\r?(?=\n *\[[0-9]+\] ))*", re.M)
 _DOT_LABEL = r'\[label=("(?:[^"\\]|\\.|" \+ ")*+")'
 _DOT = re.compile(rf"^ *(?:(n[0-9]+) -> )?(n[0-9]+) {_DOT_LABEL}", re.M)

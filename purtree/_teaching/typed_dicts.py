@@ -1,9 +1,13 @@
 """A tree as the nested dict that a student's own ID3 returns."""
 
 import ast
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import starmap
 from typing import Any
+
+from toolz import concat
 
 from purtree._errors import PurtreeError, visible
 
@@ -21,13 +25,23 @@ def outline_of(nested: Mapping[Any, Any], depth: int = 0) -> str:
     if depth > _DEEPEST:
         raise PurtreeError(f"The dict is nested more than {_DEEPEST} deep. Give an outline.")
     lines = []
-    for key, below in nested.items():
+    for key, below in concat(starmap(_branches, nested.items())):
         line = " " * depth + visible(str(key))
         if isinstance(below, Mapping):
             lines += [line, outline_of(below, depth + 1)]
         else:
             lines.append(f"{line}: {visible(str(below))}")
     return "\n".join(lines)
+
+
+def _branches(key: object, below: object) -> list[tuple[object, object]]:
+    """A comparison whose answers are True and False is two branches."""
+    if isinstance(below, Mapping) and re.search("[<>≤≥=]", str(key)):
+        sides = {str(answer).lower(): side for answer, side in below.items()}
+        for yes, no in (("true", "false"), ("yes", "no")):
+            if sides.keys() == {yes, no}:
+                return [(key, sides[yes]), ("else", sides[no])]
+    return [(key, below)]
 
 
 def parse_dict(text: str) -> Any:

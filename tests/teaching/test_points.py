@@ -9,7 +9,7 @@ import pytest
 import purtree as pt
 from purtree._cli import main
 from purtree._teaching.answer_files import Key
-from tests.teaching.test_grading import GOLF, RIGHT, RULES
+from tests.teaching.test_grading import GOLF, RIGHT, RULES, STEPS
 
 WEIGHTED = {"outlook": 0.694, "temp": 0.911, "humidity": 0.788, "windy": 0.892}
 GAINS = {"outlook": 0.247, "temp": 0.029, "humidity": 0.152, "windy": 0.048}
@@ -55,8 +55,10 @@ def by_root(feature):
     return pt.grow(*GOLF, choices={(): pt.Which(feature)})
 
 
-@pytest.mark.parametrize("form", ["text", "rules"])
-@pytest.mark.parametrize("feature", ["temp", "humidity", "windy"])
+@pytest.mark.parametrize(
+    ("feature", "form"),
+    [("temp", "rules"), ("temp", "text"), ("humidity", "text"), ("windy", "dot")],
+)
 def test_a_wrong_root_costs_once(feature, form):
     tree = pt.render(form, by_root(feature))
     assert points(paper(tree=tree)) == [1, 1, 1, 1, 1, 7]
@@ -106,6 +108,11 @@ def test_each_node_has_a_point(text, status, earned):
 )
 def test_a_dict_and_short_names(answer):
     assert pt.grade(GOLF, answer).ok
+
+
+def test_a_dict_of_thresholds():
+    for nested in ({"x": {"<= -0.5": "a", "> -0.5": "b"}}, {"x > 0": {False: "a", True: "b"}}):
+        assert pt.grade(STEPS, nested).ok
 
 
 def test_a_short_name_must_be_unambiguous():
