@@ -109,7 +109,8 @@ def _followed(data: Sample, visit: Visit, decisions: list[Decision], fault: Faul
 
 def _placed(data: Sample, codes: Array) -> Mask:
     """The rows that go down one branch only."""
-    return np.logical_or(codes != MISSING, data.recipe.missing != "fractional")
+    placed: Mask = (codes != MISSING) | (data.recipe.missing != "fractional")
+    return placed
 
 
 def open_splits(ties: Ties, site: Site) -> tuple[list[Decision], str | None]:

@@ -1,5 +1,6 @@
 """Counts in place of rows, and a declared order, from Python and from the command line."""
 
+import re
 from io import StringIO
 from pathlib import Path
 
@@ -123,6 +124,14 @@ def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("t.csv").write_text(COUNTED)
     return lambda words: (main(words.split()), "".join(capsys.readouterr()))
+
+
+def test_one_command_works_a_question_of_counts(run):
+    status, page = run("explain --counts 5,2/3,3")
+    assert (status, "0.035" in page) == (0, True)  # 0.961 − (7/13)·0.863 − (6/13)·1
+    splits = "--counts 300,100/100,300 --counts A=200,400/200,0"
+    status, page = run(f"explain {splits} --criterion error,entropy --criterion gini")
+    assert (status, re.findall(r"Split on (\w)", page)) == (0, ["B", "A", "A"])
 
 
 @pytest.mark.parametrize(

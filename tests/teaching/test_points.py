@@ -46,6 +46,20 @@ def test_a_wrong_entropy_that_is_carried_on_costs_once():
     assert points(paper(**gains)) == [1, 0, 0, 0, 0, 8]
 
 
+@pytest.mark.parametrize("criterion", ["gain_ratio", "sd_reduction"])
+def test_a_slip_is_followed_through_any_formula(criterion):
+    table = pt.table({"x": [*"aaabb"], "y": [1, 1, 2, 2, 2]})
+    # Worked with 0.5 for the node's own: (0.5 − 0.551)/0.971, and 0.5 − 0.283.
+    node, carried = {"gain_ratio": ("entropy", "-0.053"), "sd_reduction": ("std", "0.217")}[
+        criterion
+    ]
+    asked = pt.Claim(node, ""), pt.Claim(criterion, "", feature="x")
+    text = f"""[[claim]]\nquantity = "{node}"\nprinted = 0.500
+        [[claim]]\nquantity = "{criterion}"\nfeature = "x"\nprinted = {carried}"""
+    marks = pt.grade(Key(pt.ID3, table, figures=asked, decimals=3), text).figures
+    assert [(mark.status, mark.points) for mark in marks] == [("wrong", 0), ("wrong", 1)]
+
+
 def test_natural_logs_throughout_cost_once():
     gains = {name: f"{gain * log(2):.3f}" for name, gain in GAINS.items()}
     assert points(paper("0.652", **gains)) == [0, 1, 1, 1, 1, 8]
