@@ -96,6 +96,7 @@ __all__ = [
     "predict",
     "predict_all",
     "probabilities",
+    "proofread",
     "prune",
     "pruning_path",
     "read",
@@ -122,6 +123,7 @@ if _typing.TYPE_CHECKING:
     from purtree._document.blocks import Document
     from purtree._explain.derivation import explain
     from purtree._explain.why import why
+    from purtree._proofreading.report import proofread
     from purtree._readers.files import read
     from purtree._render.formats import render, save
     from purtree._saving import dumps, loads
@@ -147,6 +149,7 @@ else:
         "dumps": "_saving",
         "loads": "_saving",
         "read": "_readers.files",
+        "proofread": "_proofreading.report",
     }
 
     def __getattr__(name: str) -> object:

@@ -34,6 +34,7 @@ __all__ = [
     "predict",
     "predict_all",
     "probabilities",
+    "proofread",
     "prune",
     "pruning_path",
     "read",
@@ -72,6 +73,7 @@ node_at = _currying.of_two(_pt.node_at)
 predict = _currying.of_two(_pt.predict)
 predict_all = _currying.of_two(_pt.predict_all)
 probabilities = _currying.of_two(_pt.probabilities)
+proofread = _currying.of_one(_pt.proofread)
 prune = _currying.of_two(_pt.prune)
 pruning_path = _currying.of_one(_pt.pruning_path)
 read = _currying.of_one(_pt.read)

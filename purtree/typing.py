@@ -2,6 +2,7 @@
 
 from purtree._claims.queries import Quantity
 from purtree._exact.rationals import Amount
+from purtree._proofreading.report import Figure, Report
 from purtree._pruning.cost_complexity import PruningStep
 from purtree._render.formats import Format
 from purtree._table.exact_array import Label
@@ -17,6 +18,7 @@ __all__ = [
     "Amount",
     "Condition",
     "Exercise",
+    "Figure",
     "Format",
     "Grade",
     "Label",
@@ -26,6 +28,7 @@ __all__ = [
     "PruningStep",
     "Quantity",
     "Question",
+    "Report",
     "Row",
     "Verification",
 ]

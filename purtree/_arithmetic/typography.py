@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from purtree._errors import PurtreeError
 
@@ -21,19 +22,27 @@ _TEX = re.compile(r"\\[a-zA-Z]|\$|\} ?\{ ?[-+]")  # elsewhere, braces are bracke
 _TAKES_TWO = re.compile(r"(?:frac|(?i:log) ?_) *$")
 _TAKES_ONE = re.compile(r"(?:[_^]|(?i:log) ?_? ?\w+|[a-zA-Z](?<!cdot)(?<!times)(?<!approx)) *$")
 
+_STYLES = re.compile(
+    r"\\(?:(?:text|math)(?:rm|it|bf|sf|tt|cal|bb|normal)?|boxed|[fm]box|bm|boldsymbol|underline|emph|"
+    r"ensuremath|operatorname|(?:text)?color ?\{[^{}]*\}|bf|it|rm|boldmath|nonumber|notag|limits|"
+    r"(?:begin|end|tag|label|[hv]?phantom) ?\{[^{}]*\})(?![a-zA-Z])"
+)
+_WORDS = re.compile(r"(?<![_^])\\(?:text[a-z]{0,6}|math(?:rm|it|bf)|operatorname)\s?\{([^{}]*)\}")
+
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"\\(?:text|textrm|mathrm|mathit|mathbf|operatorname)\s?\{([^{}]*)\}", r" \1"),
+        (r"(\\left|\\right)\\(?=[()\[\]])", r"\1"),  # escaped for Markdown
+        (r"\\(?:left|right)\.", " "),
         (r"\\\\|\\[,;:! ()\[\]]|[$&]", " "),
         (r"\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle)(?![a-zA-Z])", " "),
         (r"\\(?:times|cdot|ast)(?![a-zA-Z])", "*"),
         (r"\\div(?![a-zA-Z])", "/"),
         (r"\\(?:approx|simeq)(?![a-zA-Z])|~=?", "≈"),
-        (r"\\[dt]?frac\s?([0-9])([0-9])", r" frac{\1}{\2}"),
-        (r"\\[dt]?frac", " frac"),
+        (r"\\[cdt]?frac\s?([0-9])([0-9])", r" frac{\1}{\2}"),
+        (r"\\[cdt]?frac", " frac"),
         (r"\\(log|ln|lg|sqrt|exp|max|min)", r" \1"),
-        (r"\\%", "%"),
+        (r"\\([%_*])", r"\1"),
         (r"\\\{", "["),
         (r"\\\}", "]"),
         (r"\{,\}", ","),
@@ -43,7 +52,6 @@ _REWRITES = [
         (r"(?i:log)\(([0-9]+(?:[./][0-9]+|(?=, ))), ?(2|10)\)", r"log_{\2}(\1)"),
         (r"(?:\.\.\.|\\[lc]?dots)(?= ?(?:[-+*/=≈)]|$))", ""),
         (r"(?<=[0-9)}\]]) ?(?:bits?|nats?)\b", ""),
-        (r"[ .,;]+$", ""),
     ]
 ]
 
@@ -56,17 +64,29 @@ def plain(text: str) -> str:
     """
     if len(text) > MAX_LENGTH or len(unicodedata.normalize("NFKC", text)) > MAX_LENGTH:
         raise PurtreeError(f"it is longer than {MAX_LENGTH} characters. Break it into steps")
+    return displayed(text).rstrip(" .,;")
+
+
+@lru_cache(maxsize=4096)  # a table has the same few cells all through
+def displayed(text: str) -> str:
+    """`plain`, for prose of any length, whose punctuation counts."""
     text = _SUPERSCRIPTS.sub(r"^(\g<0>)", text)
     text = _SUBSCRIPTS.sub(r"_{\g<0>}", text)
     text = _VULGAR.sub(lambda m: f"({m[1]}+{m[2]})" if m[1] else f"({m[2]})", text)
     text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
-    text = _as_displayed(text) if _TEX.search(text) else text
+    if _TEX.search(text):
+        text = _ungrouped(_STYLES.sub(_unstyled, _WORDS.sub(r" \1", text)))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return text.strip()
 
 
-def _as_displayed(tex: str) -> str:
+def _unstyled(style: re.Match[str]) -> str:
+    """Its braces are then a mere group, unless they hold a subscript or an exponent."""
+    return "" if style.string.endswith(("_", "^"), 0, style.start()) else r"\,"
+
+
+def _ungrouped(tex: str) -> str:
     """`tex` without the braces that hold no argument: {-a}{-b} shows as a difference."""
     shown, wanted = "", 0  # how many arguments are to come
     opened: list[int] = []

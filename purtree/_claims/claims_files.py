@@ -136,7 +136,7 @@ def _require_parts(content: dict[str, Any]) -> None:
         raise PurtreeError(
             'It names no table. Add data = "table.csv", a file beside this one, or counts = [9, 5].'
         )
-    _require_text(content, "source", "note", "data")
+    _require_text(content, "source", "note")
 
 
 def _require_text(content: dict[str, Any], *keys: str) -> None:

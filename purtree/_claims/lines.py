@@ -193,14 +193,14 @@ def _diagnosed(verdict: JudgedLine, side: _Side, diagnose: Diagnose) -> JudgedLi
     """A mistake that shows in the line itself comes first: undoing it mends the line."""
     if side.holds(-verdict.due):
         return evolve(verdict, slip=LOST_SIGN)
-    for slip, term in _repairs(side.term):
+    for slip, term in repairs(side.term):
         with suppress(PurtreeError):
             if value_of(term) == verdict.due or could_be(term, verdict.due, side.sources):
                 return evolve(verdict, slip=slip, mended=term)
     return verdict if verdict.aside else evolve(verdict, slip=diagnose(side.holds))
 
 
-def _repairs(term: Term) -> Iterator[tuple[Slip, Term]]:
+def repairs(term: Term) -> Iterator[tuple[Slip, Term]]:
     yield NATURAL_LOG, _in_bits(term)
     signs = sum(len(part.terms) for part in within(term) if isinstance(part, Sum))
     if signs <= _MOST_SIGNS:

@@ -19,6 +19,7 @@ COMMANDS = {
     "grow": "grow a tree, and show, draw or keep it",
     "predict": "predict rows with a saved tree",
     "check": "check the printed figures in claims files",
+    "proofread": "find the wrong figures in whole documents",
     "verify": "check a saved tree against its data",
     "exercise": "make exercises that have exactly one right tree",
     "grade": "mark answers to exercises",
@@ -27,8 +28,8 @@ COMMANDS = {
 _EPILOG = """\
 Start with `purtree explain`, which works the golf table, then `purtree explain my.csv`.
 
-The exit status is 0 on success, 1 if a check, verification or grading finds a fault, and 2 for
-bad input."""
+The exit status is 0 on success, 1 if a check, proofreading, verification or grading finds a
+fault, and 2 for bad input."""
 
 
 class _Parser(ArgumentParser):

@@ -24,7 +24,7 @@ _OPTION = "delimiter= (--delimiter)"
 _RULE = re.compile(r"(?m)^(?=.*\|)(?=.*--)[ |:+-]+$")
 _BORDER = re.compile(rf"(?m)^(?=.*[{RULE_MARKS}]{{3}})[{RULE_MARKS}+|: ─-╿]{{5,}}$")
 _OTHER_FORMATS = {
-    "JSON, XML or HTML": r'\s*(?:\[\s*[{\[]|\{\s*"|<(?:\?xml|!DOCTYPE|!doctype|html|table))',
+    "JSON or XML": r'\s*(?:\[\s*[{\[]|\{\s*"|<\?xml)',
     "LaTeX": r"(?:[^,;\t\n]*\n){0,30}? *\\begin\{|.* & .*\\\\(?: *\\\w+)? *\n|\s*\\documentclass",
     "RTF": r"\{\\rtf",
     "SQL": r"(?i)(?:\s|--.*+)*+(?:create table|insert into) \S+ ?(?:\(|values)",

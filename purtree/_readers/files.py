@@ -1,6 +1,7 @@
-"""Tables from files: delimited text, Markdown, ARFF and spreadsheets."""
+"""Tables from files: delimited text, pages, ARFF and spreadsheets."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from itertools import islice
@@ -18,6 +19,7 @@ from purtree._readers.delimited import records, regular_columns, unwrapped
 from purtree._readers.excel import is_workbook, read_sheet
 from purtree._readers.header import HEAD, columns_of, find_header, source_of
 from purtree._readers.local_numbers import MARKS, tidy
+from purtree._readers.markup.markups import markup_of, table_records
 from purtree._readers.sources import Source, Style, refuse_size
 from purtree._table.cells import markers
 from purtree._table.exact_array import Label
@@ -25,6 +27,8 @@ from purtree._table.table import Table
 
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
 
+_PIPE_RULE = re.compile(r"(?m)^(?=.*\|)(?=.*--)[ |:-]+$")
+_PROSE = re.compile(r"(?m)^(?=.*\w)[^|\n`][^|\n]*$")
 _CHUNK = 1 << 24
 _OTHER_FORMATS = {
     (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "is compressed. Unpack it first",
@@ -75,7 +79,7 @@ def read(
     header_line: int | None = None,
     sheet: str | None = None,
 ) -> Table:
-    """The table in a CSV, Markdown, ARFF or Excel file. "-" is standard input.
+    """The table in a CSV, Markdown, LaTeX, HTML, ARFF or Excel file. "-" is standard input.
 
     `target` is by default the last column that is not the weight or ignored. The keywords up to
     `missing_values` are as in `table`. The others are needed only where an error or one of the
@@ -117,7 +121,7 @@ def read(
 
 def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source:
     """The cells of a file. With `every_row`, a row of empty cells and a total are data too."""
-    name, data = _contents(path)
+    name, data = contents(path)
     for starts, fault in _OTHER_FORMATS.items():
         if isinstance(data, bytes) and data.startswith(starts):
             raise PurtreeError(f"{name} {fault}.")
@@ -133,11 +137,11 @@ def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source
     else:
         text, notes = decoded(name, data, options.encoding)
         arff = is_arff(name, text)
-        source = read_arff(name, text) if arff else _delimited(options, name, text, every_row)
+        source = read_arff(name, text) if arff else _in_text(options, name, text, every_row)
     return evolve(source, notes=notes + source.notes, markers=markers(options.missing_values))
 
 
-def _contents(file: File) -> tuple[str, bytes | str]:
+def contents(file: File) -> tuple[str, bytes | str]:
     """The name to use for `file` in messages, and all that it holds."""
     if isinstance(file, str) and file == "-":
         if sys.stdin is None:
@@ -191,6 +195,29 @@ def _unreadable(name: str, error: Exception) -> str:
         nearest = suggestion(base, sorted(os.listdir(folder or ".")))
         return f"{message} {nearest}" if nearest.endswith("?") else message
     return message
+
+
+def _in_text(options: FileOptions, name: str, text: str, every_row: bool) -> Source:
+    """Delimited text, or the table in a page. A pipe table in prose is read as it is alone."""
+    markup = markup_of(name, text)
+    has_pipes = markup in ("markdown", "text") and _PIPE_RULE.search(text) and _PROSE.search(text)
+    is_page = markup not in (None, "text") and (markup != "markdown" or "<table" in text)
+    if options.delimiter or not markup or not (has_pipes or is_page):
+        return _delimited(options, name, text, every_row)
+    rows = table_records(name, text, "markdown" if has_pipes else markup, options.header_line)
+    lines = text.split("\n")
+    if not rows and is_page:
+        raise PurtreeError(f"{name} has no table. If it is a picture, type it in as CSV.")
+    if has_pipes and (not rows or "|" in lines[rows[0][0] - 1]):
+        first, last = (rows[0][0], rows[-1][0]) if rows else (1, len(lines))
+        return _delimited(
+            options, name, "\n" * (first - 1) + "\n".join(lines[first - 1 : last]), every_row
+        )
+    header = find_header(name, rows[:HEAD], options.header_line)
+    source = source_of(
+        name, header, *columns_of(name, header, rows[header.records :]), every_row=every_row
+    )
+    return evolve(source, style=Style(options.decimal, None, options.keep_case))
 
 
 def _delimited(options: FileOptions, name: str, text: str, every_row: bool) -> Source:

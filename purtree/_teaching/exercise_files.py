@@ -1,15 +1,9 @@
 """The two files of an exercise: the teacher's key, and the student's blank answer."""
 
-import re
-from collections.abc import Mapping
-from fractions import Fraction
-from typing import Any
-
 from attrs import fields
 
-from purtree._claims.claim import Claim
+from purtree._claims.claims_writer import claim_entry, lines, table_entries
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import exact_text
 from purtree._readers.memory import table as make_table
 from purtree._table.columns import MISSING, Column
 from purtree._teaching.answer_files import Key
@@ -38,7 +32,7 @@ def answer_file(key: Key) -> str:
         _HOW_TO_TYPE.format(*leaves, outcome=outcome, second=second),
         f"# Type each figure between the quotes after printed: to {key.decimals} decimals, or as "
         "a fraction.",
-        *("[[claim]]\n" + lines(_claim_entry(claim) | {"printed": ""}) for claim in key.figures),
+        *("[[claim]]\n" + lines(claim_entry(claim) | {"printed": ""}) for claim in key.figures),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -46,12 +40,7 @@ def answer_file(key: Key) -> str:
 def key_text(key: Key) -> str:
     """The key as a file that holds its own table, which must have no weights."""
     columns = (*key.table.features, key.table.target)
-    data = {column.name: _cells(column) for column in columns}
-    reading: dict[str, Any] = {
-        "target": key.table.target.name,
-        "categorical": [column.name for column in columns if not column.numeric],
-        "missing_values": [""],
-    }
+    reading, data = table_entries(key.table)
     again = make_table(data, **reading)
     for column in columns:
         if _outline(again.column(column.name)) != _outline(column):
@@ -64,13 +53,9 @@ def key_text(key: Key) -> str:
         lines({"exercise": key.name, "decimals": key.decimals, **reading}),
         "[recipe]\n" + lines(_recipe_entry(key.recipe)),
         "[data]\n" + lines(data),
-        *("[[claim]]\n" + lines(_claim_entry(figure)) for figure in key.figures),
+        *("[[claim]]\n" + lines(claim_entry(figure)) for figure in key.figures),
     ]
     return "\n\n".join(parts) + "\n"
-
-
-def _cells(column: Column) -> list[str]:
-    return ["" if code == MISSING else str(column.label(code)) for code in column.codes.tolist()]
 
 
 def _outline(column: Column) -> tuple[bool, int, int]:
@@ -85,37 +70,3 @@ def _recipe_entry(recipe: Recipe) -> dict[str, object]:
         for name, preset in PRESETS.items()
     ]
     return min(entries, key=len)
-
-
-def _claim_entry(claim: Claim) -> dict[str, object]:
-    """The keys that name a figure of the root."""
-    keys = ("quantity", "feature", "threshold", "subset")
-    return {key: value for key in keys if (value := getattr(claim, key)) is not None}
-
-
-def _escaped(character: str) -> str:
-    if character in '"\\':
-        return f"\\{character}"
-    return character if character.isprintable() else f"\\U{ord(character):08X}"
-
-
-def _value(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(_value(str(item)) for item in value)}]"
-    if isinstance(value, int):
-        return str(value).lower()
-    text = exact_text(value) if isinstance(value, Fraction) else str(value)
-    return f'"{"".join(map(_escaped, text))}"'
-
-
-def lines(entries: Mapping[str, object]) -> str:
-    """Fractions, and the items of a list, are written as text.
-
-    >>> print(lines({"a b": [1, 'x"'], "on": True}))
-    "a b" = ["1", "x\\""]
-    on = true
-    """
-    return "\n".join(
-        f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
-        for key, value in entries.items()
-    )

@@ -323,7 +323,7 @@ def test_data_that_resembles_a_total_or_the_header_stays():
         (b"\x1f\x8b\x08", {}, "compressed"),
         (b"PK\x03\x04", {}, "workbook"),
         ('[{"x": 1}]', {}, "JSON"),
-        ("% a table\n\\begin{tabular}{ll}\nx & y \\\\\n", {}, "LaTeX"),
+        ("x & y \\\\\n1 & p \\\\\n", {}, "LaTeX"),
         ("x\ty\ncontinuous\tp q\n\tclass\n1\tp\n", {}, "Orange"),
         ("x\ty\nd\td\n\tclass\nu\tp\n", {}, "Orange"),
         ("+1 1:0.5 2:3\n-1 1:0.7 2:4\n", {}, "LIBSVM"),

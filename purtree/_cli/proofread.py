@@ -1,0 +1,93 @@
+"""Find the wrong figures in documents, with nothing retyped.
+
+Each figure is held to its own working, to the counts beside it, and to the data table: the one
+in the document, or that of --data. The exit status is 1 if there is a fault.
+
+examples:
+  purtree proofread notes.md homework.tex
+  purtree proofread notes.ipynb --data golf.csv --at-least 20 -o marked.html
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from purtree._cli.console import say
+from purtree._cli.output import print_text
+from purtree._cli.overwriting import protect_inputs
+from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
+from purtree._document.blocks import Document, Section
+from purtree._errors import PurtreeError
+from purtree._proofreading.bound_claims import claims_text
+from purtree._proofreading.report import (
+    Report,
+    findings_of,
+    report_on,
+    report_record,
+)
+from purtree._readers.markup.manuscripts import read_manuscript
+from purtree._render.formats import as_document, format_of, render, write_whole
+
+_FORMATS = ("text", "json", "html")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", metavar="FILE", nargs="+", help="Markdown, LaTeX, HTML, a notebook or plain text")
+    add("--data", metavar="TABLE", help=f"what the figures are about: {DATA_HELP}")
+    add("--strict", action="store_true", help="truncated and carried figures are faults too")
+    add("--at-least", metavar="N", type=int, default=0, help="fail a file with fewer judged")
+    add("--claims", metavar="FILE", help="write the figures that are bound to the data as claims")
+    add("-o", "--output", metavar="FILE", help="write the report to a .txt, .json or .html file")
+    add("--format", metavar="NAME", choices=_FORMATS, help="text (the default), json or html")
+    add_table_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    format = _format(arguments)
+    if arguments.claims and len(arguments.files) > 1:
+        raise PurtreeError("--claims is for one document at a time. Name only one.")
+    if arguments.claims and arguments.claims == arguments.output:
+        raise PurtreeError("--claims and --output name one file. Give each its own.")
+    table = read_table(arguments, regression=False) if arguments.data else None
+    manuscripts = [read_manuscript(file, arguments.encoding) for file in arguments.files]
+    protect_inputs(arguments, [Path(name) for one in manuscripts for name, _ in one.texts[1:]])
+    reports = [report_on(one, table, strict=arguments.strict) for one in manuscripts]
+    if arguments.claims:
+        text, others = claims_text(manuscripts[0].name, findings_of(reports[0].figures))
+        write_whole(arguments.claims, text)
+        if others:
+            say(
+                "note", f"A claims file has one table. Figures about others are left out: {others}."
+            )
+    if arguments.output:
+        write_whole(arguments.output, _written(format, reports))
+    print_text(_written("text" if arguments.output else format, reports))
+    passed = all(reports)
+    for manuscript, report in zip(manuscripts, reports, strict=True):
+        if len(report.figures) < arguments.at_least:
+            passed = False
+            judged = f"{len(report.figures)} judged, and --at-least asks for {arguments.at_least}"
+            say("fault", f"{manuscript.name} has too few figures: {judged}.")
+    return 0 if passed else 1
+
+
+def _format(arguments: Namespace) -> str:
+    format = format_of(arguments.output) if arguments.output else arguments.format or "text"
+    if format not in _FORMATS or arguments.format not in (None, format):
+        raise PurtreeError(
+            f"The extension of {arguments.output} picks the format. "
+            "Make it .txt, .json or .html, and leave out --format."
+        )
+    return format
+
+
+def _written(format: str, reports: Sequence[Report]) -> str:
+    if format == "text":
+        return "".join(f"{report}\n" for report in reports)
+    if format == "json":
+        return json.dumps(list(map(report_record, reports)), indent=2, ensure_ascii=False) + "\n"
+    first, *others = pages = list(map(as_document, reports))
+    sections = tuple(Section((page.title,), page.blocks) for page in pages)
+    return render("html", Document("Proofreading", sections) if others else first)

@@ -1,0 +1,97 @@
+"""Findings in words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from purtree._arithmetic.printed_figures import read_figure
+from purtree._document.blocks import Code, Inline, Line, Math
+from purtree._document.chains import chain
+from purtree._document.number_text import measurement, tail
+from purtree._document.words import counted, series
+from purtree._exact.reals import Number
+from purtree._exact.terms import Numeral, Term, evaluate
+from purtree._proofreading.findings import Doubt, Finding
+from purtree._proofreading.readings import OWN_WORKING
+from purtree._readers.markup.passages import Located
+
+_LONGEST_QUOTE = 160
+
+
+def printed(outcome: Finding | Doubt) -> str:
+    """The figure as the file has it. LaTeX's decimal comma is {,}."""
+    text, source = outcome.statement.figure.text, outcome.statement.source.text
+    spellings = (text, text.replace(",", "{,}"), text.replace("-", "−"), text.replace("%", r"\%"))
+    return next((one for one in spellings if one in source), text.replace("frac", r"\frac").strip())
+
+
+def place(text: Located) -> str:
+    return f"{text.file}:{text.line}:" + (f" cell {text.cell}:" if text.cell else "")
+
+
+def _decimals(finding: Finding) -> int:
+    """One more than was printed, so that the reader can see the rounding."""
+    places = read_figure(finding.statement.figure.text, finding.reading.value).places
+    return min(max(places or 0, 2) + 1, 12)
+
+
+def _value(value: Number, finding: Finding) -> str:
+    return measurement(value, _decimals(finding))
+
+
+def headline(finding: Finding) -> str:
+    """What is amiss. A wrong figure is one thing, and working that does not give it another."""
+    figure, reading, broken = printed(finding), finding.reading, finding.broken
+    truth = _value(reading.value, finding)
+    quantity, space, rest = reading.about.partition(" ")
+    about = quantity.replace("_", " ").replace("gini", "Gini") + space + rest
+    due = f"it should be {truth}" if reading.about == OWN_WORKING else f"{about} is {truth}"
+    if finding.cause:
+        return f"{figure} follows from line {finding.cause.statement.figure.line}: {due}"
+    if finding.is_wrong:
+        return f"{figure} is wrong: " + (
+            f"its working gives {truth}" if reading.about == OWN_WORKING else due
+        )
+    if not broken:
+        return f"{figure} is {reading.kind}: {due}"
+    line = broken.written.line
+    step = "its working" if line == finding.statement.figure.line else f"its working on line {line}"
+    verdict = "is not what {} gives:" if reading.kind == "wrong" else "is right, but {} gives"
+    return f"{figure} {verdict.format(step)} {_value(broken.value, finding)}"
+
+
+def details(finding: Finding) -> Iterator[Line]:
+    if finding.cause or finding.kind != "wrong":
+        return
+    broken, reading = finding.broken, finding.reading
+    if broken and not (finding.is_wrong and reading.about == OWN_WORKING):
+        text = broken.written.text
+        as_read: Inline = (
+            Math(broken.term) if len(text) <= _LONGEST_QUOTE else Code(text[:80] + "…")
+        )
+        yield "as written: ", as_read
+    if finding.slip:
+        yield (f"likely slip: {finding.slip.sentence}",)
+    if finding.mended:
+        yield "right working: ", _worked(finding.mended, finding)
+    elif reading.about != OWN_WORKING and not isinstance(reading.term, Numeral):
+        yield "right working: ", chain(reading.term, _decimals(finding) - 1, value=reading.value)
+    elif finding.is_wrong:
+        yield "right working: ", _worked(reading.term, finding)
+
+
+def _worked(term: Term, finding: Finding) -> Math:
+    value = evaluate(term)
+    last = tail(value, _decimals(finding))[-1]
+    return Math(term, (last,))
+
+
+def summary(judged: int, faults: int, doubts: Sequence[Doubt]) -> list[str]:
+    """Silence is no pass, so it always says how much was judged, and why the rest was not."""
+    found = counted(faults, "fault") if faults else "no faults"
+    reasons = Counter(doubt.reason for doubt in doubts).most_common()
+    lines = [f"{found} in {counted(judged, 'figure')} judged; {len(doubts)} not judged"]
+    for reason, count in reasons:
+        places = dict.fromkeys(d.statement.figure.line for d in doubts if d.reason == reason)
+        where = series(places, most=6)
+        lines.append(f"{count} {reason} ({'lines' if len(places) > 1 else 'line'} {where})")
+    return lines

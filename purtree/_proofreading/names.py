@@ -1,0 +1,97 @@
+"""What the name of a figure, such as Gain(S, Wind), says of the quantity and of its subject."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+from attrs import frozen
+
+# The first that fits is taken. "after" and the like only count beside the name of an impurity.
+_ROLES = {
+    "gain_ratio": r"gain ?ratio|ratio de gain|i?gr|gain ?rate|信息增益[比率]",
+    "split_information": r"split ?(?:info\w*|entropy)|intrinsic(?: \w+)?|iv",
+    "gain": r"(?:info\w*)?gains?|ig|delta|δ|reduction|decrease|sdr|"
+    r"ganancia|ganho|\w*gewinn|信息增益",
+    "weighted": r"weighted|remainder|rem|条件熵",
+}
+_KINDS = {
+    "gini": r"gini\w*|基尼\w*",
+    "entropy": r"\w*entrop\w*|ent|info|information|ig|infogain|\w*熵",
+    "error": r"misclassification|error|me",
+    "std": r"sdr?|std|stdev|standard deviation",
+    "variance": r"variance|var",
+    "": r"impurity",
+}
+WIDE = "\u3040-\ud7ff"  # scripts that set no space before a number or a Latin name
+_WORD = re.compile(rf"(?<=[<>=] )-[\d.]+\b|\d+\.\d+|[{WIDE}]+|[^\W_{WIDE}]+|[<>!]=|[<>=]|^\.\.\.")
+_LETTERS = {"H": "entropy", "E": "entropy", "I": "entropy", "G": "gini", "g": "gini"}
+_AFTER = r"expected|average|avg|mean|conditional|after|children|split|collective"
+_FILLERS = (
+    r"index|score|value|measure|total|the|of|for|on|at|in|by|with|given|attribute|feature|mid"
+)
+_ANY = re.compile(rf"\b(?:{'|'.join([*_ROLES.values(), *_KINDS.values(), _AFTER, _FILLERS])})\b")
+
+
+@frozen
+class Name:
+    """`role` is "impurity" or one of those above, and "" if no quantity is named.
+
+    `kind` is the impurity, if one is named. A mere `letter` is vague: E may be an error, too.
+    """
+
+    role: str
+    kind: str
+    subject: tuple[str, ...]
+    letter: str = ""
+
+
+@lru_cache(maxsize=4096)
+def words_of(text: str) -> tuple[str, ...]:
+    """Words, numbers and comparisons, without case or accents."""
+    text = re.sub(r"\\leq?\b|≤", "<=", re.sub(r"\\geq?\b|≥", ">=", text))
+    text = re.sub(r"\\neq?\b|≠", "!=", text)
+    if not text.isascii():
+        text = unicodedata.normalize(
+            "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+        )
+    return tuple(_WORD.findall(text.casefold()))
+
+
+def _first(patterns: dict[str, str], text: str) -> str | None:
+    return next((key for key, p in patterns.items() if re.search(rf"\b(?:{p})\b", text)), None)
+
+
+@lru_cache(maxsize=4096)
+def read_name(text: str) -> Name:
+    """
+    >>> read_name("Info_{age}(D)")
+    Name(role='impurity', kind='entropy', subject=('age', 'd'), letter='')
+    """
+    text = re.sub(r"^(?:Δ|\\Delta) ?(?=\w)", "Δ ", text)
+    letter = re.match(r"(?:(?:Δ|\\Delta|\w{3,}) )*([HEIG]|g(?=\(\w+ ?,))(?![^\W_]| \w)", text)
+    rest = text[: letter.start(1)] + text[letter.end(1) :] if letter else text
+    whole, outside = (" ".join(words_of(t)) for t in (rest, re.split(r"[(\[]", rest)[0]))
+    role, kind = _first(_ROLES, outside), _first(_KINDS, outside)
+    symbol = letter[1] if letter and kind is None else ""
+    kind = _LETTERS.get(symbol, kind)
+    if role is None and kind is not None:
+        role = "weighted" if re.search(rf"\b(?:{_AFTER})\b", whole) else "impurity"
+    if role is None:
+        return Name("", "", words_of(text))
+    inside = whole[len(outside) :]
+    return Name(role, kind or "", (*_ANY.sub(" ", outside).split(), *inside.split()), symbol)
+
+
+def name_start(words: Sequence[str]) -> int:
+    """Which of the words before an equals sign is the first of the name."""
+    named = [bool(read_name(word).role) for word in words]
+    last = words[-1]
+    is_symbol = not re.fullmatch(r"[^\W_]{2,}|[A-Z]", last)
+    if not any(named) or (is_symbol and not named[-1] and not any(named[-3:])):
+        return len(words) - 1 if is_symbol else 0
+    start = max(place for place, is_named in enumerate(named) if is_named)
+    modifier = rf"(?i){_AFTER}|standard|intrinsic|initial|original|overall|parent|root"
+    while start and (named[start - 1] or re.fullmatch(modifier, words[start - 1])):
+        start -= 1
+    return start
