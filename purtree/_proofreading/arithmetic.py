@@ -36,6 +36,7 @@ from purtree._proofreading.statements import Statement
 from purtree._readers.markup.passages import Located
 
 BARE_LOG = re.compile(r"(?i)log(?! ?_|2|10|[a-z])")
+_BASELESS = re.compile(rf"{BARE_LOG.pattern}|\b(?:[behi]|ent|entropy|info) ?[(\[]")
 _SYMBOL = re.compile(
     r"(?<![\w\\])(?!(?i:log|frac|sqrt|exp|max|min)|l[ngd]\b|[xX]\b)\\?[^\W\d_]\w*"
     r"(?: ?_? ?\{[^{}]*\})?(?:\((?=[^()]*[^\W\d])(?![^()]*frac)[^()]*\)|(?![\w(\[]))"
@@ -133,7 +134,7 @@ def _spellings(
     texts: Sequence[Located], statement: Statement, base: Base
 ) -> Iterator[tuple[list[Side], str, Base]]:
     printed, typed = statement.figure.text, [side.text for side in texts]
-    bases: list[Base] = [base, 2, "e", 10] if any(map(BARE_LOG.search, typed)) else [base]
+    bases: list[Base] = [base, 2, "e", 10] if any(map(_BASELESS.search, typed)) else [base]
     spellings = [(typed, printed)]
     if typed and typed[0].startswith("- ") and not statement.title:  # it may be a bullet
         spellings.append(([typed[0][2:], *typed[1:]], printed))
@@ -145,7 +146,7 @@ def _spellings(
             ]
     for written, figure in spellings:
         for radix in dict.fromkeys(bases):
-            parsed = [_parsed(text, radix if BARE_LOG.search(text) else 2) for text in written]
+            parsed = [_parsed(text, radix if _BASELESS.search(text) else 2) for text in written]
             if sides := [Side(t, *side) for t, side in zip(texts, parsed, strict=True) if side]:
                 yield sides, figure, radix
 
