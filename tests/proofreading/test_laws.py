@@ -59,6 +59,7 @@ PIECES = [*WORDS.split(), "\n", "\n", "\n\n", " ", " ", "\t", "\0", "\n|-|-|\n",
 
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=40), st.sampled_from(["", " "]), EXTENSIONS)
+@example(["<table>", "<script>"], "", "html")
 @example(["("] * 3000 + ["1 = 2"], "", "md")
 @example(["{"] * 3000 + ["1 = 2"], "", "tex")
 @example(["1 +"] * 3000 + ["1 = 2"], "", "txt")

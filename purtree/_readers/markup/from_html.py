@@ -42,6 +42,7 @@ def passages_of(html: str) -> list[Passage]:
     end = html.rfind(">") + 1  # the parser would search anew from each tag that never closes
     reader.feed(html[:end] + html[end:].replace("<", "&lt;"))
     reader.close()
+    reader.unseen.clear()  # a script that never ends must not keep a table open
     while reader.tables:
         reader.handle_endtag("table")
     reader.flush()
