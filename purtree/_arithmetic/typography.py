@@ -28,6 +28,8 @@ _STYLES = re.compile(
     r"(?:begin|end|tag|label|[hv]?phantom) ?\{[^{}]*\})(?![a-zA-Z])"
 )
 _WORDS = re.compile(r"(?<![_^])\\(?:text[a-z]{0,6}|math(?:rm|it|bf)|operatorname)\s?\{([^{}]*)\}")
+_OVER = re.compile(r"\{([^{}]*)\\over\b([^{}]*)\}")
+_FACTOR = r"(?:[(\[][0-9(]|(?i:log))"
 
 _REWRITES = [
     (re.compile(pattern), replacement)
@@ -38,9 +40,9 @@ _REWRITES = [
         (r"\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle)(?![a-zA-Z])", " "),
         (r"\\(?:times|cdot|ast)(?![a-zA-Z])", "*"),
         (r"\\div(?![a-zA-Z])", "/"),
-        (r"\\(?:approx|simeq)(?![a-zA-Z])|~=?", "≈"),
+        (r"\\(?:approx(?:eq)?|simeq|cong|doteq)(?![a-zA-Z])|~=?", "≈"),
         (r"\\[cdt]?frac\s?([0-9])([0-9])", r" frac{\1}{\2}"),
-        (r"\\[cdt]?frac", " frac"),
+        (r"\\(?:[cdst]|nice)?frac", " frac"),
         (r"\\(log|ln|lg|sqrt|exp|max|min)", r" \1"),
         (r"\\([%_*])", r"\1"),
         (r"\\\{", "["),
@@ -48,6 +50,9 @@ _REWRITES = [
         (r"\{,\}", ","),
         (r"\*\*", "^"),
         (r"\s+", " "),
+        # A full stop for "times", as in (9/14) . log2(9/14). But (5/14) .811 has a decimal.
+        (rf"(?<=[0-9][)\]]) ?\.(?= [0-9]| ?{_FACTOR})|(?<=[0-9]) \. (?=[0-9]|{_FACTOR})", "*"),
+        (r"(?<=[0-9])\.(?=(?i:log))", "*"),
         (r"\b(?:np|numpy|math)\.(?=log2|log10|sqrt|exp)", ""),
         (r"(?i:log)\(([0-9]+(?:[./][0-9]+|(?=, ))), ?(2|10)\)", r"log_{\2}(\1)"),
         (r"(?:\.\.\.|\\[lc]?dots)(?= ?(?:[-+*/=≈)]|$))", ""),
@@ -75,6 +80,7 @@ def displayed(text: str) -> str:
     text = _VULGAR.sub(lambda m: f"({m[1]}+{m[2]})" if m[1] else f"({m[2]})", text)
     text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     if _TEX.search(text):
+        text = _OVER.sub(r"{\\frac{\1}{\2}}", text)
         text = _ungrouped(_STYLES.sub(_unstyled, _WORDS.sub(r" \1", text)))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)

@@ -48,6 +48,7 @@ _RESPELLINGS = [
         (r"(?<=\d),(?=\d)", "."),
         (r"(?<=\)) ?2(?![\d.,/])", "^2"),  # a superscript, pasted as text
         (r"(?i)log 2 ?(?=[(\d]|frac)", "log2 "),
+        (r"(?<![\w./])(?:\^\(?)?2\)? ?log", "log2"),  # the base in front, as the Dutch write it
         (r"(\d+/\d+) ?(?=\^)", r"(\1)"),
         (r" ?%", ""),
     ]

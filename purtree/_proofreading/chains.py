@@ -23,7 +23,7 @@ _CALLED = rf"B|(?i:{'|'.join(FUNCTIONS)})(?=[^a-z)]{{0,99}}(?:frac[^,;]{{0,30}})
 _FUNCTION = r"(?i:log)(?: ?_ ?(?:\{ ?\w+ ?\}|10|\w))?|l[ngd]|frac|sqrt|exp|e(?= ?\^)"
 _TOKENS = {
     "relation": r"(?<![<>!=]):?[=≈](?![=>])(?: ?[=≈])*",
-    "colon": r":|\b(?:is|was|equals)(?: about| approximately| only)?(?= -?\d)",
+    "colon": r":|\b(?:is|was|equals)(?: about| approximately| only)?(?= -?\d)|\bof(?= 0\.)",
     "counts": r"[(\[] ?\d+ ?[+-]? ?, ?\d+ ?[+-] ?[)\]]",
     "number": r"(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?(?: ?%)?",
     "operator": r"[+*/^]|-(?!-?>)|(?:(?<=[\d)}\]])|(?<=[\d)}\]] ))[xX](?= ?[\d(\[{.lf]| -\d)",

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 from attrs import evolve, frozen
@@ -19,15 +20,16 @@ from purtree._proofreading.formulas import (
 )
 from purtree._proofreading.names import read_name, words_of
 from purtree._proofreading.readings import Reading, closely, corroborated, is_telling, loosely
-from purtree._proofreading.statements import Cells, Item, Statement, Title
+from purtree._proofreading.statements import Cells, Item, Remark, Statement, Title
 
 _WHOLE = r"(?<![\w./^{])(?<!\d,)\d{1,9}(?![.,]?\d| ?[/%*^]| ?[-+] ?(?:\d+/|frac))"
 _LABEL = r"[^\W\d_]\w*(?:_\{\w+\})?"
 _LISTED = re.compile(r"[(\[] ?(\d{1,9} ?[+-]?(?: ?[,;] ?\d{1,9} ?[+-]?)+) ?[)\]]")
 _COUNT_FIRST = re.compile(
-    rf"(?P<count>{_WHOLE}) ?(?:are |is |x )?[\"“'«]? ?(?P<label>{_LABEL}|[+-](?= ?[,)]))"
+    rf"(?P<count>{_WHOLE}) ?(?:are |is |x )?[\"“'«]? ?(?P<label>{_LABEL}|[+-](?= ?(?:[,;:)→]|$)))"
 )
 _LABEL_FIRST = re.compile(rf"(?<!\w)(?P<label>{_LABEL})[\"”')]* ?[:=] ?(?P<count>{_WHOLE})")
+_BRACKETED = re.compile(r" ?[(\[][^()\[\]]{1,60}[)\]]")
 _TOTAL = re.compile(
     r"(?i)total\w*|sum|size|count|all|rows?|samp\w+|instances?|examples?|cas|cases?|records?|"
     r"(?:data)?points?|observations?|items?|days?|of|out|and|in|to|with"
@@ -82,7 +84,7 @@ def _beside(items: Sequence[Item]) -> Iterator[tuple[Statement, list[_Run], bool
     """Each impurity, the counts before it, and whether they are surely its own."""
     lines: list[str] = []
     used: set[str] = set()  # the impurities that these lines have served
-    for item in items:
+    for item, following in pairwise([*items, Remark("")]):
         if isinstance(item, Statement) and item.row:
             if _of_node(item) and (runs := _in_row(item.header, item.row)):
                 yield item, runs, True
@@ -95,7 +97,10 @@ def _beside(items: Sequence[Item]) -> Iterator[tuple[Statement, list[_Run], bool
         lines = [*lines[-_REACH:], text[-400:]] if text.strip(" -.,;:)") else lines
         if isinstance(item, Statement) and _of_node(item):
             own = " ".join([item.title, *(side.text for side in item.working)])
-            if runs := _runs(own if _LISTED.search(own) else "\n".join(lines)):
+            after = _BRACKETED.match(following.text) if isinstance(following, Remark) else None
+            if after and (runs := _runs(after[0])) and runs[0].labels:
+                yield item, runs, True
+            elif runs := _runs(own if _LISTED.search(own) else "\n".join(lines)):
                 is_near = bool(re.search(_WHOLE, " ".join([*lines[-1:], own])))
                 yield item, runs, is_near and item.name.kind not in used
             used.add(item.name.kind)

@@ -147,7 +147,8 @@ def _parts(run: Iterable[tuple[int, Passage]]) -> Iterator[_Part]:
         is_flat = not any(_NOT_FLAT.search(line.text) for line in passage.lines)
         for line in passage.lines:
             for piece in _BREAK.split(_GAP.sub(r"\1$$", _bounded(line.text))):
-                if text := _NUMBERED.sub("", displayed(piece.replace("{}", ""))):
+                text = _NUMBERED.sub("", displayed(piece.replace("{}", "")))
+                if text not in ("", "[", "]"):  # what is left of \[ and \] once they are pasted
                     yield _Part(text, line, number, passage.verbatim, is_flat)
 
 
