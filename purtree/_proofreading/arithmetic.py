@@ -19,6 +19,7 @@ from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import (
     Base,
+    Call,
     Log,
     Negative,
     Numeral,
@@ -201,6 +202,15 @@ def gives(printed: str, term: Term) -> bool:
         return True
     figure = figure_of(printed, value)
     half = Fraction(10) ** -figure.places / 2 if figure.places is not None else 0
+    # An interval treats the two p of p·log p as different numbers, and so comes out too wide.
+    logged = (part.argument for part in within(term) if isinstance(part, Log))
+    is_entropy = any(isinstance(p, Numeral) and p.value < 1 for p in logged)
+    if (
+        (is_entropy or isinstance(term, Call))
+        and 0 < value < 2
+        and figure.distance(value) >= 2 * MAX_DRIFT + half
+    ):
+        return False
     if any(could_be(term, figure.value + step * half, {}) for step in (0, 1, -1, 2)):
         return True
     return loosely(printed, _staged(term), value) != "wrong"

@@ -14,7 +14,7 @@ from purtree._proofreading.data_tables import Condition, Data, Mentions, data_in
 from purtree._proofreading.formulas import OF_CLASSES, kind_of, quantities, with_used
 from purtree._proofreading.names import words_of
 from purtree._proofreading.readings import Reading, closely, corroborated, is_telling, loosely
-from purtree._proofreading.statements import Cells, Item, Remark, Statement, Title
+from purtree._proofreading.statements import Cells, Item, Statement, Title
 from purtree._proofreading.subjects import Node, Subject, counts_at, greedy_nodes
 from purtree._table.table import Table
 
@@ -115,11 +115,13 @@ def _views(items: Sequence[Item], given: Table | None) -> Iterator[tuple[Stateme
             case Statement():
                 yield item, view
                 view = evolve(view, used=with_used(item.name, view.used))
-        if isinstance(item, Title | Remark | Statement):
+        if isinstance(item, Cells):  # a table of counts is headed by its feature
+            words = () if found.get(item) else words_of(item.rows[0][0])
+        else:
             words = words_of(item.lead if isinstance(item, Statement) else item.text)[:200]
-            said = view.tables[0].mentions(words)
-            if (said.features or said.conditions) and words not in view.remarks[:1]:
-                view = evolve(view, remarks=(words, *view.remarks[:_MOST_REMARKS]))
+        said = view.tables[0].mentions(words)
+        if (said.features or said.conditions) and words not in view.remarks[:1]:
+            view = evolve(view, remarks=(words, *view.remarks[:_MOST_REMARKS]))
 
 
 def _with(data: Data, tables: tuple[Data, ...]) -> tuple[Data, ...]:

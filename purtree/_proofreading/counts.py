@@ -19,7 +19,14 @@ from purtree._proofreading.formulas import (
     with_used,
 )
 from purtree._proofreading.names import read_name, words_of
-from purtree._proofreading.readings import Reading, closely, corroborated, is_telling, loosely
+from purtree._proofreading.readings import (
+    Reading,
+    closely,
+    corroborated,
+    figure_of,
+    is_telling,
+    loosely,
+)
 from purtree._proofreading.statements import Cells, Item, Remark, Statement, Title
 
 _WHOLE = r"(?<![\w./^{])(?<!\d,)\d{1,9}(?![.,]?\d| ?[/%*^]| ?[-+] ?(?:\d+/|frac))"
@@ -102,8 +109,14 @@ def _beside(items: Sequence[Item]) -> Iterator[tuple[Statement, list[_Run], bool
                 yield item, runs, True
             elif runs := _runs(own if _LISTED.search(own) else "\n".join(lines)):
                 is_near = bool(re.search(_WHOLE, " ".join([*lines[-1:], own])))
-                yield item, runs, is_near and item.name.kind not in used
+                yield item, runs, is_near and item.name.kind not in used and not _is_fact(item)
             used.add(item.name.kind)
+
+
+def _is_fact(statement: Statement) -> bool:
+    """Whether a new sentence may only say what always holds, as that a pure node has entropy 0."""
+    is_apart = re.search(r"[.!?;] \D*$", statement.lead[-200:])
+    return bool(is_apart) and not is_telling(figure_of(statement.figure.text).value)
 
 
 def _runs(text: str) -> list[_Run]:

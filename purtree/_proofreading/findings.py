@@ -21,7 +21,7 @@ from purtree._exact.terms import Base, Numeral, Quotient, Term, map_parts, value
 from purtree._proofreading.arithmetic import BARE_LOG, Side, Working, gives, workings
 from purtree._proofreading.binding import by_table
 from purtree._proofreading.counts import by_counts
-from purtree._proofreading.readings import OWN_WORKING, Reading, closely, figure_of
+from purtree._proofreading.readings import OWN_WORKING, Reading, closely, figure_of, is_telling
 from purtree._proofreading.repeats import Repeat, repeats
 from purtree._proofreading.statements import Item, Statement
 from purtree._table.table import Table
@@ -131,6 +131,7 @@ def _weighed(
     printed = statement.figure.text
     outside = next((r for r in readings if r.kind != "wrong" or r.firm), None)
     if not working:
+        outside = outside or _agreed(statement, readings)
         return _diagnosed(Finding(statement, outside)) if outside else None
     first = working.sides[0]
     used = [latest.get(number.value) for number in first.decimals if len(number.text) > 3]
@@ -163,6 +164,15 @@ def _weighed(
     if working.kind == "wrong" and not blames_working:
         return evolve(finding, reading=evolve(finding.reading, firm=True))
     return finding
+
+
+def _agreed(statement: Statement, readings: Sequence[Reading]) -> Reading | None:
+    """A bare name is in doubt by either route, but not if the data and the counts say the same."""
+    is_bare = statement.sure and statement.name.role and not statement.name.subject
+    agree = len(readings) == 2 and readings[0].value == readings[1].value
+    if is_bare and agree and is_telling(figure_of(statement.figure.text).value):
+        return evolve(readings[0], firm=True)
+    return None
 
 
 def _looks_right(working: Working, recent: Sequence[Number]) -> bool:

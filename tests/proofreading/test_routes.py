@@ -29,6 +29,7 @@ ARITHMETIC = [
     "H = -(9/14) 2log(9/14) - (5/14) 2log(5/14) = «0.940»",
     r"$G = 1 - ({2 \over 5})^2 - (\nicefrac{3}{5})^2 \cong «0.48»$",
     "[\nGini = 1 - \\frac{13}{25}\n]\n\n[\n= «0.48»\n]",
+    "Entropy(5,9) = Entropy(0.36, 0.64) = «0.94»",
     "Error = 1 - max[1/6, 5/6] = «0.167»",
     "Gain = 0.940 - 0.694\n\nGain = «0.246»",
     "$$\nG = 1\n- (2/5)^2\n- (3/5)^2\n= «0.48»\n$$",
@@ -67,6 +68,7 @@ TABLE = [
     "The information gain of Outlook is «0.247».",
     r"$Info_{outlook}(D) = «0.694»$",
     "Remainder(Humidity) = «0.788»",
+    pipe_table(["Wind", "Yes", "No"], ["Weak", 6, 2], ["Strong", 3, 3]) + "Gain: «0.048»",
     "Ent(D) = «0.940»",
     "E(PlayTennis, Outlook) = «0.693»",
     r"$H(\textrm{Play} \mid \textrm{Sunny}) = «0.971»$",
@@ -114,6 +116,7 @@ def test_a_right_figure_passes_and_a_spoiled_one_is_found(case):
 
 INNOCENT = [
     "Gini = 0 for pure nodes, and entropy = 1 at most.",
+    "There are 9 yes and 5 no. For a pure node, entropy = 0.",
     "Node A (Gini=0.3) has 10 rows and node B (Gini=0.5) has 20.",
     "```\nclf = Tree(max_depth=3, test_size=0.25)\nentropy = 0.65\nx = x + 1\n```",
     "<!-- Gini = 1 - 0.36 - 0.16 = 0.84 -->",
