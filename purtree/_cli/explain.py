@@ -1,26 +1,59 @@
 """Grow a tree and show all the working, in exact arithmetic.
 
+the flags that most people need:
+  --target NAME          what to predict (default: the last column)
+  --ignore NAMES         columns that are not features, such as ids
+  --criterion gini       or entropy, the default
+  --working classroom    a handout: formula, counts, decimal
+  --notation mitchell    a book's symbols
+  -o solution.pdf        or .html, .md, .tex
+
 examples:
   purtree explain                              the golf table
   purtree explain loans.csv --target approved --ignore id
-  purtree explain loans.csv --criterion gini -o solution.pdf
+  purtree explain loans.csv --working classroom --notation han -o handout.pdf
 """
 
-from argparse import ArgumentParser, Namespace
+import tomllib
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
+from pathlib import Path
 
 from attrs import evolve
 
+from purtree._cli.console import say
 from purtree._cli.counts_flag import add_counts_argument, counts_page
 from purtree._cli.model_flags import add_model_arguments, given, model_from, whole_or_text
 from purtree._cli.output import add_output_arguments, check_output, emit
-from purtree._cli.table_flags import DATA_HELP, read_like
-from purtree._explain.derivation import decision_document, explain
+from purtree._cli.table_flags import DATA_HELP, names, read_like
+from purtree._document.blocks import Document
+from purtree._document.notation import BOOKS
+from purtree._document.style import style_of
+from purtree._explain.derivation import explain, is_abridged
+from purtree._explain.lone_decision import decision_document
 from purtree._explain.test_report import scores_section
 from purtree._render.formats import PAGE_FORMATS
+from purtree._tree.decision import Decision
+
+_STYLE = ("decimals", "working", "units", "notation")
+_HINT = "Not all is worked. Ask for others by number, as in --nodes 1,5, or use --nodes all."
 
 
 def _nodes(text: str) -> str | list[int | str]:
     return text if text == "all" else [whole_or_text(number) for number in text.split(",")]
+
+
+def _features(text: str) -> str | list[str]:
+    return text if text == "all" else names(text)
+
+
+def _notation(text: str) -> object:
+    if not text.lower().endswith(".toml"):
+        return text
+    try:
+        return tomllib.loads(Path(text).read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ArgumentTypeError(f"{text} is not TOML in UTF-8: {error}") from None
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,27 +61,51 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: golf)")
     add_output_arguments(parser, ".txt .md .html .tex .typ .pdf", PAGE_FORMATS)
     shown = parser.add_argument_group("what to show")
+    shown.add_argument(
+        "--working",
+        choices=("full", "classroom", "brief"),
+        help="classroom is for a handout (default: full)",
+    )
+    shown.add_argument(
+        "--notation",
+        metavar="BOOK",
+        type=_notation,
+        help=f"{', '.join(BOOKS)}, or a .toml file of your own",
+    )
     shown.add_argument("--decimals", metavar="N", type=int, help="places to show (default: 3)")
-    shown.add_argument("--working", choices=("full", "brief"), help="how much (default: full)")
     shown.add_argument(
         "--nodes", metavar="LIST", type=_nodes, help="the nodes to work, such as 1,5, or all"
+    )
+    shown.add_argument(
+        "--features",
+        metavar="NAMES",
+        type=_features,
+        help="just the working of these, or of all, with no title, method or tree",
     )
     shown.add_argument("--units", choices=("bits", "nats"), help="of entropy (default: bits)")
     add_counts_argument(parser)
     add_model_arguments(parser)
 
 
+def _decision_page(arguments: Namespace, decision: Decision) -> Document:
+    """A criterion that is asked for by name is not compared with the others."""
+    if arguments.criterion and arguments.features is arguments.nodes is None:
+        return decision_document(style_of(**given(arguments, _STYLE)), decision)
+    return explain(decision, **given(arguments, (*_STYLE, "nodes", "features")))
+
+
 def run(arguments: Namespace) -> int:
     check_output(arguments, PAGE_FORMATS)
+    style = style_of(**given(arguments, _STYLE))
     if arguments.counts:
-        emit(counts_page(arguments, decision_document), arguments)
+        emit(counts_page(arguments, partial(_decision_page, arguments)), arguments)
         return 0
     model, table = model_from(arguments)
-    options = given(arguments, ("decimals", "working", "nodes", "units"))
-    document = explain(model, table=table, **options)
+    document = explain(model, table=table, **given(arguments, (*_STYLE, "nodes", "features")))
     if arguments.test:
-        test = read_like(model, arguments.test, arguments)
-        scores = scores_section(model, test, **given(arguments, ("decimals",)))
+        scores = scores_section(model, read_like(model, arguments.test, arguments), style)
         document = evolve(document, blocks=(*document.blocks, scores))
     emit(document, arguments)
+    if document.title and is_abridged(model, arguments.nodes):
+        say("note", _HINT)
     return 0

@@ -14,6 +14,7 @@ from purtree._cli.model_flags import add_model_arguments, model_from
 from purtree._cli.output import add_output_arguments, check_output, emit
 from purtree._cli.table_flags import DATA_HELP, read_like
 from purtree._document.blocks import Document
+from purtree._document.style import Style
 from purtree._errors import PurtreeError
 from purtree._explain.test_report import scores_section, scores_title
 from purtree._render.formats import FORMATS, TREE_FORMATS, format_of, render
@@ -41,7 +42,7 @@ def run(arguments: Namespace) -> int:
     _check_ensemble_format(arguments)
     model, _ = model_from(arguments)
     test = read_like(model, arguments.test, arguments) if arguments.test else None
-    scores = None if test is None else scores_section(model, test)
+    scores = None if test is None else scores_section(model, test, Style())
     emit(model, arguments)
     if test is not None and scores:
         # The scores must not end up inside a picture or a program that is being piped.

@@ -28,6 +28,15 @@ VARIANCE = Impurity("variance", variance, NUMBERS, mass=lambda sums: over(_sprea
 STD = Impurity("std", _root_of(variance), NUMBERS, mass=lambda sums: sqrt(_spread(sums)))
 
 
+def squared_deviations(targets: Sums, mean: Value) -> Value:
+    """As the variance is first taught, it is this sum over the number of rows."""
+    return sum((y - mean) ** 2 for y in targets)
+
+
+def from_deviations(impurity: Impurity, squares: Value, n: Value) -> Value:
+    return sqrt(over(squares, n)) if impurity is STD else over(squares, n)
+
+
 def with_ddof(ddof: int, impurity: Impurity) -> Impurity:
     """The same, but with the squared deviations divided by n − `ddof`, as some books have it."""
 

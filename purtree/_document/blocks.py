@@ -82,12 +82,15 @@ class TreeFigure:
     """A picture of a tree, or its outline in formats without pictures.
 
     Nodes are numbered from 1 in preorder. `links` gives the anchors of those that are worked.
+    `measure` names the impurity, if not as usual. Without `fractions`, it is given as a decimal.
     """
 
     tree: Tree
     decimals: int = 3
     base: Literal[2, "e"] = 2
     links: tuple[tuple[Path, str], ...] = field(default=(), converter=deep_tuple)
+    measure: str = ""
+    fractions: bool = True
 
 
 @frozen

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from math import inf
 from typing import TypeAlias
 
 from toolz import unique
@@ -43,6 +44,7 @@ Step: TypeAlias = tuple[Relation, Term]
 LONGEST = 200  # numerals in a step
 _STAGES = ("variance", "impurity", "weighted", "gain", "split_information")
 _SPARE_DIGITS = (0, 1, 2, 3, 5, 8)
+_FINEST_TAUGHT = 99  # denominator
 
 
 def chain(
@@ -57,16 +59,20 @@ def chain(
 
     A step of more than `longest` numerals is left out. Pass `value` if it is already known.
     """
-    while isinstance(term, Stage):
-        term = term.term
-    present = {part.name for part in parts_of(term) if isinstance(part, Stage)}
-    stages = [stage for stage in _STAGES if stage in present]
-    forms = [partial(_with_stages, term, stages[:done]) for done in range(len(stages) + 1)]
-    found = steps(forms, evaluate(term) if value is None else value, decimals, longest)
+    found = steps(staged(term), evaluate(term) if value is None else value, decimals, longest)
     if name is not None:
         return Math(name, found)
     relation, first = found[0]
     return Math(first, found[1:]) if relation == "=" or found[1:] else Math(Name("value"), found)
+
+
+def staged(term: Term) -> list[Form]:
+    """`term` as it stands, and then with each of its stages worked out in turn."""
+    while isinstance(term, Stage):
+        term = term.term
+    present = {part.name for part in parts_of(term) if isinstance(part, Stage)}
+    stages = [stage for stage in _STAGES if stage in present]
+    return [partial(_with_stages, term, stages[:done]) for done in range(len(stages) + 1)]
 
 
 def worked(
@@ -84,6 +90,23 @@ def measured(name: Term, value: Number, decimals: int, *forms: Form) -> Math:
     if ending[0] == "=" and not all(step and step[0] == "=" for step in written):
         written = [_step(form, value, decimals, LONGEST) for form in forms]
     return Math(name, _in_order([*filter(None, written), ending]))
+
+
+def taught(
+    name: Term, value: Number, decimals: int, *forms: Form, formula: Term | None = None
+) -> Math:
+    """Like `worked`, in decimals. Small fractions stand in only where no rounding can."""
+    ending = tail(value, decimals)[-1]
+
+    def step(form: Form) -> Step | None:
+        found = _rounded_step(form, value, decimals)
+        if found and (found[0] == "=" or ending[0] == "≈"):
+            return found
+        term, exact = _written(form, decimals, finest=_FINEST_TAUGHT)
+        return ("=", term) if exact else None
+
+    stated: Steps = () if formula is None else (("=", formula),)
+    return Math(name, stated + _in_order([*filter(None, map(step, forms)), ending]))
 
 
 def added(values: Sequence[Number]) -> Form:
@@ -112,7 +135,7 @@ def _with_stages(term: Term, stages: list[str], write: Write) -> Term:
 
 
 def _step(form: Form, value: Number, decimals: int, longest: int) -> Step | None:
-    term, exact = _written(form, decimals, fractions=True)
+    term, exact = _written(form, decimals, finest=inf)
     if sum(isinstance(part, Numeral) for part in parts_of(term)) > longest:
         return None
     if exact:
@@ -125,7 +148,7 @@ def _rounded_step(form: Form, value: Number, decimals: int) -> Step | None:
     """The form in decimals, with the fewest digits that give the figure of `value`."""
     figure = approximation(value, decimals)
     for spare in _SPARE_DIGITS:
-        term, exact = _written(form, decimals + spare, fractions=False)
+        term, exact = _written(form, decimals + spare, finest=0)
         if exact:
             return "=", term
         if not any(
@@ -138,16 +161,16 @@ def _rounded_step(form: Form, value: Number, decimals: int) -> Step | None:
     return None
 
 
-def _written(form: Form, places: int, *, fractions: bool) -> tuple[Term, bool]:
+def _written(form: Form, places: int, *, finest: float) -> tuple[Term, bool]:
     """The form with its long numbers rounded, and whether there were none.
 
-    Without `fractions`, a result that is not a decimal of at most `places` counts as long.
+    A result is long unless its denominator is at most `finest`, or it has at most `places`.
     """
     rounded: list[Number] = []
 
-    def write(value: Number, fractions: bool = fractions) -> Term:
+    def write(value: Number, finest: float = finest) -> Term:
         plain = short(value)
-        if plain is not None and fractions:
+        if plain is not None and plain.denominator <= finest:
             return rational_term(plain)
         if plain is not None and (plain * 10**places).denominator == 1:
             return decimal(plain)
@@ -157,7 +180,7 @@ def _written(form: Form, places: int, *, fractions: bool) -> tuple[Term, bool]:
     def shortened(term: Term) -> Term:
         match term:
             case Stage("share", Quotient(above, below)) if Quotient in (type(above), type(below)):
-                return write(evaluate(term), True)  # 13/35 reads better than 2/(70/13)
+                return write(evaluate(term), inf)  # 13/35 reads better than 2/(70/13)
             case Quotient(Numeral(top), Numeral(bottom)) if (
                 top.denominator == bottom.denominator == 1
             ):

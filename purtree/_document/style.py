@@ -5,29 +5,60 @@ from typing import Literal
 
 from attrs import frozen
 
-from purtree._criteria.criterion import Impurity
-from purtree._document.notation import Notation
+from purtree._criteria.criterion import Branches, Impurity
+from purtree._document.blocks import Inline, Math
+from purtree._document.chains import Form, chain, staged, taught, worked
+from purtree._document.notation import Notation, notation_of
+from purtree._document.number_text import figure, measurement
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.reals import LN2, Number
+from purtree._exact.terms import Term
 
 MAX_DECIMALS = 100
 
 
 @frozen
 class Style:
-    """With `full` off, results are given without the arithmetic that leads to them."""
+    """With `full` off, results are given without the arithmetic that leads to them.
+
+    In the `classroom`, a result is a decimal: a line has its formula, its counts and that.
+    `node` is the subscript of the rows that are being worked, as in S_Sunny.
+    """
 
     decimals: int = 3
     full: bool = True
     base: Literal[2, "e"] = 2
     notation: Notation = Notation()
+    classroom: bool = False
+    node: str = ""
 
     def scaled(self, kind: Impurity | None, value: Number) -> Number:
         """An impurity or a gain in the reader's units. The trail keeps entropies in bits."""
         return value * LN2 if kind and kind.in_bits and self.base == "e" else value
 
+    def symbol(self, role: str, kind: Impurity, branches: Branches = (), feature: str = "") -> Term:
+        """The name of a quantity. With no `branches` or `feature`, it is as a formula has it."""
+        return self.notation.symbol(role, kind, self.node, branches, feature)
 
-def style_of(decimals: object = 3, working: object = "full", units: object = "bits") -> Style:
+    def figure(self, value: Number) -> Inline:
+        """A result, for a sentence or a cell."""
+        return (measurement if self.classroom else figure)(value, self.decimals)
+
+    def worked(self, name: Term, value: Number, *forms: Form, formula: Term | None = None) -> Math:
+        """`name` = `formula` = each form with its numbers put in = `value`."""
+        write = taught if self.classroom else worked
+        return write(name, value, self.decimals, *forms, formula=formula)
+
+    def chain(self, name: Term, value: Number, term: Term) -> Math:
+        """`name` = `term` = its stages, worked out in turn = `value`."""
+        if self.classroom:
+            return taught(name, value, self.decimals, *staged(term))
+        return chain(term, self.decimals, name=name, value=value)
+
+
+def style_of(
+    decimals: object = 3, working: object = "full", units: object = "bits", notation: object = None
+) -> Style:
     """The style that a caller's options ask for."""
     whole = isinstance(decimals, Integral) and not isinstance(decimals, bool)
     if not (whole and isinstance(decimals, Integral) and 0 <= int(decimals) <= MAX_DECIMALS):
@@ -35,9 +66,12 @@ def style_of(decimals: object = 3, working: object = "full", units: object = "bi
             f"decimals= (--decimals) must be a whole number from 0 to {MAX_DECIMALS}, "
             f"not {quoted(decimals)}."
         )
-    _require_word("working", working, ("full", "brief"))
+    _require_word("working", working, ("full", "classroom", "brief"))
     _require_word("units", units, ("bits", "nats"))
-    return Style(int(decimals), working == "full", 2 if units == "bits" else "e")
+    base: Literal[2, "e"] = 2 if units == "bits" else "e"
+    classroom = working == "classroom"
+    symbols = notation_of(notation, classroom=classroom)
+    return Style(int(decimals), working != "brief", base, symbols, classroom)
 
 
 def _require_word(option: str, given: object, words: tuple[str, ...]) -> None:

@@ -26,9 +26,9 @@ def cells(*parts: Inline) -> tuple[Line, ...]:
     return tuple((part,) for part in parts)
 
 
-def clipped(value: object) -> str:
+def clipped(value: object, longest: int = _LONGEST_TEXT) -> str:
     text = str(value)
-    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def counted(count: Rational, noun: str, plural: str = "", decimals: int = 3) -> str:

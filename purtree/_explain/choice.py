@@ -8,11 +8,12 @@ from attrs import evolve, frozen
 from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Impurity, Scorer
 from purtree._document.blocks import Block, Grid, Inline, Math, Paragraph, Strong
-from purtree._document.number_text import figure, short, subtracting_decimals, telling_decimals
+from purtree._document.number_text import short, subtracting_decimals, telling_decimals
 from purtree._document.style import Style
 from purtree._document.words import cells, counted, say, series, split_name
 from purtree._exact.reals import Number
-from purtree._explain.split_working import impurity_value, ranks_by_gain
+from purtree._explain.impurities import impurity_value
+from purtree._explain.split_working import ranks_by_gain
 from purtree._tree import decision as trail
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.questions import AtMost
@@ -100,33 +101,30 @@ def ranking_grid(ranking: Ranking) -> list[Block]:
             lambda c: style.scaled(divisor, trail.split_information(divisor, c)),
         )
         columns += information, ranking.yardstick
+    elif style.classroom:
+        columns = [ranking.yardstick]
     elif criterion.impurity:
         columns.insert(0, _weighted(style, criterion.impurity))
-    columns.append(_weighted(style, other))
+    legend: list[Block] = []
+    if not style.classroom:
+        columns.append(_weighted(style, other))
+        own = f"The last column is for comparison: this node's own {style.notation.of(other).name}"
+        before = style.figure(impurity_value(style, other, decision.tally.sums))
+        legend.append(say(f"{own} is ", before, "."))
     shown = ranking.leaders(_MOST_RANKED)
     rows = tuple(
         cells(
             split_name(split) + " (barred)" * (split.question.feature in decision.barred),
-            *(figure(column.of(split), style.decimals) for column in columns),
+            *(style.figure(column.of(split)) for column in columns),
         )
         for split in shown
     )
     winners = (decision.chosen, *decision.ties)
     marked = tuple(i for i, split in enumerate(shown) if split in winners)
     grid = Grid(cells("split", *(c.name for c in columns)), rows, "l" + "r" * len(columns), marked)
-    before = figure(impurity_value(style, other, decision.tally.sums), style.decimals)
-    hidden, other_name = len(ranking.order) - len(shown), style.notation.of(other).name
-    return [
-        grid,
-        say(
-            f"{counted(hidden, 'more feature ranks', 'more features rank')} lower. "
-            if hidden
-            else "",
-            f"The last column is for comparison: this node's own {other_name} is ",
-            before,
-            ".",
-        ),
-    ]
+    hidden = len(ranking.order) - len(shown)
+    rest = f"{counted(hidden, 'more feature ranks', 'more features rank')} lower."
+    return [*legend, grid, *([say(rest)] if hidden else [])]
 
 
 def verdict(ranking: Ranking, *, taken: bool = True) -> Paragraph:
@@ -155,16 +153,17 @@ def _compared(ranking: Ranking, rival: Candidate) -> list[Inline]:
     ours, theirs = yardstick.of(ranking.decision.chosen), yardstick.of(rival)
     decimals = telling_decimals(ours, [theirs], ranking.style.decimals)
     # Unless exact fractions bear the margin out, the rounded scores must.
-    exact = all(isinstance(figure(score), Math) for score in (ours, theirs))
+    exact = all(isinstance(ranking.style.figure(score), Math) for score in (ours, theirs))
     places = decimals if exact else subtracting_decimals(ours, theirs, decimals)
+    finer, margin = (evolve(ranking.style, decimals=n) for n in (places, decimals))
     ahead = (ours < theirs) == yardstick.lowest_wins
     return [
         f" Its {yardstick.name} (",
-        figure(ours, places),
+        finer.figure(ours),
         f") {'beats' if ahead else 'trails'} that of {split_name(rival)} (",
-        figure(theirs, places),
+        finer.figure(theirs),
         ") by ",
-        figure(max(ours, theirs) - min(ours, theirs), decimals),
+        margin.figure(max(ours, theirs) - min(ours, theirs)),
         ".",
     ]
 
@@ -172,7 +171,7 @@ def _compared(ranking: Ranking, rival: Candidate) -> list[Inline]:
 def _tie(ranking: Ranking) -> list[Inline]:
     score = ranking.yardstick.of(ranking.decision.chosen)
     names = series(map(split_name, ranking.decision.ties))
-    shown = figure(score, ranking.style.decimals)
+    shown = ranking.style.figure(score)
     return [f" It ties exactly with {names}: the {ranking.yardstick.name} of each is ", shown, "."]
 
 

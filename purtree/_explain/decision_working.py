@@ -1,16 +1,18 @@
 """The working of one decision: each feature's best split, then the choice among them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from attrs import frozen
 
-from purtree._document.blocks import Block, Equation, Section
-from purtree._document.chains import Write, added, worked
+from purtree._document.blocks import Block, Equation, Section, Strong
+from purtree._document.chains import Write, added
 from purtree._document.number_text import amount
 from purtree._document.style import Style
 from purtree._document.words import clipped, counted, premise, say, series
 from purtree._exact.terms import Name, Quotient, Term, fraction
 from purtree._explain.choice import Ranking, rank, ranking_grid, verdict
+from purtree._explain.listings import targets_of
 from purtree._explain.split_working import split_working
 from purtree._explain.stops import large_enough
 from purtree._explain.tried_splits import scan
@@ -19,20 +21,29 @@ from purtree._search.interface import Search
 from purtree._tree.decision import Candidate, Decision, branch_shares
 from purtree._tree.questions import IsMissing, Which
 from purtree._tree.recipe import draws_features
-from purtree._tree.sample import Rows
+from purtree._tree.sample import Rows, Sample
 from purtree._tree.tree import Tree
 
 MOST_FEATURES = 10  # with more than these, only the leaders are worked
 _LEADERS = 3
+_AT_A_GLANCE = 4
 
 
 @frozen
 class Setting:
-    """What is known around a decision. A lone one has no tree, and only a table gives a search."""
+    """What is known around a decision. A lone one has no tree, and only a table gives a search.
+
+    If `features` are named, they alone are worked, and no choice is made.
+    """
 
     style: Style
     tree: Tree | None = None
     search: Search | None = None
+    features: tuple[str, ...] | None = None
+
+    @property
+    def data(self) -> Sample | None:
+        return self.search.data if self.search else None
 
 
 def features_worked(candidates: int) -> int:
@@ -49,20 +60,39 @@ def decision_working(
 ) -> list[Block]:
     """If the split is not `taken`, the node is a leaf. `sequel` follows the verdict."""
     ranking = rank(setting.style, decision)
+    if setting.features is not None:
+        return _named(setting, ranking, rows, setting.features)
+    # A few scores are compared at a glance where they were worked out.
+    at_hand = setting.style.classroom and setting.style.full and len(ranking.order) <= _AT_A_GLANCE
     choice = [
-        *ranking_grid(ranking),
+        *([] if at_hand else ranking_grid(ranking)),
         *_bars(ranking, setting.tree),
         verdict(ranking, taken=taken),
         *(_missing_rows(setting.style, decision.chosen) if taken else []),
         *sequel,
     ]
-    field = _field(setting.tree, decision) if setting.tree else []
+    field = _field(setting.style, setting.tree, decision) if setting.tree else []
     if not setting.style.full:
         return [*field, *choice]
-    return [*field, *_trials(setting, ranking, rows), Section(("The choice",), tuple(choice))]
+    ending = choice if setting.style.classroom else [Section(("The choice",), tuple(choice))]
+    return [*field, *_trials(setting, ranking, rows), *ending]
 
 
-def _field(tree: Tree, decision: Decision) -> list[Block]:
+def _named(
+    setting: Setting, ranking: Ranking, rows: Rows | None, names: tuple[str, ...]
+) -> list[Block]:
+    splits = {
+        c.question.feature: c for c in (*ranking.decision.candidates, ranking.decision.chosen)
+    }
+    blocks: list[Block] = []
+    for name in filter(splits.__contains__, names):
+        blocks += _trial(setting, ranking, rows, splits[name], spelled=True)
+    if absent := [name for name in names if name not in splits]:
+        blocks.append(say(f"No split on {series(absent, last='or')} was tried here."))
+    return blocks
+
+
+def _field(style: Style, tree: Tree, decision: Decision) -> list[Block]:
     """Which features are in the running."""
     usable = dict.fromkeys(candidate.question.feature for candidate in decision.candidates)
     absent = [feature.name for feature in tree.features if feature.name not in usable]
@@ -74,11 +104,13 @@ def _field(tree: Tree, decision: Decision) -> list[Block]:
     names, sized = series(absent, last="or"), large_enough(tree.recipe)
     same = f" {'It does' if len(absent) == 1 else 'Those do'} not vary here."
     plain = not (sized or decision.raised)
+    if plain and style.classroom:
+        return []
     return [say(f"These rows cannot be split on {names}{sized}.", same * plain)]
 
 
 def _trials(setting: Setting, ranking: Ranking, rows: Rows | None) -> list[Block]:
-    decision, style = ranking.decision, setting.style
+    decision = ranking.decision
     candidates = decision.candidates
     shown = list(candidates) + [decision.chosen] * (decision.chosen not in candidates)
     blocks: list[Block] = []
@@ -87,15 +119,32 @@ def _trials(setting: Setting, ranking: Ranking, rows: Rows | None) -> list[Block
         blocks.append(
             say(f"All {len(candidates):,} features are tried. The leaders are worked here.")
         )
-    for split in shown:
-        searched = split in candidates
-        found: list[Block] = []
-        if setting.search and rows and searched:
-            found = scan(style, setting.search, rows, split, by_gain=ranking.by_gain)
-        body = (*found, *split_working(style, decision, split, by_gain=ranking.by_gain))
-        title = f"Try {clipped(split.question.feature)}" if searched else "Try the given split"
-        blocks.append(Section((title,), body))
+    for place, split in enumerate(shown):
+        # As in a book, a classroom spells out its first split, and then gives the numbers.
+        is_first = not (place or setting.style.node)
+        blocks += _trial(
+            setting, ranking, rows, split, spelled=is_first or not setting.style.classroom
+        )
     return blocks
+
+
+def _trial(
+    setting: Setting, ranking: Ranking, rows: Rows | None, split: Candidate, *, spelled: bool
+) -> list[Block]:
+    style, decision, by_gain = setting.style, ranking.decision, ranking.by_gain
+    searched = split in decision.candidates
+    found: list[Block] = []
+    if setting.search and rows and searched:
+        found = scan(style, setting.search, rows, split, by_gain=by_gain)
+    targets = partial(targets_of, style, setting.data, rows)
+    body = [
+        *found,
+        *split_working(style, decision, split, by_gain=by_gain, spelled=spelled, targets=targets),
+    ]
+    if style.classroom and searched:  # each of its lines names the feature
+        return body
+    title = f"Try {clipped(split.question.feature)}" if searched else "Try the given split"
+    return [say(Strong(f"{title}.")), *body] if style.classroom else [Section((title,), body)]
 
 
 def _missing_rows(style: Style, split: Candidate) -> list[Block]:
@@ -150,7 +199,7 @@ def _bars(ranking: Ranking, tree: Tree | None) -> Iterator[Block]:
         return Quotient(added(gains)(write), fraction(len(gains)))
 
     forms = [mean] if 1 < len(gains) <= _MOST_AVERAGED else []
-    yield Equation(worked(Name("average gain"), average, ranking.style.decimals, *forms))
+    yield Equation(ranking.style.worked(Name("average gain"), average, *forms))
     if found.below:
         yield say(f"Barred, with less than the average: {series(found.below)}.")
     else:

@@ -10,6 +10,8 @@ from purtree._document.words import cells, clipped, series
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._table.columns import Column
 from purtree._table.table import Table
+from purtree._tree.conditions import Condition
+from purtree._tree.recipe import is_regression
 from purtree._tree.sample import Rows, Sample
 
 # A column of a grid: its name, "l" or "r", and its cells.
@@ -17,6 +19,7 @@ Listed: TypeAlias = tuple[str, str, Sequence[Inline]]
 
 MOST_ROWS = 30
 MOST_COLUMNS = 12
+_MOST_DEVIATIONS = 16
 
 
 def cell_text(column: Column, row: int) -> str:
@@ -32,6 +35,21 @@ def row_weights(data: Sample, rows: Rows) -> list[Rational]:
 def numbers_in(column: Column) -> list[Rational]:
     """The cells of a numeric column in which none is missing."""
     return [rational(column.cell(row)) for row in range(len(column.codes))]
+
+
+def targets_of(
+    style: Style, data: Sample | None, rows: Rows | None, condition: Condition | None = None
+) -> list[Rational]:
+    """The targets of the rows that meet `condition`, where a classroom would write each one out."""
+    if not (style.classroom and data and rows and is_regression(data.recipe)):
+        return []
+    if len(rows.index) > MOST_ROWS or set(row_weights(data, rows)) != {1}:
+        return []
+    index = rows.index.tolist()
+    if condition is not None:
+        index = [i for i in index if condition.admits(data.columns[condition.feature].cell(i))]
+    found = [rational(data.table.target.cell(row)) for row in index]
+    return found if len(found) <= _MOST_DEVIATIONS else []
 
 
 def listed_rows(table: Table, index: Sequence[int], features: Sequence[Column]) -> list[Listed]:

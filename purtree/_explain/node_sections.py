@@ -1,61 +1,97 @@
 """The derivation of a grown tree, node by node."""
 
+from collections.abc import Iterable, Mapping
+
 from attrs import evolve
 
 from purtree._criteria import scorer_of
 from purtree._criteria.tallies import Moments
-from purtree._document.blocks import Block, Inline, Link, Section
+from purtree._document.blocks import Block, Inline, Link, Math, Paragraph, Section, Strong
 from purtree._document.number_text import amount
-from purtree._document.words import MOST_NAMED, census, counted, say
+from purtree._document.style import Style
+from purtree._document.words import MOST_NAMED, counted, say
+from purtree._exact.terms import Name, parts_of
 from purtree._explain.decision_working import Setting, decision_working
-from purtree._explain.listings import row_names, rows_grid
-from purtree._explain.numbering import Outline, anchor, rows_of
+from purtree._explain.impurities import node_impurity
+from purtree._explain.listings import row_names, rows_grid, targets_of
+from purtree._explain.numbering import Outline, anchor
+from purtree._explain.row_sets import node_census, node_subscript
 from purtree._explain.selection import omission
-from purtree._explain.split_working import node_impurity
 from purtree._explain.stops import conclusion, leaf_working, speaker, stands, variation
+from purtree._tree.decision import Decision
 from purtree._tree.nodes import Branch, Leaf, Node, Path
 from purtree._tree.sample import Rows
 
 
-def node_sections(setting: Setting, outline: Outline, paths: list[Path]) -> list[Block]:
-    rows = rows_of(outline, setting.search.data, paths) if setting.search else {}
-    worked = set(paths)
-    return [
-        Section(
-            (outline.title(path),),
-            tuple(_node(setting, outline, path, rows.get(path), worked)),
-            anchor(outline, path),
-        )
+def node_sections(
+    setting: Setting, outline: Outline, paths: list[Path], rows: Mapping[Path, Rows]
+) -> list[Block]:
+    """`rows` are those of the nodes, if the table is at hand."""
+    linked = set(headed(setting.style, outline, paths))
+    blocks: list[Block] = []
+    for path in paths:
+        body = _node(setting, outline, path, rows.get(path), linked)
+        section = Section((outline.title(path),), tuple(body), anchor(outline, path))
+        blocks += [section] if path in linked else run_in([section])
+    return blocks
+
+
+def node_pieces(
+    setting: Setting, outline: Outline, paths: list[Path], rows: Mapping[Path, Rows]
+) -> list[Block]:
+    """The same with no headings or links, to go in a document that has its own."""
+    return run_in(
+        Section((outline.title(path),), tuple(_node(setting, outline, path, rows.get(path), set())))
         for path in paths
-    ]
+    )
+
+
+def headed(style: Style, outline: Outline, paths: list[Path]) -> list[Path]:
+    """The nodes that get a section. In a classroom, a plain leaf is only a paragraph."""
+    return [path for path in paths if outline.nodes[path].decision or not style.classroom]
+
+
+def run_in(blocks: Iterable[Block]) -> list[Block]:
+    """The blocks, with the title of each section as the first words of its first paragraph."""
+    found: list[Block] = []
+    for block in blocks:
+        if not isinstance(block, Section):
+            found.append(block)
+            continue
+        title, body = Strong(f"{block.title[0]}."), run_in(block.blocks)
+        if body and isinstance(body[0], Paragraph):
+            found += [say(title, " ", *body[0].parts), *body[1:]]
+        else:
+            found += [say(title), *body]
+    return found
 
 
 def _node(
     setting: Setting, outline: Outline, path: Path, rows: Rows | None, worked: set[Path]
 ) -> list[Block]:
-    style, tree, node = setting.style, outline.tree, outline.nodes[path]
-    data = setting.search.data if setting.search and style.full else None
-    listing = rows_grid(style, data, rows) if data and rows and node.decision else []
-    names = row_names(style, data, rows) if data and rows and not listing else ""
-    holds = _holdings(setting, outline, node, names)
+    way = [outline.condition(path[: depth + 1]) for depth in range(min(len(path), 2))]
+    style = evolve(setting.style, node=node_subscript(way, outline.numbers[path]))
+    setting, tree, node = evolve(setting, style=style), outline.tree, outline.nodes[path]
+    listing, names = _rows(setting, path, node, rows) if rows and style.full else ([], "")
+    holds, targets = _holdings(setting, outline, node, names), targets_of(style, setting.data, rows)
     if isinstance(node, Leaf):
         node = node if stands(outline, path) else evolve(node, reason="")
         ending = conclusion(style, tree.recipe, node, speaker(outline, path))
-        arithmetic = leaf_working(style, tree, node)
+        arithmetic = leaf_working(style, tree, node, targets)
         if node.decision is None:
             return (
                 [say(holds), *arithmetic, say(*ending)]
                 if arithmetic
-                else [say(holds, " " * bool(holds), *ending)]
+                else [say(holds, " " if holds else "", *ending)]
             )
         sequel = (*arithmetic, say(*ending))
     else:
-        sequel = (say(*_way_on(outline, path, node, worked)),)
+        sequel = () if style.classroom else (say(*_way_on(outline, path, node, worked)),)
     assert node.decision is not None
     return [
-        say(holds),
+        say(holds, *set_name(style, node.decision)),
         *listing,
-        *node_impurity(style, scorer_of(node.decision.criterion).impurity, node.tally),
+        *node_impurity(style, scorer_of(node.decision.criterion).impurity, node.tally, targets),
         *_still_varied(setting, outline, node),
         *decision_working(
             setting, node.decision, rows, taken=isinstance(node, Branch), sequel=sequel
@@ -63,11 +99,32 @@ def _node(
     ]
 
 
+def _rows(setting: Setting, path: Path, node: Node, rows: Rows) -> tuple[list[Block], str]:
+    """The node's rows as a table, or else by their numbers. A classroom has the table once."""
+    style, data = setting.style, setting.data
+    if data is None or setting.features is not None or (style.classroom and not node.decision):
+        return [], ""
+    listing = (
+        rows_grid(style, data, rows) if node.decision and not (style.classroom and path) else []
+    )
+    return listing, "" if listing else row_names(style, data, rows)
+
+
+def set_name(style: Style, decision: Decision) -> list[Inline]:
+    """What the notation calls the node's rows, if it calls them anything."""
+    kind = scorer_of(decision.criterion).impurity
+    rows = Name(style.notation.letter("rows"), style.node)
+    if kind is None or rows not in parts_of(style.symbol("impurity", kind, [decision.tally.sums])):
+        return []
+    return [" Call them ", Math(rows), "."]
+
+
 def _holdings(setting: Setting, outline: Outline, node: Node, names: str) -> str:
     if not node.tally.total:
         return ""
     tree = outline.tree
-    size = census(node.tally, setting.style.decimals, weighed=tree.weight is not None)
+    style, weighed = setting.style, tree.weight is not None
+    size = node_census(style, node.tally, weighed=weighed, symbols=bool(node.decision))
     text = f"It holds {size}" + (f": {names}." if names else ".")
     if node.rounded:
         places = counted(tree.recipe.weight_digits, "decimal")
@@ -100,10 +157,5 @@ def _way_on(outline: Outline, path: Path, node: Branch, worked: set[Path]) -> li
 
 
 def omissions(outline: Outline, paths: list[Path]) -> list[Block]:
-    """What was left out, and how to ask for it."""
-    worked = set(paths)
-    left = [path for path in outline.nodes if path not in worked]
-    if not left:
-        return []
-    example = outline.numbers[next((p for p in left if outline.nodes[p].decision), left[0])]
-    return [omission(len(paths), f"the tree's {counted(len(outline.nodes), 'node')}", example)]
+    whole = f"the tree's {counted(len(outline.nodes), 'node')}"
+    return [omission(len(paths), whole)] if len(paths) < len(outline.nodes) else []

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
+from purtree._criteria import scorer_of
 from purtree._document.blocks import Block, Grid, Line, TreeFigure
 from purtree._document.style import Style
 from purtree._document.words import cells, census, counted, outcome, premise, say
@@ -87,7 +88,9 @@ def tree_figure(
     size = len(outline.nodes)
     if whole or (size <= _MOST_DRAWN and _values_named(outline) <= _MOST_VALUES):
         links = tuple((path, anchor(outline, path)) for path in linked)
-        return [TreeFigure(outline.tree, style.decimals, style.base, links)]
+        kind = scorer_of(outline.tree.recipe.criterion).impurity
+        name, exact = style.notation.name(kind) if kind else "", not style.classroom
+        return [TreeFigure(outline.tree, style.decimals, style.base, links, name, exact)]
     top = sorted(sorted(outline.nodes, key=len)[:_MOST_LISTED])
     rows = tuple(_row(style, outline, path) for path in top)
     return [

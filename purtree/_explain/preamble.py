@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from purtree._criteria import scorer_of
+from attrs import evolve
+
+from purtree._criteria import scorer_of, variance
 from purtree._criteria.criterion import (
     NUMBERS,
     Impurity,
@@ -12,10 +14,11 @@ from purtree._criteria.criterion import (
     weighted_mean,
 )
 from purtree._criteria.own import Criterion
-from purtree._document.blocks import Block, Bullets, Equation, Math
+from purtree._criteria.tallies import AnyTally, Tally
+from purtree._document.blocks import Block, Bullets, Equation, Inline, Math
 from purtree._document.number_text import amount
 from purtree._document.style import Style
-from purtree._document.words import say
+from purtree._document.words import clipped, say
 from purtree._exact.terms import (
     Name,
     Power,
@@ -26,6 +29,7 @@ from purtree._exact.terms import (
     map_parts,
 )
 from purtree._exact.working import Working, over, written
+from purtree._explain.impurities import DEVIATIONS, MEAN
 from purtree._search.interface import MAX_THRESHOLD_SIDE
 from purtree._tree.questions import Which
 from purtree._tree.recipe import Recipe, draws_features, needs_gain
@@ -45,8 +49,10 @@ _THRESHOLDS = {
 }
 
 
-def criterion_working(style: Style, named: str | Criterion, classes: int = 0) -> list[Block]:
-    """What is ranked, and its formulas. One that tells the `classes` apart is shown for so many."""
+def criterion_working(
+    style: Style, named: str | Criterion, tally: AnyTally | None = None
+) -> list[Block]:
+    """What is ranked, and its formulas. The `tally` of the root says what the classes are."""
     criterion, notation = scorer_of(named), style.notation
     kind, words = criterion.impurity, notation.of(criterion)
     goal = f"the highest {notation.gain_ratio}" if criterion.divisor else words.goal
@@ -55,51 +61,78 @@ def criterion_working(style: Style, named: str | Criterion, classes: int = 0) ->
         rule += f" Entropy is in {'bits' if style.base == 2 else 'nats'}."
     if not (style.full and kind):
         return [say(rule)]
-    key = f" Below, n counts the rows, i runs over the branches, and {words.legend}."
-    blocks: list[Block] = [say(rule + key)]
-    for name, term in _formulas(style, kind, criterion.divisor, classes):
-        blocks.append(Equation(Math(Name(name), (("=", term),))))
-    if kind.in_bits:
-        meaning = f"the {words.name} of 3 rows of one class and 2 of another"
-        blocks.append(say(f"{words.shorthand}(3, 2) is short for {meaning}."))
-    return blocks
+    key = (
+        f" Below, n counts the rows, i runs over the branches of a feature "
+        f"{notation.letter('feature')}, and {words.legend}."
+    )
+    classes = len(tally.sums) if tally else 0
+    formulas = _formulas(style, kind, criterion.divisor, classes)
+    return [
+        say(rule + key, *_shorthands(style, kind, tally)),
+        *(Equation(Math(name, (("=", term),))) for name, term in formulas),
+    ]
+
+
+def _shorthands(style: Style, kind: Impurity, tally: AnyTally | None) -> Iterator[Inline]:
+    """How to read each name that has counts in it."""
+    notation, rows = style.notation, "3 rows of one class and 2 of another"
+    if isinstance(tally, Tally) and len(tally.labels) == 2 and notation.positive_first:
+        first, second = (clipped(tally.labels[place]) for place in notation.order(tally.labels))
+        rows = f"3 rows of class {first} and 2 of class {second}"
+        if counts := notation.counts((3, 2)):
+            yield f" {counts} stands for {rows}."
+    if not (kind.in_bits or (notation.positive_first and kind.task is not NUMBERS)):
+        return
+    name = notation.of(kind).name
+    examples = {
+        "branch": ([(3, 2)], f"is short for the {name} of {rows}"),
+        "weighted": ([(3, 2), (0, 4)], f"is the weighted {name} of two such branches"),
+    }
+    for role, (branches, meaning) in examples.items():
+        symbol = style.symbol(role, kind, branches)
+        if notation.has(role, kind) and symbol != style.symbol(role, kind):
+            yield from (" ", Math(symbol), f" {meaning}.")
 
 
 def _formulas(
     style: Style, kind: Impurity, divisor: Impurity | None, classes: int
-) -> Iterator[tuple[str, Term]]:
+) -> Iterator[tuple[Term, Term]]:
     """The very formulas that growth evaluates, with letters for their numbers."""
-    notation, words, write = (
-        style.notation,
-        style.notation.of(kind),
-        partial(written, base=style.base),
-    )
+    write = partial(written, base=style.base)
+    impurity, weighted, gain = (style.symbol(r, kind) for r in ("impurity", "weighted", "gain"))
     if kind.task is NUMBERS:
-        y, j = Name("y", "j"), Name("j")
-        sums = [Name("n"), Sigma(j, y), Sigma(j, Power(y, fraction(2)))]
-        yield words.name, _with_named("mean", write(kind.formula, sums))
+        y, j, n = Name("y", "j"), Name("j"), Name("n")
+        mean = MEAN if style.classroom else Name("mean")
+        sums = [n, Sigma(j, y), Sigma(j, Power(y, fraction(2)))]
+        if style.classroom:
+            yield mean, write(variance.mean, sums)
+            yield impurity, write(partial(variance.from_deviations, kind), DEVIATIONS, n)
+        yield impurity, _with_mean(mean, write(kind.formula, sums))
     elif not kind.positional:
-        yield words.name, write(kind.formula, _each("p", "k"))
+        yield impurity, write(kind.formula, _each("p", "k"))
     elif 0 < classes <= _MOST_SHARES:
-        yield words.name, write(kind.formula, [Name("p", str(k + 1)) for k in range(classes)])
-    yield notation.weighted, write(weighted_mean, _each("n", "i"), _each(words.name, "i"))
-    yield words.gain, write(decrease, Name(words.name), Name(notation.weighted))
+        yield impurity, write(kind.formula, [Name("p", str(k + 1)) for k in range(classes)])
+    each = evolve(style, node="i").symbol("impurity", kind)
+    each = evolve(each, subscript="i") if isinstance(each, Name) else each
+    after = write(weighted_mean, _each("n", "i"), [Working(each, Name("i"))])
+    if style.notation.has("weighted", kind):
+        yield weighted, after
+        after = weighted
+    yield gain, write(decrease, impurity, after)
     if divisor:
-        yield (
-            notation.split_information,
-            write(partial(split_information, divisor), _each("n", "i")),
-        )
-        yield notation.gain_ratio, write(over, Name(words.gain), Name(notation.split_information))
+        information = style.symbol("split_information", kind)
+        yield information, write(partial(split_information, divisor), _each("n", "i"))
+        yield style.symbol("gain_ratio", kind), write(over, gain, information)
 
 
 def _each(letter: str, index: str) -> list[Working]:
     return [Working(Name(letter, index), Name(index))]
 
 
-def _with_named(stage: str, term: Term) -> Term:
-    if isinstance(term, Stage) and term.name == stage:
-        return Name(stage)
-    return map_parts(partial(_with_named, stage), term)
+def _with_mean(name: Name, term: Term) -> Term:
+    if isinstance(term, Stage) and term.name == "mean":
+        return name
+    return map_parts(partial(_with_mean, name), term)
 
 
 def rules(tree: Tree) -> list[Block]:

@@ -1,13 +1,13 @@
 """Which nodes a derivation works: those that `nodes` asks for, or as many as can be read."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from numbers import Integral
 from typing import Literal, TypeAlias
 
-from purtree._document.blocks import Code, Paragraph
+from purtree._document.blocks import Paragraph
 from purtree._document.words import say
-from purtree._errors import PurtreeError, quoted
+from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._explain.decision_working import features_worked
 from purtree._explain.numbering import Outline
 from purtree._tree.decision import Decision
@@ -96,21 +96,22 @@ def _scores(decision: Decision) -> int:
     return branches * max(2, len(decision.tally.sums))
 
 
-def omission(worked: int, whole: str, example: int) -> Paragraph:
-    """How much of `whole`, such as "the 100 trees", is worked, and how to ask for the rest."""
-    opening = (
-        f"This works {worked:,} of {whole}. For another, give its number, as in "
-        if worked
-        else f"This is a summary. For the working of one of {whole}, give explain its number: "
+def omission(worked: int, whole: str) -> Paragraph:
+    """How much of `whole`, such as "the 100 trees", is worked."""
+    return say(f"This works {worked:,} of {whole}." if worked else "This is a summary.")
+
+
+def features_named(wanted: object, known: Collection[str]) -> tuple[str, ...] | None:
+    """The features that a `features` option names, or None for them all."""
+    if wanted is None or (isinstance(wanted, str) and wanted == "all"):
+        return None
+    names = (
+        list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
     )
-    return say(
-        opening,
-        Code(f"nodes=[{example}]"),
-        " or ",
-        Code(f"--nodes {example}"),
-        ". For every one, use ",
-        Code('nodes="all"'),
-        " or ",
-        Code("--nodes all"),
-        ".",
-    )
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise PurtreeError(
+                f"features= (--features) names {quoted(name)}, which is no feature. "
+                f"{suggestion(name, known)}"
+            )
+    return tuple(dict.fromkeys(map(str, names)))

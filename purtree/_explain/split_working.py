@@ -1,8 +1,9 @@
-"""The working of a node's impurity, and of one split: its branches and its score."""
+"""The working of one split: its branches and its score."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
+from toolz import interpose
 
 from purtree._criteria import masses, scorer_of
 from purtree._criteria.criterion import (
@@ -15,117 +16,39 @@ from purtree._criteria.criterion import (
     weighted_mean,
 )
 from purtree._criteria.tallies import AnyTally, Moments
-from purtree._criteria.variance import mean
-from purtree._document.blocks import Block, Equation, Grid, Inline, Line, Math
-from purtree._document.chains import LONGEST, chain, measured, worked
-from purtree._document.notation import Wording
-from purtree._document.number_text import (
-    amount,
-    equation,
-    figure,
-    measurement,
-    rational_term,
-    share_term,
-    short,
-)
+from purtree._document.blocks import Block, Bullets, Equation, Grid, Line, Math
+from purtree._document.chains import Form, Write
+from purtree._document.number_text import amount, measurement, share_term, short
 from purtree._document.style import Style
-from purtree._document.words import answer, cells, clipped, contents, counted, say
-from purtree._exact.rationals import Rational, ratio, rational
-from purtree._exact.reals import Number, Real
-from purtree._exact.terms import (
-    Call,
-    Name,
-    Stage,
-    Term,
-    decimal,
-    fraction,
-    replace_stage,
-)
+from purtree._document.words import answer, cells, clipped, contents, counted, premise, say
+from purtree._exact.rationals import Rational, ratio
+from purtree._exact.reals import Number
+from purtree._exact.terms import Call, Name, Term, fraction
 from purtree._exact.working import Value, over, written
+from purtree._explain.impurities import (
+    impurity_cell,
+    impurity_chain,
+    impurity_chains,
+    impurity_value,
+    places_of,
+    shorthand,
+    sums_at,
+)
+from purtree._explain.row_sets import branch_subscript, holdings
 from purtree._tree import decision as trail
+from purtree._tree.conditions import Condition
 from purtree._tree.decision import Candidate, Decision
-
-_MOST_ARGUMENTS = 8
-_LONGEST_CELL = 30  # numerals
-
-
-def places_of(tally: AnyTally, kind: Impurity | None = None) -> list[int]:
-    """Which of a node's sums matter below it: a class with no rows does not."""
-    every = isinstance(tally, Moments) or (kind is not None and kind.positional)
-    return [i for i, n in enumerate(tally.sums) if n or every]
-
-
-def sums_at(places: list[int], tally: AnyTally) -> Sums:
-    return tuple(tally.sums[place] for place in places)
-
-
-def impurity_value(style: Style, kind: Impurity, sums: Sums) -> Number:
-    return style.scaled(kind, masses.impurity(kind, sums))
-
-
-def shorthand(style: Style, kind: Impurity, sums: Sums) -> Term:
-    """An impurity as a longer sum quotes it: its value if that is short, else H(3, 2) or √5.5."""
-    value = impurity_value(style, kind, sums)
-    if (plain := short(value) if isinstance(value, Real) else value) is not None:
-        return rational_term(plain)
-    term = written(kind.of, sums, base=style.base)
-    if symbol := style.notation.of(kind).shorthand:
-        return Stage("impurity", Call(Name(symbol), tuple(map(decimal, sums)), term))
-    return replace_stage("variance", lambda inner: rational_term(rational(inner)), term)
-
-
-def impurity_chain(style: Style, kind: Impurity, sums: Sums, name: str) -> Math:
-    """Such as Gini = 1 − (5/14)² − (9/14)² = 45/98 ≈ 0.459."""
-    value = impurity_value(style, kind, sums)
-    if not style.full or len(sums) > LONGEST:
-        return equation(Name(name), value, style.decimals)
-    term = written(kind.of, sums, base=style.base)
-    return chain(term, style.decimals, name=Name(name), value=value)
-
-
-def impurity_cell(style: Style, kind: Impurity, sums: Sums) -> Inline:
-    """A branch's impurity, for a row of a grid."""
-    value = impurity_value(style, kind, sums)
-    if not kind.task.weight(sums):
-        return "no rows"
-    if kind.in_bits and sum(map(bool, sums)) == 1:
-        return "0, as it is pure"
-    if len(sums) <= _MOST_ARGUMENTS:
-        term = written(kind.of, sums, base=style.base)
-        found = chain(term, style.decimals, name=Name(""), value=value, longest=_LONGEST_CELL)
-        (relation, first), *rest = found.steps
-        if relation == "=" and rest:
-            # The cell is narrow, and H(3, 2) or a root is as exact as any closed form.
-            quoted = [] if style.notation.of(kind).shorthand else rest[:1]
-            kept = rest if short(value) is not None else [*quoted, rest[-1]]
-            return Math(first, tuple(dict.fromkeys(kept)))
-    return figure(value, style.decimals)
-
-
-def node_impurity(style: Style, kind: Impurity | None, tally: AnyTally) -> list[Block]:
-    """What is measured before any split is tried."""
-    if kind is None:
-        return []
-    sums = sums_at(places_of(tally, kind), tally)
-    lines = [impurity_chain(style, kind, sums, style.notation.of(kind).name)]
-    if isinstance(tally, Moments):
-        lines.insert(0, mean_chain(style, tally))
-    return [Equation(line) for line in lines]
-
-
-def mean_chain(style: Style, tally: Moments, name: str = "mean") -> Math:
-    return measured(
-        Name(name), mean(tally.sums), style.decimals, lambda _: written(mean, tally.sums)
-    )
-
 
 MOST_BRANCHES = 16
 _MOST_CLASS_COLUMNS = 8
+_LONGEST_NAME = 40  # of a feature, in an equation
 
 
 def ranks_by_gain(style: Style, criterion: Scorer, splits: Iterable[Candidate]) -> bool:
     """Books rank by weighted Gini or error, lowest first. That is unfair once rows are shared."""
-    return not style.notation.of(criterion).lowest_wins or any(split.unknown for split in splits)
+    kind, notation = criterion.impurity, style.notation
+    by_weighted = kind and notation.of(kind).lowest_wins and notation.has("weighted", kind)
+    return not by_weighted or any(split.unknown for split in splits)
 
 
 @frozen
@@ -133,11 +56,17 @@ class _Split:
     style: Style
     criterion: Scorer
     candidate: Candidate
-    branches: list[Sums]  # those that have rows, without the classes that do not matter
+    places: list[int]
+    spelled: bool
 
     @property
-    def words(self) -> Wording:
-        return self.style.notation.of(self.criterion)
+    def branches(self) -> list[Sums]:
+        """Those that have rows, without the classes that do not matter."""
+        return [sums_at(self.places, tally) for tally in self.candidate.tallies if tally.total]
+
+    @property
+    def feature(self) -> str:
+        return clipped(self.candidate.question.feature, _LONGEST_NAME)
 
     def scaled(self, value: Number) -> Number:
         return self.style.scaled(self.criterion.impurity, value)
@@ -150,42 +79,105 @@ class _Split:
     def penalty(self) -> Number:
         return self.scaled(trail.penalty(self.candidate))
 
-    @property
-    def before(self) -> str:
-        return f"known {self.words.name}" if self.candidate.unknown else self.words.name
+    def stated(self, formula: Term | None) -> Term | None:
+        return formula if self.spelled else None
+
+    def called(self, words: str) -> Term:
+        """The name of what no book has a symbol for, such as penalty(humidity)."""
+        return Call(Name(words), (Name(self.feature),))
+
+    def symbol(self, role: str) -> Term:
+        if (kind := self.criterion.impurity) is None:
+            return self.called(self.criterion.name)
+        return self.style.symbol(role, kind, self.branches, self.feature)
+
+    def of_branch(self, kind: Impurity, condition: Condition, tally: AnyTally) -> Term | None:
+        """The name of a branch's impurity, if the notation has one."""
+        style = evolve(self.style, node=branch_subscript(self.style.node, condition))
+        if not style.notation.has("branch", kind):
+            return None
+        return style.symbol("branch", kind, [sums_at(self.places, tally)])
+
+    def branch_names(self, kind: Impurity) -> list[Term | None]:
+        pairs = zip(self.candidate.conditions, self.candidate.tallies, strict=True)
+        return [self.of_branch(kind, condition, tally) for condition, tally in pairs if tally.total]
 
 
 def split_working(
-    style: Style, decision: Decision, candidate: Candidate, *, by_gain: bool
+    style: Style,
+    decision: Decision,
+    candidate: Candidate,
+    *,
+    by_gain: bool,
+    spelled: bool,
+    targets: Callable[[Condition], Sequence[Rational]],
 ) -> list[Block]:
+    """Unless it is `spelled` out, each formula is taken as read, and only its numbers are given.
+
+    `targets` gives those of a branch's rows, if they are to be written out.
+    """
     criterion = scorer_of(decision.criterion)
     kind = criterion.impurity
-    places = places_of(decision.tally, kind) if kind else list(range(len(decision.tally.sums)))
-    branches = [sums_at(places, tally) for tally in candidate.tallies if tally.total]
-    split = _Split(style, criterion, candidate, branches)
+    split = _Split(style, criterion, candidate, places_of(style, decision.tally, kind), spelled)
     lines = list(_fall(split, kind, by_gain) if kind else _statistic(split))
     if candidate.cuts > 1:
         lines += _penalty(split)
     if criterion.divisor:
         lines += _gain_ratio(split, criterion.divisor)
-    return [*_branches(split, decision.tally, places), *map(Equation, lines)]
+    if style.classroom and kind:
+        # The first time, every step has a line of its own. After that, only the last has.
+        listed, lines = ([], lines) if spelled else (lines[:-1], lines[-1:])
+        items = (*_branch_list(split, kind, targets), *cells(*listed))
+        blocks: list[Block] = [Bullets(items)]
+    else:
+        blocks = [_branch_grid(split, decision.tally)]
+    if (more := len(candidate.tallies) - MOST_BRANCHES) > 0:
+        blocks.append(
+            say(f"Not shown, but counted below: {counted(more, 'more branch', 'more branches')}.")
+        )
+    return [*blocks, *map(Equation, lines)]
 
 
-def _branches(split: _Split, node: AnyTally, places: list[int]) -> list[Block]:
+def _shown(candidate: Candidate) -> Iterable[tuple[Condition, AnyTally]]:
+    return zip(candidate.conditions, candidate.tallies[:MOST_BRANCHES], strict=False)
+
+
+def _branch_list(
+    split: _Split, kind: Impurity, targets: Callable[[Condition], Sequence[Rational]]
+) -> list[Line]:
+    style, candidate = split.style, split.candidate
+
+    def item(condition: Condition, tally: AnyTally) -> Line:
+        if not tally.total:
+            return (f"{premise(condition)} has no rows.",)
+        sums = sums_at(split.places, tally)
+        name = split.of_branch(kind, condition, tally) or Name(style.notation.of(kind).name)
+        lines = impurity_chains(style, kind, sums, name, targets(condition))
+        return f"{premise(condition)} {holdings(style, tally)}: ", *interpose(", so ", lines)
+
+    items = [item(condition, tally) for condition, tally in _shown(candidate)]
+    if candidate.unknown:
+        held = holdings(style, candidate.unknown)
+        items.append((f"{clipped(candidate.question.feature)} is missing {held}: left out.",))
+    return items
+
+
+def _branch_grid(split: _Split, node: AnyTally) -> Grid:
     style, candidate, kind = split.style, split.candidate, split.criterion.impurity
+    places = split.places
 
-    def row(name: str, tally: AnyTally, *, shared: bool = False) -> tuple[Line, ...]:
-        counts = ((name,), *_counts(style, places, tally))
+    def row(condition: Condition | None, tally: AnyTally) -> tuple[Line, ...]:
+        counts = ((answer(condition) if condition else "missing",), *_counts(style, places, tally))
         if kind is None:
             return counts
-        return *counts, (
-            "left out" if shared else impurity_cell(style, kind, sums_at(places, tally)),
-        )
+        if condition is None:
+            return *counts, ("left out",)
+        name = split.of_branch(kind, condition, tally) if tally.total else None
+        return *counts, (impurity_cell(style, kind, sums_at(places, tally), name),)
 
-    shown = zip(candidate.conditions, candidate.tallies[:MOST_BRANCHES], strict=False)
-    rows = [row(answer(condition), tally) for condition, tally in shown]
+    rows = [row(condition, tally) for condition, tally in _shown(candidate)]
     if candidate.unknown:
-        rows.append(row("missing", candidate.unknown, shared=True))
+        rows.append(row(None, candidate.unknown))
     if isinstance(node, Moments):
         names, align = ["rows", "Σy", "Σy²", "mean"], "rrrr"
     elif len(places) > _MOST_CLASS_COLUMNS:
@@ -193,15 +185,9 @@ def _branches(split: _Split, node: AnyTally, places: list[int]) -> list[Block]:
     else:
         names = [*(clipped(node.labels[place]) for place in places), "rows"]
         align = "r" * len(names)
-    header = cells(
-        clipped(candidate.question.feature), *names, *([split.words.name] if kind else [])
-    )
-    blocks: list[Block] = [Grid(header, tuple(rows), f"l{align}l"[: len(header)])]
-    if (more := len(candidate.tallies) - MOST_BRANCHES) > 0:
-        blocks.append(
-            say(f"Not shown, but counted below: {counted(more, 'more branch', 'more branches')}.")
-        )
-    return blocks
+    measure = [style.notation.of(kind).name] if kind else []
+    header = cells(clipped(candidate.question.feature), *names, *measure)
+    return Grid(header, tuple(rows), f"l{align}l"[: len(header)])
 
 
 def _counts(style: Style, places: list[int], tally: AnyTally) -> tuple[Line, ...]:
@@ -218,63 +204,96 @@ def _counts(style: Style, places: list[int], tally: AnyTally) -> tuple[Line, ...
 def _statistic(split: _Split) -> Iterator[Math]:
     """A criterion that is no fall in an impurity is worked straight from its formula."""
     term = written(split.criterion.gain, split.branches, trail.unknown_weight(split.candidate))
-    yield chain(term, split.style.decimals, name=Name(split.words.gain), value=split.gain)
+    yield split.style.chain(split.symbol("gain"), split.gain, term)
 
 
 def _fall(split: _Split, kind: Impurity, by_gain: bool) -> Iterator[Math]:
-    known, after = pooled(split.branches), split.scaled(masses.weighted(kind, split.branches))
+    style, known = split.style, pooled(split.branches)
+    before = style.symbol("impurity", kind, [known])
     if split.candidate.unknown:
-        yield impurity_chain(split.style, kind, known, split.before)
-    yield _weighted(split, kind, after)
+        before = split.called(f"known {style.notation.name(kind)}")
+        yield impurity_chain(style, kind, known, before)
+    value = split.scaled(masses.weighted(kind, split.branches))
+    if not style.notation.has("weighted", kind):
+        inside = _weighted_form(split, kind) or (lambda write: write(value))
+        yield _gain(split, kind, before, _by_names(split, kind), inside)
+        return
+    yield _weighted(split, kind, value)
     if by_gain:
-        yield _gain(split, impurity_value(split.style, kind, known), after, kind.task.weight(known))
+        yield _gain(split, kind, before, split.symbol("weighted"), lambda write: write(value))
+
+
+def _weighted_form(split: _Split, kind: Impurity) -> Form | None:
+    """The weighted sum of the branches' values, unless they are too many."""
+    if len(split.branches) > MOST_BRANCHES:
+        return None
+    sizes = [kind.task.weight(branch) for branch in split.branches]
+    values = [impurity_value(split.style, kind, branch) for branch in split.branches]
+
+    def put_in(write: Write) -> Term:
+        counts = [*map(write, sizes)] if split.style.classroom else sizes
+        return written(weighted_mean, counts, [*map(write, values)])
+
+    return put_in
+
+
+def _by_names(split: _Split, kind: Impurity) -> Term | None:
+    """The weighted sum of the branches' names, if that can be read."""
+    sizes = [kind.task.weight(branch) for branch in split.branches]
+    if len(sizes) > _MOST_CLASS_COLUMNS or any(size.denominator > 1 for size in sizes):
+        return None
+    names = split.branch_names(kind)
+    return written(weighted_mean, sizes, names) if all(names) else None
 
 
 def _weighted(split: _Split, kind: Impurity, value: Number) -> Math:
-    style, branches, name = split.style, split.branches, Name(split.style.notation.weighted)
-    if len(branches) > MOST_BRANCHES:
-        return equation(name, value, style.decimals)
-    sizes = [kind.task.weight(branch) for branch in branches]
+    style, branches, name = split.style, split.branches, split.symbol("weighted")
+    if (form := _weighted_form(split, kind)) is None:
+        return style.worked(name, value)
+    if style.classroom:
+        quoted = _by_names(split, kind) if style.notation.quotes_branches(kind) else None
+        return style.worked(name, value, form, formula=split.stated(quoted))
     if len(branches[0]) > _MOST_CLASS_COLUMNS:  # H(…) would be too long
-        values = [impurity_value(style, kind, branch) for branch in branches]
-        return worked(
-            name, value, style.decimals, lambda w: written(weighted_mean, sizes, [*map(w, values)])
-        )
-    term = written(weighted_mean, sizes, [shorthand(style, kind, branch) for branch in branches])
-    return chain(term, style.decimals, name=name, value=value)
+        return style.worked(name, value, form)
+    sizes = [kind.task.weight(branch) for branch in branches]
+    pairs = zip(branches, split.branch_names(kind), strict=True)
+    parts = [shorthand(style, kind, branch, symbol) for branch, symbol in pairs]
+    return style.chain(name, value, written(weighted_mean, sizes, parts))
 
 
-def _gain(split: _Split, before: Number, after: Number, size: Rational) -> Math:
-    unknown = trail.unknown_weight(split.candidate)
+def _gain(split: _Split, kind: Impurity, before: Term, after: Term | None, form: Form) -> Math:
+    """`before` − `after`, and then in numbers, where `form` writes the weighted impurity."""
+    known, unknown = pooled(split.branches), trail.unknown_weight(split.candidate)
+    size, impurity = kind.task.weight(known), impurity_value(split.style, kind, known)
     whole = size.denominator == unknown.denominator == 1  # else 49/60 beats (49/11)/(60/11)
-    share = share_term(size, size + unknown) if whole else fraction(ratio(size, size + unknown))
-    readable = short(size) is not None and short(size + unknown) is not None
+    part = ratio(size, size + unknown)
+    share = share_term(size, size + unknown) if whole else fraction(part)
+    rounded = split.style.classroom and not whole
+    readable = not rounded and short(size) is not None and short(size + unknown) is not None
 
     def fall(scale: Term, left: Term, right: Term) -> Term:
         difference = written(decrease, left, right)
         return written(discounted, scale, difference) if unknown else difference
 
-    names = Name(split.before), Name(split.style.notation.weighted)
-    return worked(
-        Name(split.words.gain),
+    named = after and fall(share if readable else Name("known share"), before, after)
+    return split.style.worked(
+        split.symbol("gain"),
         split.gain,
-        split.style.decimals,
-        lambda write: fall(share, write(before), write(after)),
-        formula=fall(share if readable else Name("known share"), *names),
+        lambda write: fall(write(part) if rounded else share, write(impurity), form(write)),
+        formula=split.stated(named),
     )
 
 
 def _combined(
-    split: _Split, name: str, formula: Callable[..., Value], *parts: tuple[str, Number]
+    split: _Split, name: Term, formula: Callable[..., Value], *parts: tuple[Term, Number]
 ) -> Math:
     """`name` = the formula of the parts' names = that of their values = its own."""
     names, values = zip(*parts, strict=True)
-    return worked(
-        Name(name),
+    return split.style.worked(
+        name,
         formula(*values),
-        split.style.decimals,
         lambda write: written(formula, *map(write, values)),
-        formula=written(formula, *map(Name, names)),
+        formula=split.stated(written(formula, *names)),
     )
 
 
@@ -282,15 +301,17 @@ def _penalty(split: _Split) -> Iterator[Math]:
     style, candidate, notation = split.style, split.candidate, split.style.notation
     rows = sum(map(sum, split.branches)) + trail.unknown_weight(candidate)
     charge = written(trail.charge_for, candidate.cuts, rows, base=style.base)
-    yield chain(charge, style.decimals, name=Name(notation.penalty), value=split.penalty)
-    parts = (split.words.gain, split.gain), (notation.penalty, split.penalty)
-    yield _combined(split, notation.net_gain, decrease, *parts)
+    name = split.called(notation.penalty)
+    yield style.chain(name, split.penalty, charge)
+    parts = (split.symbol("gain"), split.gain), (name, split.penalty)
+    yield _combined(split, split.called(notation.net_gain), decrease, *parts)
 
 
 def _gain_ratio(split: _Split, divisor: Impurity) -> Iterator[Math]:
-    style, candidate, notation = split.style, split.candidate, split.style.notation
+    style, candidate = split.style, split.candidate
     sizes = tuple(filter(None, [*map(sum, split.branches), trail.unknown_weight(candidate)]))
-    yield impurity_chain(style, divisor, sizes, notation.split_information)
-    gain = notation.net_gain if candidate.cuts > 1 else split.words.gain, split.gain - split.penalty
-    information = notation.split_information, impurity_value(style, divisor, sizes)
-    yield _combined(split, notation.gain_ratio, over, gain, information)
+    information = split.symbol("split_information")
+    yield impurity_chain(style, divisor, sizes, information)
+    gain = split.called(style.notation.net_gain) if candidate.cuts > 1 else split.symbol("gain")
+    parts = (gain, split.gain - split.penalty), (information, impurity_value(style, divisor, sizes))
+    yield _combined(split, split.symbol("gain_ratio"), over, *parts)

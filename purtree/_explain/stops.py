@@ -1,20 +1,21 @@
 """Why growth stops at a leaf, and what the leaf predicts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from purtree._criteria import masses, scorer_of
 from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, is_pure
 from purtree._criteria.variance import STD
 from purtree._document.blocks import Block, Equation, Inline, Strong
-from purtree._document.chains import worked
 from purtree._document.number_text import amount, share_term
 from purtree._document.style import Style
 from purtree._document.words import outcome, say, tied_majority
-from purtree._exact.rationals import ratio
+from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import divide
 from purtree._exact.terms import Name, Product, Quotient
+from purtree._explain.impurities import mean_chain, node_impurity
 from purtree._explain.numbering import Outline
-from purtree._explain.split_working import mean_chain, node_impurity
 from purtree._grow.stages import stop_rules
 from purtree._tree import decision as trail
 from purtree._tree.nodes import Leaf, Path, is_relabelled
@@ -41,14 +42,14 @@ def speaker(outline: Outline, path: Path) -> AnyTally:
     return tally if tally.total else outline.nodes[path[:-1]].tally
 
 
-def leaf_working(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
+def leaf_working(style: Style, tree: Tree, leaf: Leaf, targets: Sequence[Rational]) -> list[Block]:
     """The arithmetic that stops growth here, if there is any."""
     if leaf.reason == "min_impurity_decrease":
         return _decrease(style, tree, leaf)
     if leaf.decision or not isinstance(leaf.tally, Moments) or not leaf.tally.total:
         return []
     if leaf.reason == "min_cv":
-        return [*node_impurity(style, STD, leaf.tally), *variation(style, leaf.tally)]
+        return [*node_impurity(style, STD, leaf.tally, targets), *variation(style, leaf.tally)]
     return [] if is_pure(leaf.tally) else [Equation(mean_chain(style, leaf.tally))]
 
 
@@ -58,12 +59,13 @@ def variation(style: Style, tally: Moments) -> list[Block]:
     size = ratio(max(tally.sum, -tally.sum), tally.total)
     if not size:
         return []
-    line = worked(
+    line = style.worked(
         Name("CV"),
         divide(deviation, size),
-        style.decimals,
         lambda write: Quotient(write(deviation), write(size)),
-        formula=Quotient(Name("SD"), Name("mean" if tally.sum > 0 else "|mean|")),
+        formula=Quotient(
+            style.symbol("impurity", STD), Name("mean" if tally.sum > 0 else "|mean|")
+        ),
     )
     return [Equation(line)]
 
@@ -74,10 +76,9 @@ def _decrease(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
     gain = trail.gain(tree.recipe.criterion, leaf.decision.chosen)
     here, everywhere = leaf.tally.total, tree.root.tally.total
     in_bits = " in bits" if kind and kind.in_bits and style.base == "e" else ""
-    line = worked(
+    line = style.worked(
         Name("decrease"),
         gain * ratio(here, everywhere),
-        style.decimals,
         lambda write: Product((share_term(here, everywhere), write(gain))),
     )
     return [say(f"Weigh its gain{in_bits} by this node's share of all the rows:"), Equation(line)]
@@ -91,7 +92,9 @@ def conclusion(style: Style, recipe: Recipe, leaf: Leaf, tally: AnyTally) -> lis
     )
     by_hand = f" That was set by hand: the rows would give {due}."
     basis = by_hand if is_relabelled(leaf, tally) else _basis(leaf)
-    return [f"{_reason(style, recipe, leaf)} ", Strong(f"Leaf: {shown}."), basis]
+    is_evident = style.classroom and leaf.reason == "pure" and isinstance(tally, Tally)
+    reason = "" if is_evident else f"{_reason(style, recipe, leaf)} "
+    return [reason, Strong(f"Leaf: {shown}."), basis]
 
 
 def _reason(style: Style, recipe: Recipe, leaf: Leaf) -> str:

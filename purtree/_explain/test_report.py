@@ -1,27 +1,40 @@
-"""How a model does on a test table."""
+"""How a model does on a test table, and a tree on the rows that it was grown from."""
 
-from purtree._document.blocks import Block, Equation, Grid, Math, Section
-from purtree._document.number_text import amount, equation, figure, share_term, tail
+from purtree._criteria.tallies import errors
+from purtree._document.blocks import Block, Equation, Grid, Inline, Math, Section
+from purtree._document.number_text import amount, share_term, tail
+from purtree._document.style import Style
 from purtree._document.words import cells, clipped, counted, say
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.terms import Name, Stage
+from purtree._exact.working import over, written
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
 from purtree._tree.evaluation import confusion, fit_of, importances, predictions_to_test
+from purtree._tree.tree import Tree, leaves
 
 _MOST_CLASSES = 12
 _MOST_FEATURES = 30
 
 
-def scores_section(model: Model, table: Table, *, decimals: int = 3) -> Section:
+def scores_section(model: Model, table: Table, style: Style) -> Section:
     """The accuracy and confusion matrix, or the mean squared error, and the importances."""
     if model.target.values is None:
         error = fit_of(None, predictions_to_test(model, table, regression=True), table)
-        fit: list[Block] = [Equation(equation(Name("mean squared error"), error, decimals))]
+        fit: list[Block] = [Equation(style.worked(Name("mean squared error"), error))]
     else:
-        fit = _classified(model, table, decimals)
-    return Section((scores_title(table),), (*fit, *_importances(model, decimals)), "test")
+        fit = _classified(model, table, style.decimals)
+    return Section((scores_title(table),), (*fit, *_importances(model, style)), "test")
+
+
+def training_error(style: Style, tree: Tree) -> list[Inline]:
+    """A sentence on the error, as the tree's leaves count it."""
+    wrong = sum(errors(leaf.value, leaf.tally) for leaf in leaves(tree))
+    rows = tree.root.tally.total
+    name = Name("training error" if tree.target.values else "training mean squared error")
+    line = style.worked(name, ratio(wrong, rows), lambda w: written(over, w(wrong), w(rows)))
+    return ["Its ", line, "."]
 
 
 def scores_title(table: Table) -> str:
@@ -52,12 +65,12 @@ def _classified(model: Model, table: Table, decimals: int) -> list[Block]:
     ]
 
 
-def _importances(model: Model, decimals: int) -> list[Block]:
+def _importances(model: Model, style: Style) -> list[Block]:
     used = [(name, share) for name, share in importances(model).items() if share]
     if not used:
         return []
     ranked = sorted(used, key=lambda pair: pair[1], reverse=True)
-    rows = tuple(cells(clipped(name), figure(s, decimals)) for name, s in ranked[:_MOST_FEATURES])
+    rows = tuple(cells(clipped(name), style.figure(s)) for name, s in ranked[:_MOST_FEATURES])
     which = f", for the first {len(rows)} of {len(used)}" if len(rows) < len(used) else ""
     return [
         say(f"A feature's importance is its share of the fall in impurity in training{which}:"),

@@ -27,7 +27,8 @@ from purtree._document.words import (
 )
 from purtree._exact.reals import Number
 from purtree._explain.choice import Yardstick, yardstick_for
-from purtree._explain.split_working import places_of, sums_at
+from purtree._explain.impurities import sums_at
+from purtree._explain.listings import MOST_ROWS
 from purtree._explain.stops import large_enough
 from purtree._search.interface import MAX_EXHAUSTIVE, Search
 from purtree._tree.decision import Candidate
@@ -86,10 +87,16 @@ def scan(
     note = _counting(search.data.recipe, best)
     if not column.numeric:
         return _subsets(style, found, note)
-    values = series(map(column.label, codes.tolist()), 20) if len(codes) <= 20 else ""
+    few = len(codes) <= 20 and not _is_beyond_hand(style, best)
+    values = series(map(column.label, codes.tolist()), 20) if few else ""
     opening = f"The values of {name} here are {values}." if values else size
     tried = f"{opening} They allow {counted(found.size, 'split')}{note}."
     return _thresholds(style, found, best, tried)
+
+
+def _is_beyond_hand(style: Style, split: Candidate) -> bool:
+    """Whether a classroom would never try every threshold of so many rows."""
+    return style.classroom and together(*split.tallies).total > MOST_ROWS
 
 
 def _counting(recipe: Recipe, best: Candidate) -> str:
@@ -116,11 +123,8 @@ def _subsets(style: Style, found: _Scan, note: str) -> list[Block]:
         return [say(f"{tried} All are tried, and the best is this:")]
     ranked = sorted(range(found.size), key=found.score, reverse=not found.yardstick.lowest_wins)
     if found.size > _MOST_LISTED:
-        return [
-            say(f"{tried} These are the best."),
-            *_listed(style, found, ranked[:_EXCERPT], ranked[0]),
-        ]
-    return [say(tried), *_listed(style, found, list(range(found.size)), ranked[0])]
+        return _listed(style, found, f"{tried} These are the best.", ranked[:_EXCERPT], ranked[0])
+    return _listed(style, found, tried, list(range(found.size)), ranked[0])
 
 
 def _thresholds(style: Style, found: _Scan, best: Candidate, tried: str) -> list[Block]:
@@ -128,12 +132,13 @@ def _thresholds(style: Style, found: _Scan, best: Candidate, tried: str) -> list
         range(found.size), _position(best), key=lambda i: _position(found.split(i))
     )
     shown = list(range(found.size))
-    if found.size > _MOST_LISTED:
-        first = max(0, min(winner - _EXCERPT // 2, found.size - _EXCERPT))
-        shown = shown[first : first + _EXCERPT]
+    most, excerpt = (3, 3) if _is_beyond_hand(style, best) else (_MOST_LISTED, _EXCERPT)
+    if found.size > most:
+        first = max(0, min(winner - excerpt // 2, found.size - excerpt))
+        shown = shown[first : first + excerpt]
         tried += " These are the best and its neighbours."
-    grid, verdict = _listed(style, found, shown, winner)
-    return [say(tried), grid, *_plot(found, shown, winner), verdict]
+    *listing, ruling = _listed(style, found, tried, shown, winner)
+    return [*listing, *([] if style.classroom else _plot(found, shown, winner)), ruling]
 
 
 def _position(split: Candidate) -> tuple[bool, Fraction, bool]:
@@ -143,12 +148,12 @@ def _position(split: Candidate) -> tuple[bool, Fraction, bool]:
     return True, Fraction(0), False
 
 
-def _listed(style: Style, found: _Scan, shown: list[int], winner: int) -> list[Block]:
-    """The grid of these splits, and the words that lead on to the winner."""
+def _listed(style: Style, found: _Scan, tried: str, shown: list[int], winner: int) -> list[Block]:
+    """What was `tried`, the grid of these splits, and the words that lead on to the winner."""
     best, yardstick = found.split(winner), found.yardstick
     node = together(*best.tallies)
     side, legend = _sides(style, node)
-    written = measurement if isinstance(node, Moments) else figure
+    written = measurement if isinstance(node, Moments) or style.classroom else figure
     decimals = telling_decimals(found.score(winner), map(found.score, shown), style.decimals)
     rows = tuple(
         cells(
@@ -162,19 +167,19 @@ def _listed(style: Style, found: _Scan, shown: list[int], winner: int) -> list[B
     marked = tuple(i for i, place in enumerate(shown) if found.score(place) == found.score(winner))
     extreme = "lowest" if yardstick.lowest_wins else "highest"
     which = "first split with the" if best.multiplicity > 1 or len(marked) > 1 else "split with the"
-    ruling = say(legend, f"Take the {which} {extreme} {yardstick.name}:")
-    return [Grid(header, rows, "lllr", marked), ruling]
+    ruling = say(f"Take the {which} {extreme} {yardstick.name}:")
+    return [say(tried, legend), Grid(header, rows, "lllr", marked), ruling]
 
 
 def _sides(style: Style, node: AnyTally) -> tuple[Callable[[AnyTally], str], str]:
     """How to write one side of a split, and a sentence on how to read that if it needs one."""
     if isinstance(node, Moments):
         return partial(census, decimals=style.decimals), ""
-    places = places_of(node)
+    places = [place for place in style.notation.order(node.labels) if node.counts[place]]
     named = partial(contents, decimals=style.decimals)
     if len(places) > MOST_NAMED or len(named(node)) <= _LONGEST_SIDE:
         return named, ""
-    legend = f"The counts are of the classes {series(node.labels[place] for place in places)}. "
+    legend = f" The counts are of the classes {series(node.labels[place] for place in places)}."
     return lambda side: ", ".join(alike(sums_at(places, side), style.decimals)), legend
 
 

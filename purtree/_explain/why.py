@@ -13,9 +13,9 @@ from purtree._document.words import cells, census, clipped, outcome, premise, sa
 from purtree._exact.rationals import exact_text, ratio, rational
 from purtree._exact.terms import Name, Product, Sum, Term
 from purtree._explain.ensembles import ensemble_vote
+from purtree._explain.impurities import mean_chain
 from purtree._explain.numbering import Outline, outline_of
 from purtree._explain.probabilities import chance, chances, label_remarks, likeliest
-from purtree._explain.split_working import mean_chain
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Row
 from purtree._tree.decision import branch_shares

@@ -30,12 +30,12 @@ _SPECIAL = {
     **{raised: rf"\textsuperscript{{{n}}}" for n, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **{lowered: rf"\textsubscript{{{n}}}" for n, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")},
 }
-_SYMBOLS = "≤≥≈≠−×·±∞→←∈∉√∑∅′✓◀αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_SYMBOLS = "≤≥≈≠−×·±∞→←∈∉√∑∅′✓◀αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩȳ"
 _COMMANDS = r"""
     \le \ge \approx \ne - \times \cdot \pm \infty \to \leftarrow \in \notin \surd \sum \emptyset '
     \surd \triangleleft \alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa
     \lambda \mu \nu \xi \pi \rho \sigma \tau \upsilon \varphi \chi \psi \omega
-    \Gamma \Delta \Theta \Lambda \Xi \Pi \Sigma \Phi \Psi \Omega
+    \Gamma \Delta \Theta \Lambda \Xi \Pi \Sigma \Phi \Psi \Omega \bar{y}
 """
 _WRITTEN = _SPECIAL | {
     symbol: rf"\ensuremath{{{command}}}"

@@ -11,8 +11,8 @@ from purtree._document.blocks import Block
 from purtree._document.style import Style
 from purtree._document.words import census, say
 from purtree._explain.decision_working import Setting, decision_working
+from purtree._explain.impurities import node_impurity
 from purtree._explain.listings import rows_grid
-from purtree._explain.split_working import node_impurity
 from purtree._grow.all_trees import Ties
 from purtree._grow.forced_splits import decision_in
 from purtree._grow.recursion import grow_node

@@ -79,7 +79,11 @@ def claims(text):
         for cell in re.split(r" {2,}", line.strip()):
             parts = re.split(r" ([=≈]) ", cell)
             relations, sides = parts[1::2], [_side(part, names) for part in parts[::2]]
-            if cell == line.strip() and relations and re.fullmatch(r"[A-Za-z ]+", parts[0]):
+            if (
+                cell == line.strip()
+                and relations
+                and re.fullmatch(r"[A-Za-z ]+(\(\D.*\))?", parts[0])
+            ):
                 exact = [
                     side for side, r in zip(sides[1:], relations, strict=True) if side and r == "="
                 ]
@@ -91,7 +95,7 @@ def claims(text):
 
 def _side(text, names):
     for name in sorted(names, key=len, reverse=True):
-        text = re.sub(rf"\b{name}\b", f"({names[name]})", text)
+        text = re.sub(rf"\b{re.escape(name)}(?![\w(])", f"({names[name]})", text)
     try:
         return text, value_of(text)
     except UnreadableError:

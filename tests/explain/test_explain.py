@@ -6,7 +6,6 @@ from attrs import evolve
 
 import purtree as pt
 from purtree._document.blocks import Plot, Section, TreeFigure
-from purtree._explain.derivation import decision_document
 from tests.explain.explained import assert_in_order, book, parts, prose
 
 GOLF = pt.datasets.golf()
@@ -34,8 +33,8 @@ def test_golf_by_gini():
         "1 rainy hot high false no",
         "Gini = 1 − (5/14)² − (9/14)² = 45/98 ≈ 0.459",
         "rainy 3 2 5 1 − (3/5)² − (2/5)² = 12/25 = 0.48",
-        "weighted = (4/14)·0 + (5/14)·(12/25) + (5/14)·(12/25) = 12/35 ≈ 0.343",
-        *("37/84", "18/49", "3/7", "weighted entropy", "≈ 0.694"),
+        "weighted(outlook) = (4/14)·0 + (5/14)·(12/25) + (5/14)·(12/25) = 12/35 ≈ 0.343",
+        *("37/84", "18/49", "3/7", "for comparison", "weighted entropy", "≈ 0.694"),
         "Split on outlook. Its weighted Gini (12/35 ≈ 0.343) beats that of humidity (18/49",
         "by 6/245 ≈ 0.024. No tie.",
         "Node 2: outlook = overcast",
@@ -87,8 +86,14 @@ def test_ties_and_the_number_of_trees():
 def test_quinlans_missing_value_under_c45():
     assert_in_order(
         derived(pt.C45, book("quinlan-c45-missing")),
-        *("known entropy", "≈ 0.961", "≈ 0.747", "(13/14)·(known entropy − weighted)", "≈ 0.199"),
-        *("≈ 1.809", "penalty = (log₂ 6)/14"),
+        *(
+            "known entropy",
+            "≈ 0.961",
+            "≈ 0.747",
+            "(13/14)·(known entropy(outlook) − weighted(outlook))",
+            "≈ 0.199",
+        ),
+        *("≈ 1.809", "penalty(humidity) = (log₂ 6)/14"),
         "no gain left after the penalty: humidity.",
         "(0.199 + 0.048)/2",
         "less than the average: windy.",
@@ -151,7 +156,7 @@ def test_a_forced_choice_is_measured_against_the_best():
 
 
 def test_a_lone_decision():
-    document = decision_document(pt.grow(GINI, GOLF).root.decision)
+    document = pt.grow(GINI, GOLF).root.decision
     assert_in_order(prose(pt.render("text", document)), "45/98", "12/35", "Split on outlook.")
 
 
@@ -212,7 +217,8 @@ def test_large_problems_are_abridged_and_say_so(shape, words):
 
 def test_a_large_tree_is_listed_unless_all_of_it_is_asked_for():
     tree = pt.grow(pt.CART, pt.table({"x": range(90), "y": ["a", "b"] * 45}))
-    assert_in_order(told(tree), "of the tree's 179 nodes", "--nodes all", "too large to draw")
+    assert_in_order(told(tree), "of the tree's 179 nodes", "too large to draw")
+    assert "--nodes" not in told(tree)
     assert len(list(parts(pt.explain(tree, nodes="all", working="brief"), TreeFigure))) == 1
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._document.blocks import Grid, Link, Math, Section, TreeFigure
+from purtree._document.notation import BOOKS
 from purtree._exact.terms import Call, Name, evaluate, parts_of
 from purtree._render.text import document_text
 from tests.explain import reading
@@ -61,6 +62,19 @@ def test_every_equals_sign_of_a_tree_is_exact(problem, decimals, units, with_tab
     assert_sound(document, read=units == "bits")
     assert_sound(pt.explain(tree, working="brief"))
     assert_sound_reasons(tree, table)
+
+
+@settings(max_examples=40)
+@given(
+    problems(), DECIMALS, st.sampled_from([None, *BOOKS]), st.sampled_from(["full", "classroom"])
+)
+def test_every_equals_sign_is_exact_in_any_notation(problem, decimals, notation, working):
+    recipe, table = problem[0], as_table(problem[1])
+    tree = pt.grow(recipe, table)
+    options = {"decimals": decimals, "notation": notation, "working": working}
+    assert_sound(pt.explain(tree, table=table, **options))
+    assert_sound(pt.explain(tree, table=table, features="all", nodes="all", **options))
+    assert_sound(pt.explain(tree.root.decision or tree, **options))
 
 
 @settings(max_examples=30)

@@ -40,7 +40,7 @@ def ensemble_document(
     teller = _TELLERS.get(type(ensemble.recipe), Teller())
     name, noun = teller.title, teller.noun
     count = len(ensemble.members)
-    places = _selected(wanted, count, noun)
+    places = selected(wanted, count, noun)
     story = Story(style, ensemble, None if table is None else _training(ensemble, table))
     worked = (
         Section((f"{noun.capitalize()} {place + 1}",), tuple(blocks), f"{noun}-{place + 1}")
@@ -56,7 +56,7 @@ def ensemble_document(
     return Document(f"{name} for {clipped(ensemble.target.name)}", blocks)
 
 
-def _selected(wanted: object, count: int, noun: str) -> list[int]:
+def selected(wanted: object, count: int, noun: str) -> list[int]:
     if wanted is None:
         return list(range(count if count <= _MOST_WORKED else _FIRST_FEW))
     if isinstance(wanted, str) and wanted == "all":
@@ -66,8 +66,7 @@ def _selected(wanted: object, count: int, noun: str) -> list[int]:
 
 
 def _omissions(places: list[int], count: int, noun: str) -> list[Block]:
-    left = sorted(set(range(count)).difference(places))
-    return [omission(len(places), f"the {counted(count, noun)}", left[0] + 1)] if left else []
+    return [omission(len(places), f"the {counted(count, noun)}")] if len(places) < count else []
 
 
 def _training(ensemble: Ensemble, table: Table) -> Sample:

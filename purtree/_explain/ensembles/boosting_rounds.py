@@ -20,9 +20,9 @@ from purtree._explain.ensembles.members import (
     summarised,
     summed,
 )
+from purtree._explain.impurities import mean_chain
 from purtree._explain.listings import grid_of, numbers_in, row_weights
 from purtree._explain.numbering import outline_of
-from purtree._explain.split_working import mean_chain
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.nodes import Leaf

@@ -39,7 +39,7 @@ def pruning_sections(
     blocks = working(style, pruning, before, shown)
     if len(shown) < len(pruning.reviews):
         steps = f"{len(shown):,} of the {counted(len(pruning.reviews), 'step')}"
-        blocks.append(say(f"That is {steps} of pruning. The option nodes= (--nodes) picks others."))
+        blocks.append(say(f"That is {steps} of pruning."))
     result: list[Block] = [say("Pruning changes nothing: the tree is as above.")]
     if any(review.action != "kept" for review in pruning.reviews):
         size = f"The tree now has {size_of(after)}. Its nodes are numbered afresh."

@@ -56,14 +56,14 @@ class Caption:
         return isinstance(self.node, Leaf) and self.node.reason in _CUT
 
 
-def stated(value: Number, decimals: int) -> str:
+def stated(value: Number, decimals: int, *, fractions: bool = True) -> str:
     """The value after its sign: "=" if it is short enough to give exactly, else "≈".
 
     >>> from fractions import Fraction
     >>> stated(Fraction(45, 98), 3), stated(Fraction(45001, 98001), 3)
     ('= 45/98', '≈ 0.459')
     """
-    form = closed_form(value)
+    form = closed_form(value) if fractions else None
     exact = "" if form is None else term_text(form)
     hides_size = "/" in exact and value > 1  # as 162692/45 does
     if 0 < len(exact) <= (_LONGEST_IMPROPER if hides_size else _LONGEST_EXACT):
@@ -90,7 +90,7 @@ def _shown_impurity(figure: TreeFigure) -> Impurity:
 
 
 def impurity_name(figure: TreeFigure) -> str:
-    return Notation().of(_shown_impurity(figure)).name
+    return figure.measure or Notation().of(_shown_impurity(figure)).name
 
 
 def _impurity(figure: TreeFigure, node: Node) -> str:
@@ -98,7 +98,7 @@ def _impurity(figure: TreeFigure, node: Node) -> str:
         return ""
     kind = _shown_impurity(figure)
     value = Style(base=figure.base).scaled(kind, impurity(kind, node.tally))
-    return stated(value, figure.decimals)
+    return stated(value, figure.decimals, fractions=figure.fractions)
 
 
 def _title(node: Node, decimals: int) -> str:
