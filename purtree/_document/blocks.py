@@ -12,7 +12,8 @@ from purtree._exact.rationals import nearest_float
 from purtree._exact.reals import Number, bounds
 from purtree._exact.terms import Term
 from purtree._frozen import deep_tuple
-from purtree._tree.nodes import Path
+from purtree._table.exact_array import Label
+from purtree._tree.nodes import Leaf, Path
 from purtree._tree.tree import Tree
 
 Relation: TypeAlias = Literal["=", "≈", "<", "≤", ">", "≥"]
@@ -93,15 +94,56 @@ class TreeFigure:
     fractions: bool = True
 
 
+Point: TypeAlias = tuple[float, float]
+
+
 @frozen
-class Plot:
-    """A curve, which formats without pictures leave out. Its floats only place ink."""
+class Chart:
+    """A picture on two axes, which formats without pictures leave out. Floats only place ink."""
+
+
+@frozen
+class Plot(Chart):
+    """A curve."""
 
     x_label: str
     y_label: str
-    points: tuple[tuple[float, float], ...] = field(converter=deep_tuple)
+    points: tuple[Point, ...] = field(converter=deep_tuple)
     marked: tuple[int, ...] = field(default=(), converter=deep_tuple)
     steps: bool = False  # hold each y until the next x, as along a pruning path
+
+
+@frozen
+class Partition(Chart):
+    """The plane of two features as a tree divides it, and rows with their targets.
+
+    A region is a leaf's number, the leaf, and its lowest and highest corners, which may be
+    infinite. `left_out` counts the rows that are not drawn.
+    """
+
+    tree: Tree
+    x_label: str
+    y_label: str
+    regions: tuple[tuple[int, Leaf, Point, Point], ...] = field(converter=deep_tuple)
+    rows: tuple[tuple[Point, Label], ...] = field(converter=deep_tuple)
+    left_out: int = 0
+    decimals: int = 3
+
+
+@frozen
+class ImpurityCurves(Chart):
+    """Named curves of impurity by one class's share, with a node and its branches on the first.
+
+    `weighted` is the branches' mean impurity, and `gain` names the fall to it from the node.
+    """
+
+    x_label: str
+    y_label: str
+    curves: tuple[tuple[str, tuple[Point, ...]], ...] = field(converter=deep_tuple)
+    node: tuple[str, Point] = field(converter=deep_tuple)
+    branches: tuple[tuple[str, Point], ...] = field(converter=deep_tuple)
+    weighted: float
+    gain: str
 
 
 @frozen
@@ -113,7 +155,7 @@ class Section:
     anchor: str = ""
 
 
-Block: TypeAlias = Paragraph | Equation | Bullets | Grid | TreeFigure | Plot | Section
+Block: TypeAlias = Paragraph | Equation | Bullets | Grid | TreeFigure | Chart | Section
 
 
 @frozen(repr=False)
@@ -149,12 +191,12 @@ def plotted(
     steps: bool = False,
 ) -> list[Block]:
     """The plot, unless it has too few points to be a curve or one that no float can place."""
-    ink = tuple((_place(x), _place(y)) for x, y in points)
-    if len(ink) < (2 if steps else 3) or not all(isfinite(x) and isfinite(y) for x, y in ink):
+    curve = tuple((ink(x), ink(y)) for x, y in points)
+    if len(curve) < (2 if steps else 3) or not all(isfinite(x) and isfinite(y) for x, y in curve):
         return []
-    return [Plot(x_label, y_label, ink, tuple(marked), steps)]
+    return [Plot(x_label, y_label, curve, tuple(marked), steps)]
 
 
-def _place(value: Number) -> float:
+def ink(value: Number) -> float:
     low, high = bounds(value, 20)
     return nearest_float((low + high) / 2)

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree._document.blocks import Plot, TreeFigure
 from purtree._errors import visible
-from purtree._render.pictures import plot_svg, plot_tikz, tree_svg, tree_svg_pages, tree_tikz
+from purtree._render.pictures import chart_svg, chart_tikz, tree_svg, tree_svg_pages, tree_tikz
 from purtree._render.pictures.diagram import tidy
 from purtree._render.pictures.text_width import text_width, wrap
 from tests.render.drawn import GINI, deep_chain, fan, loans, named, stump
@@ -201,7 +201,7 @@ def test_many_classes_share_one_grey():
 
 
 def test_a_plot_places_its_points_on_its_axes():
-    root = ElementTree.fromstring(plot_svg(CURVES[0]))
+    root = ElementTree.fromstring(chart_svg(CURVES[0]))
     at = {text.text: text for text in root.iter(f"{SVG}text")}
     ring = next(rect for rect in root.iter(f"{SVG}rect") if rect.get("fill") == "none")
     x, y = (float(ring.get(axis)) + float(ring.get("rx")) for axis in "xy")
@@ -211,7 +211,7 @@ def test_a_plot_places_its_points_on_its_axes():
 
 def test_a_long_curve_is_thinned():
     points = tuple((x, math.sin(x)) for x in range(5000))
-    assert len(plot_svg(Plot("x", "y", points, marked=(7,)))) < 30_000
+    assert len(chart_svg(Plot("x", "y", points, marked=(7,)))) < 30_000
 
 
 @given(texts)
@@ -220,7 +220,7 @@ def test_any_text_stays_text_in_svg(text):
     tags = {element.tag.removeprefix(SVG) for element in ElementTree.fromstring(svg).iter()}
     assert tags == {"svg", "title", "g", "rect", "path", "text"}
     assert squeezed("".join(lettering(svg))).count(squeezed(visible(text))) >= 5
-    assert squeezed(visible(text)) in squeezed(lettering(plot_svg(Plot("x", text, ())))[-2] or "")
+    assert squeezed(visible(text)) in squeezed(lettering(chart_svg(Plot("x", text, ())))[-2] or "")
 
 
 @given(texts)
@@ -288,7 +288,7 @@ def overlap(a, b, leading=0):
 
 @needs("chromium")
 def test_in_a_browser_nothing_overlaps_or_runs_off():
-    pictures = [*(pt.render("svg", tree) for tree in gallery()), *map(plot_svg, CURVES)]
+    pictures = [*(pt.render("svg", tree) for tree in gallery()), *map(chart_svg, CURVES)]
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_context(offline=True).new_page()
@@ -307,7 +307,7 @@ def test_in_a_browser_nothing_overlaps_or_runs_off():
 @needs("pdftotext")
 def test_typst_sets_the_lettering_with_only_its_own_fonts(tmp_path):
     typst = pytest.importorskip("typst")
-    pictures = [tree_svg(TreeFigure(golf(), links=(((), "a"),))), plot_svg(CURVES[0])]
+    pictures = [tree_svg(TreeFigure(golf(), links=(((), "a"),))), chart_svg(CURVES[0])]
     for index, svg in enumerate(pictures):
         (tmp_path / f"{index}.svg").write_text(svg, encoding="utf-8")
     (tmp_path / "a.typ").write_text('#image("0.svg")\n#image("1.svg")')
@@ -321,7 +321,7 @@ def test_typst_sets_the_lettering_with_only_its_own_fonts(tmp_path):
 def test_tikz_compiles_and_fits_the_page(tmp_path):
     awkward = pt.table({"x": HARD_TEXTS, "y": HARD_TEXTS}, target="y")
     trees = [golf(), gallery()[4], fan(7), pt.grow(GINI, awkward), loans(100)]
-    body = "\n\n".join([*(tree_tikz(TreeFigure(tree)) for tree in trees), *map(plot_tikz, CURVES)])
+    body = "\n\n".join([*(tree_tikz(TreeFigure(tree)) for tree in trees), *map(chart_tikz, CURVES)])
     preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,tikz}"
     source = f"{preamble}\\begin{{document}}\n{body}\\end{{document}}"
     (tmp_path / "a.tex").write_text(source, encoding="utf-8")

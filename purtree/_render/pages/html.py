@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from purtree._document.blocks import (
     Block,
     Bullets,
+    Chart,
     Code,
     Document,
     Equation,
@@ -22,7 +23,6 @@ from purtree._document.blocks import (
     Link,
     Math,
     Paragraph,
-    Plot,
     Section,
     Strong,
     TreeFigure,
@@ -44,7 +44,7 @@ from purtree._render.pages.math_boxes import (
     is_tall,
     sides,
 )
-from purtree._render.pictures import plot_svg, tree_svg, tree_svg_pages
+from purtree._render.pictures import chart_svg, tree_svg, tree_svg_pages
 
 _PAPER = Measure(48)
 _FEW_SECTIONS = 5
@@ -131,8 +131,8 @@ class _Page:
                 return "\n".join(map(self._table, fit(measure, block)))
             case TreeFigure():
                 return self._tree(block)
-            case Plot():
-                return f"<figure>{plot_svg(block)}</figure>"
+            case Chart():
+                return f"<figure>{chart_svg(block)}</figure>"
             case Section():
                 return self._section(block, level)
         assert_never(block)

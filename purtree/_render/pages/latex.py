@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from purtree._document.blocks import (
     Block,
     Bullets,
+    Chart,
     Code,
     Document,
     Equation,
@@ -18,7 +19,6 @@ from purtree._document.blocks import (
     Link,
     Math,
     Paragraph,
-    Plot,
     Section,
     Strong,
     TreeFigure,
@@ -28,7 +28,7 @@ from purtree._render.pages.breaking import Measure, breakable, display, pieces, 
 from purtree._render.pages.fitting import PIECE, Fitted, fit, has_tall_maths
 from purtree._render.pages.latex_math import aligned_lines, tex
 from purtree._render.pages.math_boxes import sides, starts_with
-from purtree._render.pictures import plot_tikz, tree_tikz
+from purtree._render.pictures import chart_tikz, tree_tikz
 
 _Place: TypeAlias = Literal["sentence", "cell", "narrow cell"]
 
@@ -135,8 +135,8 @@ class _Page:
                 return "\n\n".join(map(self._table, fit(self._small, block)))
             case TreeFigure():
                 return _environment("center", [tree_tikz(block).rstrip()])
-            case Plot():
-                return _environment("center", [plot_tikz(block).rstrip()])
+            case Chart():
+                return _environment("center", [chart_tikz(block).rstrip()])
             case Section(title, blocks, anchor):
                 target = rf"\hypertarget{{{anchor}}}{{}}" if anchor and self.whole else ""
                 heading = rf"{_HEADINGS[min(level, 1)]}{{\raggedright {target}{self._line(title)}}}"

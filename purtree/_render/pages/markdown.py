@@ -7,6 +7,7 @@ from typing import assert_never
 from purtree._document.blocks import (
     Block,
     Bullets,
+    Chart,
     Code,
     Document,
     Equation,
@@ -15,7 +16,6 @@ from purtree._document.blocks import (
     Link,
     Math,
     Paragraph,
-    Plot,
     Section,
     Strong,
     TreeFigure,
@@ -86,7 +86,7 @@ def _blocks(blocks: Iterable[Block], level: int, linked: frozenset[str]) -> Iter
                 outline = tree_text(tree, decimals)
                 fence = _ticks(outline, 3)
                 yield f"{fence}text\n{outline}{fence}"
-            case Plot():
+            case Chart():
                 pass
             case Section(title, inner, anchor):
                 target = f'<a id="{anchor}"></a>' if anchor in linked else ""

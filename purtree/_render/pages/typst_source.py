@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from purtree._document.blocks import (
     Block,
     Bullets,
+    Chart,
     Code,
     Document,
     Equation,
@@ -20,7 +21,6 @@ from purtree._document.blocks import (
     Link,
     Math,
     Paragraph,
-    Plot,
     Section,
     Strong,
     TreeFigure,
@@ -43,7 +43,7 @@ from purtree._render.pages.math_boxes import (
     sides,
     starts_with,
 )
-from purtree._render.pictures import plot_svg, tree_svg_pages
+from purtree._render.pictures import chart_svg, tree_svg_pages
 
 # In ems. Tables are set a size smaller than the text.
 _TABLE = Measure(48.5)
@@ -96,8 +96,8 @@ class _Page:
                 case TreeFigure():
                     pages = tree_svg_pages(evolve(block, links=()))
                     yield from (f"#picture({literal(page)})" for page in pages)
-                case Plot():
-                    yield f"#picture({literal(plot_svg(block))})"
+                case Chart():
+                    yield f"#picture({literal(chart_svg(block))})"
                 case Section(title, inner, anchor):
                     label = f"#label({literal(anchor)})" if anchor else ""
                     yield f"#heading(level: {level})[{self._line(title)}]{label}"

@@ -1,15 +1,15 @@
 """Pictures of trees and curves. One layout gives a scene, which SVG and TikZ both draw."""
 
-from purtree._document.blocks import Plot, TreeFigure
+from purtree._document.blocks import Chart, TreeFigure
 from purtree._render.pictures.graphs import tree_dot, tree_mermaid
 from purtree._render.pictures.layout import tree_scenes
-from purtree._render.pictures.plots import plot_scene
+from purtree._render.pictures.plots import chart_scene
 from purtree._render.pictures.svg import to_svg
 from purtree._render.pictures.tikz import to_tikz
 
 __all__ = [
-    "plot_svg",
-    "plot_tikz",
+    "chart_svg",
+    "chart_tikz",
     "tree_dot",
     "tree_mermaid",
     "tree_svg",
@@ -34,9 +34,9 @@ def tree_tikz(figure: TreeFigure) -> str:
     return "\\par\n".join(to_tikz(scene) for scene in tree_scenes(figure, paged=True))
 
 
-def plot_svg(plot: Plot) -> str:
-    return to_svg(plot_scene(plot))
+def chart_svg(chart: Chart) -> str:
+    return to_svg(chart_scene(chart))
 
 
-def plot_tikz(plot: Plot) -> str:
-    return to_tikz(plot_scene(plot))
+def chart_tikz(chart: Chart) -> str:
+    return to_tikz(chart_scene(chart))

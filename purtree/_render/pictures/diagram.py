@@ -78,7 +78,7 @@ def diagram(
             edges.append(Stroke(leaving, way, _EDGE, 1.1 + 6 * share))
         corner = at(centre - size(cards[index])[0] / 2, start)
         groups.append(Group(cards[index].shapes, *corner, tip(figure, caption), caption.link))
-    shapes, tall = legend(key, width)
+    shapes, tall = legend(key.legend(), width)
     return Scene(
         f"Decision tree for {key.target}",
         width + 2 * MARGIN,

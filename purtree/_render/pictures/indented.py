@@ -169,7 +169,7 @@ def outline(
     rows, measure = list(_rows(nodes)), impurity_name(figure)
     columns = _columns(rows, measure, width - 2 * MARGIN)
     heading = _heading(figure, columns)
-    shapes, tall = legend(key, columns.width)
+    shapes, tall = legend(key.legend(), columns.width)
     top, foot = MARGIN + 16.0, 10 + tall + MARGIN
     sheets: list[list[Group]] = [[]]
     ends = [top]

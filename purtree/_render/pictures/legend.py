@@ -1,7 +1,7 @@
 """How a node's rows are shown in colour, and the legend that explains it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -22,16 +22,21 @@ BLUE, GREY = PALETTE[1], "999999"
 SMALL, LEADING, BAR = 10.5, 14, 8
 
 Entry: TypeAlias = tuple[str, str]  # the colour of a swatch, or "" for none, and its text
+Swatch: TypeAlias = Callable[[str, float, float], Shape]
 
 
 def entry_width(entry: Entry) -> float:
     return text_width(entry[1], SMALL) + 10 * bool(entry[0])
 
 
-def entry_shapes(entry: Entry, x: float, y: float) -> list[Shape]:
+def round_swatch(colour: str, x: float, y: float) -> Shape:
+    return dot(x, y, 3.5, Paint(colour))
+
+
+def entry_shapes(entry: Entry, x: float, y: float, swatch: Swatch = round_swatch) -> list[Shape]:
     colour, text = entry
-    swatch = [dot(x + 3.5, y - 3.7, 3.5, Paint(colour))] if colour else []
-    return [*swatch, Text(x + 10 * bool(colour), y, text, SMALL, SOFT)]
+    mark = [swatch(colour, x + 3.5, y - 3.7)] if colour else []
+    return [*mark, Text(x + 10 * bool(colour), y, text, SMALL, SOFT)]
 
 
 def flow(entries: Iterable[Entry], room: float, gap: float) -> list[list[tuple[float, Entry]]]:
@@ -144,11 +149,13 @@ def key_of(figure: TreeFigure) -> Key:
     return Classes(tree.target.name, colours, tuple(names))
 
 
-def legend(key: Key, room: float) -> tuple[list[Shape], float]:
+def legend(
+    key: Iterable[Entry], room: float, swatch: Swatch = round_swatch
+) -> tuple[list[Shape], float]:
     """The legend's shapes, centred in `room`, and their height."""
     entries = [
         ("" if index else colour, line)
-        for colour, text in key.legend()
+        for colour, text in key
         for index, line in enumerate(clipped(wrap(text, room - 10, SMALL), 3))
     ]
     lines = flow(entries, room, 12)
@@ -156,6 +163,8 @@ def legend(key: Key, room: float) -> tuple[list[Shape], float]:
         shape
         for row, line in enumerate(lines)
         for x, entry in line
-        for shape in entry_shapes(entry, x + (room - line_width(line)) / 2, LEADING * row + 10)
+        for shape in entry_shapes(
+            entry, x + (room - line_width(line)) / 2, LEADING * row + 10, swatch
+        )
     ]
     return shapes, LEADING * len(lines)

@@ -1,21 +1,34 @@
-"""A curve on two axes."""
+"""What is drawn on two axes: a curve, the impurity curves, and a tree's partition of the plane."""
 
 import math
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, groupby, pairwise
 
-from attrs import frozen
-
-from purtree._document.blocks import Plot
-from purtree._exact.rationals import exact_text, rational
-from purtree._render.pictures.legend import BLUE, LEADING, SMALL
+from purtree._document.blocks import Chart, ImpurityCurves, Partition, Plot, TreeFigure
+from purtree._document.number_text import measurement
+from purtree._document.words import counted, outcome
+from purtree._exact.rationals import rational
+from purtree._render.pictures.axes import WIDTH, Axes, axes_for
+from purtree._render.pictures.cards import badge, badge_width
+from purtree._render.pictures.legend import (
+    BLUE,
+    LEADING,
+    PALETTE,
+    SMALL,
+    Classes,
+    Entry,
+    Swatch,
+    key_of,
+    legend,
+    round_swatch,
+)
 from purtree._render.pictures.scene import (
     ACCENT,
-    FAINT,
     INK,
     MARGIN,
+    RULE,
     SOFT,
+    Box,
     Group,
     Paint,
     Point,
@@ -27,33 +40,17 @@ from purtree._render.pictures.scene import (
 )
 from purtree._render.pictures.text_width import clipped, text_width, wrap
 
-_WIDTH, _HEIGHT, _INSET = 400, 150, 8
 _MOST_DOTS = 60
+_MOST_TIERS = 4  # of names above the axes
 
 
-@frozen
-class _Axis:
-    """Round numbers that span the values. They are exact, so no range is too wide or too narrow."""
-
-    ticks: tuple[Fraction, ...]
-
-    def place(self, value: float | Fraction) -> float:
-        return float((rational(value) - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]))
-
-    def labels(self) -> list[str]:
-        return [exact_text(tick).replace("-", "−") for tick in self.ticks]
-
-
-def _axis(values: Sequence[float], most: int) -> _Axis:
-    low, high = rational(min(values, default=0)), rational(max(values, default=1))
-    if low == high:
-        low, high = low - (abs(low) / 2 or 1), high + (abs(high) / 2 or 1)
-    rough = (high - low) / most
-    power = Fraction(10) ** math.floor(math.log10(rough.numerator) - math.log10(rough.denominator))
-    step = next(m * power for m in (1, 2, 5, 10, 20) if m * power >= rough)
-    if all(value == int(value) for value in values):
-        step = max(step, Fraction(1))
-    return _Axis(tuple(step * i for i in range(math.floor(low / step), math.ceil(high / step) + 1)))
+def chart_scene(chart: Chart) -> Scene:
+    if isinstance(chart, Partition):
+        return _partition(chart)
+    if isinstance(chart, ImpurityCurves):
+        return _impurities(chart)
+    assert isinstance(chart, Plot)
+    return _plot(chart)
 
 
 def _thinned(points: Iterable[Point]) -> list[Point]:
@@ -81,36 +78,122 @@ def _curve(plot: Plot, places: dict[int, Point], floor: float) -> list[Shape]:
     return shapes
 
 
-def plot_scene(plot: Plot) -> Scene:
+def _plot(plot: Plot) -> Scene:
     """Points beyond the range of floats are left out."""
     points = {i: p for i, p in enumerate(plot.points) if all(map(math.isfinite, p))}
-    xs, ys = _axis([x for x, _ in points.values()], 7), _axis([y for _, y in points.values()], 4)
-    above, below = (clipped(wrap(s, _WIDTH, 11), 3) for s in (plot.y_label, plot.x_label))
-    widest = max(text_width(text, SMALL) for text in xs.labels())
-    left = MARGIN + max(widest / 2, *(text_width(text, SMALL) + 6 for text in ys.labels()))
-    top = MARGIN + LEADING * len(above) + 10
-    right, floor = left + _WIDTH, top + _HEIGHT + _INSET
+    axes = axes_for(plot.x_label, plot.y_label, list(points.values()), 150)
+    shapes = _curve(plot, {i: axes.at(point) for i, point in points.items()}, axes.floor)
+    title = f"{plot.y_label} against {plot.x_label}"
+    return Scene(title, axes.width, axes.height, (Group([*axes.shapes, *shapes]),))
 
-    def across(x: float | Fraction) -> float:
-        return left + _INSET + (_WIDTH - 2 * _INSET) * xs.place(x)
 
-    def up(y: float | Fraction) -> float:
-        return top + _HEIGHT * (1 - ys.place(y))
+def _with_legend(
+    title: str,
+    axes: Axes,
+    shapes: Iterable[Shape],
+    entries: Iterable[Entry],
+    swatch: Swatch = round_swatch,
+    margin: float = 0,
+) -> Scene:
+    key, height = legend(entries, WIDTH, swatch)
+    groups = Group([*axes.shapes, *shapes]), Group(key, axes.left, axes.height - MARGIN + 4)
+    return Scene(title, axes.width + margin, axes.height + height + 4, groups)
 
-    shapes: list[Shape] = [polyline([(left, floor), (right, floor)], SOFT)]
-    for tick, text in zip(ys.ticks, ys.labels(), strict=True):
-        shapes.append(polyline([(left, up(tick)), (right, up(tick))], FAINT))
-        shapes.append(Text(left - 6, up(tick) + 3.7, text, SMALL, SOFT, "end"))
-    every = math.ceil((widest + 8) / (across(xs.ticks[1]) - across(xs.ticks[0])))
-    for index, (tick, text) in enumerate(zip(xs.ticks, xs.labels(), strict=True)):
-        shapes.append(polyline([(across(tick), floor), (across(tick), floor + 4)], SOFT))
-        if index % every == 0:
-            shapes.append(Text(across(tick), floor + 16, text, SMALL, SOFT, "middle"))
-    shapes += [Text(MARGIN, MARGIN + 10 + LEADING * i, s, 11) for i, s in enumerate(above)]
-    for index, line in enumerate(below):
-        shapes.append(
-            Text(left + _WIDTH / 2, floor + 33 + LEADING * index, line, 11, INK, "middle")
-        )
-    shapes += _curve(plot, {i: (across(x), up(y)) for i, (x, y) in points.items()}, floor)
-    size = right + widest / 2 + MARGIN, floor + 23 + LEADING * len(below) + MARGIN
-    return Scene(f"{plot.y_label} against {plot.x_label}", *size, (Group(shapes),))
+
+def _tiers(spans: Iterable[tuple[float, float]], most: int) -> Iterator[int | None]:
+    """For each span, the first tier in which it meets no earlier one, or None if there is none."""
+    tiers: list[list[tuple[float, float]]] = [[] for _ in range(most)]
+    for start, end in spans:
+        free = (i for i, tier in enumerate(tiers) if all(b < start or end < a for a, b in tier))
+        if (tier := next(free, None)) is not None:
+            tiers[tier].append((start, end))
+        yield tier
+
+
+def _impurities(chart: ImpurityCurves) -> Scene:
+    points = [point for _, curve in chart.curves for point in curve]
+    marks = [chart.node, *chart.branches]
+    names = [clipped(wrap(name, WIDTH / 2, SMALL), 1)[0] for name, _ in marks]
+    halves = [text_width(name, SMALL, bold=True) / 2 + 3 for name in names]
+    # A name is centred on its mark, but stays above the axes.
+    middles = [
+        min(max(WIDTH * x, half), WIDTH - half)
+        for half, (_, (x, _)) in zip(halves, marks, strict=True)
+    ]
+    spans = ((x - half, x + half) for x, half in zip(middles, halves, strict=True))
+    tiers = list(_tiers(spans, _MOST_TIERS))
+    headroom = LEADING * len(set(tiers) - {None}) + 4
+    axes = axes_for(chart.x_label, chart.y_label, points, 216, headroom)
+    colours = list(zip(cycle((BLUE, *PALETTE[2:4], PALETTE[0])), chart.curves, strict=False))
+    shapes: list[Shape] = [
+        polyline(map(axes.at, curve), Paint(colour), 1.2 if place else 2.2)
+        for place, (colour, (_, curve)) in enumerate(colours)
+    ]
+    node, mean = axes.at(chart.node[1]), axes.at((chart.node[1][0], chart.weighted))
+    for place, (name, middle, tier) in enumerate(zip(names, middles, tiers, strict=True)):
+        x, y = axes.at(marks[place][1])
+        if tier is not None:
+            line = axes.top - 4 - LEADING * tier
+            shapes.append(Text(axes.left + middle, line, name, SMALL, INK, "middle", not place))
+        shapes.append(polyline([(x, axes.top), (x, axes.floor)], RULE))
+        if place:
+            shapes += [polyline([(x, y), mean], SOFT), dot(x, y, 3.5, INK)]
+    shapes += [polyline([node, mean], ACCENT, 2.6), dot(*mean, 2.5, ACCENT)]
+    shapes += [dot(*node, 3, INK), dot(*node, 5.5, None, INK)]
+    entries = [*((colour, name) for colour, (name, _) in colours), (ACCENT.colour, chart.gain)]
+    return _with_legend(f"{chart.y_label} against {chart.x_label}", axes, shapes, entries)
+
+
+def _marker(colour: str, x: float, y: float) -> Shape:
+    """Round or square, and full or hollow, so that classes can be told apart in grey too."""
+    kind = PALETTE.index(colour) % 4 if colour in PALETTE else 0
+    fill = None if kind in (1, 2) else Paint(colour)
+    return Box(x - 2.8, y - 2.8, 5.6, 5.6, fill, Paint(colour), 0 if kind % 2 else 2.8)
+
+
+def _partition(chart: Partition) -> Scene:
+    key = key_of(TreeFigure(chart.tree, chart.decimals))
+    corners = [corner for _, _, *pair in chart.regions for corner in pair]
+    points = [*corners, *(point for point, _ in chart.rows)]
+    axes = axes_for(chart.x_label, chart.y_label, points, 288, LEADING + 4)
+    shapes: list[Shape] = []
+    captions: list[Shape] = []
+    for number, leaf, low, high in chart.regions:
+        (left, floor), (right, top) = axes.at(low), axes.at(high)
+        shapes.append(Box(left, top, right - left, floor - top, key.tint(leaf), SOFT))
+        text = outcome(leaf.value, not isinstance(key, Classes), chart.decimals)
+        pill, room = badge_width(number), right - left - 6 if floor - top >= 20 else 0
+        if pill <= room:
+            captions += badge(number, left + 3, top + 3, pill)
+        if pill + 4 + text_width(text, SMALL) <= room:
+            captions.append(Text(left + pill + 7, top + 13.7, text, SMALL))
+    if isinstance(key, Classes):
+        colours = dict(zip(chart.tree.target.values or (), key.colours, strict=True))
+        shapes += [_marker(colours[label], *axes.at(point)) for point, label in chart.rows]
+        entries = key.legend()
+    else:
+        shapes += [dot(*axes.at(point), 2.4, SOFT) for point, _ in chart.rows]
+        entries = [("", f"{key.target}: darker where a leaf's mean is higher.")]
+    if chart.left_out:
+        entries.append(("", f"Not drawn: {counted(chart.left_out, 'row')}."))
+    cuts, margin = _thresholds(axes, corners, chart.decimals)
+    title = f"The leaves of the tree on {chart.x_label} and {chart.y_label}"
+    return _with_legend(title, axes, [*shapes, *captions, *cuts], entries, _marker, margin)
+
+
+def _thresholds(axes: Axes, corners: Sequence[Point], decimals: int) -> tuple[list[Shape], float]:
+    """Those that have room, along the top and the right, and how far they reach to the right."""
+    xs, ys = (
+        {c[i]: measurement(rational(c[i]), decimals) for c in corners if math.isfinite(c[i])}
+        for i in (0, 1)
+    )
+    above = [Text(axes.across(x), axes.top - 6, s, SMALL, INK, "middle") for x, s in xs.items()]
+    beside = [Text(axes.right + 6, axes.up(y) + 3.7, s, SMALL) for y, s in ys.items()]
+    halves = ((text.x, text_width(text.text, SMALL) / 2 + 2) for text in above)
+    tiers = [
+        *_tiers(((x - half, x + half) for x, half in halves), 1),
+        *_tiers(((text.y - SMALL, text.y) for text in beside), 1),
+    ]
+    shown = [text for text, tier in zip([*above, *beside], tiers, strict=True) if tier is not None]
+    reach = max((text.x + text_width(text.text, SMALL) for text in shown), default=0)
+    return [*shown], max(0, reach + MARGIN - axes.width)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from purtree._document.blocks import (
     Block,
     Bullets,
+    Chart,
     Document,
     Equation,
     Grid,
     Math,
     Paragraph,
-    Plot,
     Section,
     TreeFigure,
 )
@@ -34,7 +34,7 @@ def _blocks(blocks: Iterable[Block], width: int, level: int) -> Iterator[str]:
     """Blocks have a blank line between them, but for equations that follow one another."""
     previous: Block | None = None
     for block in blocks:
-        if isinstance(block, Plot):
+        if isinstance(block, Chart):
             continue
         if previous and not (isinstance(block, Equation) and isinstance(previous, Equation)):
             yield ""

@@ -1,0 +1,132 @@
+"""The pictures that a derivation gains on request: the plane's partition, and impurity curves."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from math import inf, isfinite
+from typing import Literal, TypeAlias, get_args
+
+from toolz import groupby, unique
+
+from purtree._criteria import scorer_of
+from purtree._criteria.criterion import Impurity, Sums, pooled
+from purtree._criteria.entropy import ENTROPY
+from purtree._criteria.gini import GINI
+from purtree._criteria.misclassification import ERROR
+from purtree._criteria.tallies import Tally
+from purtree._document.blocks import ImpurityCurves, Partition, Point, ink
+from purtree._document.number_text import measurement
+from purtree._document.style import Style
+from purtree._document.words import answer, clipped, series, split_name, spread
+from purtree._errors import PurtreeError, listed, quoted, suggestion
+from purtree._exact.rationals import rational
+from purtree._table.table import Table
+from purtree._tree.conditions import Condition, narrowed
+from purtree._tree.decision import Decision
+from purtree._tree.nodes import Branch, Leaf, descend, preorder
+from purtree._tree.tree import Tree, leaves
+
+Picture: TypeAlias = Literal["partition", "impurity"]
+
+_MOST_MARKS = 1000  # rows, and leaves
+_STEPS = 100  # along a curve
+
+
+def pictures_named(wanted: object) -> list[str]:
+    """The items of a `pictures` option."""
+    many = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    names = list(wanted) if many and isinstance(wanted, Iterable) else [wanted]
+    for name in names:
+        if name not in get_args(Picture):
+            raise PurtreeError(
+                f"pictures= (--pictures) has no {quoted(name)}. "
+                f"{suggestion(name, get_args(Picture))}"
+            )
+    return list(map(str, names))
+
+
+def partition(style: Style, tree: Tree, table: Table | None) -> Partition:
+    """Of a large table, only some rows are drawn. One that lacks a value has no place."""
+    if table is None:
+        raise PurtreeError("The partition shows the rows. Pass the training table as table=.")
+    if len(leaves(tree)) > _MOST_MARKS:
+        raise PurtreeError(
+            f"A partition can show {_MOST_MARKS:,} leaves, not {len(leaves(tree)):,}. "
+            "Prune the tree, or limit its depth."
+        )
+    across, up = map(table.column, _plane(tree))
+    cells = (
+        (across.cell(i), up.cell(i), table.target.cell(i)) for i in spread(len(table), _MOST_MARKS)
+    )
+    placed = (
+        ((ink(rational(x)), ink(rational(y))), label)
+        for x, y, label in cells
+        if x is not None and y is not None and label is not None
+    )
+    rows = tuple(row for row in placed if all(map(isfinite, row[0])))
+    regions = tuple(_regions(tree, across.name, up.name))
+    names = clipped(across.name), clipped(up.name)
+    return Partition(tree, *names, regions, rows, len(table) - len(rows), style.decimals)
+
+
+def _plane(tree: Tree) -> list[str]:
+    """The features that the tree asks about and, if those are not two, the first others."""
+    branches = (node for node in preorder(tree.root) if isinstance(node, Branch))
+    asked = list(unique(branch.decision.chosen.question.feature for branch in branches))
+    numeric = [feature.name for feature in tree.features if feature.values is None]
+    plane = sorted(numeric, key=lambda name: name not in asked)[:2]
+    if len(plane) < 2 or not set(asked) <= set(plane):
+        raise PurtreeError(
+            "A partition needs a tree on two numeric features, but this one asks about "
+            f"{listed(asked) or 'none'}. Grow it on two: ignore= (--ignore) leaves out the rest."
+        )
+    return sorted(plane, key=numeric.index)
+
+
+def _regions(tree: Tree, *plane: str) -> Iterator[tuple[int, Leaf, Point, Point]]:
+    def step(branch: Branch, held: dict[str, Condition]) -> Iterator[dict[str, Condition]]:
+        return (narrowed(held, condition) for condition in branch.decision.chosen.conditions)
+
+    everywhere = {name: Condition(name, missing=True) for name in plane}
+    for number, (node, held) in enumerate(descend(step, everywhere, tree.root), 1):
+        if isinstance(node, Leaf) and not any(c.values == () for c in held.values()):
+            left, floor = (-inf if c.above is None else ink(c.above) for c in held.values())
+            right, top = (inf if c.at_most is None else ink(c.at_most) for c in held.values())
+            if left < right and floor < top:
+                yield number, node, (left, floor), (right, top)
+
+
+def parts_two_classes(decision: Decision) -> bool:
+    known = pooled([tally.sums for tally in decision.chosen.tallies])
+    return isinstance(decision.tally, Tally) and sum(map(bool, known)) == 2
+
+
+def impurity_curves(style: Style, decision: Decision, node: str) -> ImpurityCurves:
+    """The marks are on the criterion's own curve, or on Gini's if the criterion has none."""
+    assert isinstance(decision.tally, Tally)
+    own, split = scorer_of(decision.criterion).impurity or GINI, decision.chosen
+    branches = [tally.sums for tally in split.tallies]
+    known = pooled(branches)
+    first, second = (place for place, count in enumerate(known) if count)
+
+    def point(kind: Impurity, counts: Sums) -> Point:
+        return ink(Fraction(counts[second], sum(counts))), ink(style.scaled(kind, kind.of(counts)))
+
+    def mixed(part: int) -> list[int]:
+        return [{first: _STEPS - part, second: part}.get(place, 0) for place in range(len(known))]
+
+    curves = (
+        (style.notation.of(kind).name, [point(kind, mixed(part)) for part in range(_STEPS + 1)])
+        for kind in unique((own, ENTROPY, GINI, ERROR))
+    )
+    filled = [pair for pair in zip(split.conditions, branches, strict=True) if any(pair[1])]
+    marks = groupby(lambda pair: point(own, pair[1]), filled)
+    gain = measurement(style.scaled(own, own.gain(branches)), style.decimals)
+    return ImpurityCurves(
+        f"share of {clipped(decision.tally.labels[second])}",
+        "impurity",
+        tuple(curves),
+        (node if known == decision.tally.sums else f"{node}, where known", point(own, known)),
+        tuple((series(answer(c) for c, _ in pairs), place) for place, pairs in marks.items()),
+        ink(style.scaled(own, own.weighted(branches))),
+        f"{style.notation.of(own).gain} of {split_name(split)}: {gain}",
+    )
