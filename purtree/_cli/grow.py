@@ -23,14 +23,16 @@ from purtree._render.formats import FORMATS, TREE_FORMATS, format_of, render
 def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s DATA [-o FILE] [options]"
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    extensions = ".json (to keep it) .txt .md .html .tex .typ .pdf .svg .dot .mmd .rules .py .sql"
+    extensions = (
+        ".json (to keep it) .txt .md .html .tex .typ .pdf .svg .png .dot .mmd .rules .py .sql"
+    )
     add_output_arguments(parser, extensions, FORMATS)
     add_model_arguments(parser)
 
 
 def _check_ensemble_format(arguments: Namespace) -> None:
     format = format_of(arguments.output) if arguments.output else arguments.format
-    if arguments.ensemble and format in TREE_FORMATS:
+    if arguments.ensemble and format in (*TREE_FORMATS, "png"):
         raise PurtreeError(
             f"{format} is a format for one tree. Keep an ensemble as .json, or see its trees "
             "with `purtree explain`."

@@ -4,9 +4,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from purtree._cli.console import send
+from purtree._cli.console import say, send
 from purtree._errors import PurtreeError
-from purtree._render.formats import Subject, format_of, render, save
+from purtree._render.formats import Subject, format_of, pictures_in, render, save
 
 
 def add_output_arguments(parser: ArgumentParser, extensions: str, formats: Sequence[str]) -> None:
@@ -20,7 +20,7 @@ def add_output_arguments(parser: ArgumentParser, extensions: str, formats: Seque
         help=f"print in this format: {', '.join(formats)} (default: text)",
     )
     parser.add_argument(
-        "--fragment", action="store_true", help="HTML or LaTeX to paste into a document of your own"
+        "--fragment", action="store_true", help="a piece to put in a document of your own"
     )
 
 
@@ -28,7 +28,8 @@ def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
     """Finds a bad output file before the work is done, not after."""
     if arguments.output is None:
         return
-    if (format := format_of(arguments.output)) not in (*formats, "pdf"):
+    allowed = (*formats, "pdf", *(("png",) if "svg" in formats else ()))
+    if (format := format_of(arguments.output)) not in allowed:
         raise PurtreeError(f"{format} is a format for a tree. Write it with `purtree grow`.")
     if arguments.format not in (None, format):
         raise PurtreeError(
@@ -38,8 +39,13 @@ def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
 
 
 def emit(subject: Subject, arguments: Namespace) -> None:
+    format = (
+        (arguments.format or "text") if arguments.output is None else format_of(arguments.output)
+    )
+    if format in ("text", "markdown") and pictures_in(subject):
+        say("note", f"Pictures are left out of {format}. Write one alone with -o NAME.png.")
     if arguments.output is None:
-        print_text(render(arguments.format or "text", subject, fragment=arguments.fragment))
+        print_text(render(format, subject, fragment=arguments.fragment))
     else:
         save(arguments.output, subject, fragment=arguments.fragment)
 

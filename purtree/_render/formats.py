@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias, get_args
 
-from purtree._document.blocks import Document, Documented, TreeFigure
+from purtree._document.blocks import Document, Documented, ImpurityCurves, Partition, TreeFigure
 from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Ensemble
@@ -33,6 +33,7 @@ Format: TypeAlias = Literal[
 PAGE_FORMATS = ("text", "markdown", "html", "latex", "typst")
 TREE_FORMATS = ("svg", "dot", "mermaid", "rules", "python", "sql")
 FORMATS = get_args(Format)
+FILE_FORMATS = ("pdf", "png")  # which are not text
 
 EXTENSIONS: Mapping[str, Any] = MappingProxyType(
     {
@@ -44,6 +45,7 @@ EXTENSIONS: Mapping[str, Any] = MappingProxyType(
         ".typ": "typst",
         ".pdf": "pdf",
         ".svg": "svg",
+        ".png": "png",
         ".dot": "dot",
         ".gv": "dot",
         ".mmd": "mermaid",
@@ -60,14 +62,16 @@ def render(format: Format, subject: Subject, *, fragment: bool = False) -> str:
 
     "text", "markdown", "html", "latex" and "typst" take a document, a tree, an ensemble, a
     decision, a verdict or a grade. "svg", "dot", "mermaid", "rules", "python" and "sql" take a
-    tree, and "json" a tree or an ensemble. With `fragment`, HTML and LaTeX come ready to go inside
-    a page of your own.
+    tree, and "json" a tree or an ensemble. "svg" also takes a derivation with one of the
+    `pictures`, and draws that alone. With `fragment`, a page comes ready to go inside your own.
     """
     _require_format(format, fragment)
     if format == "json" and isinstance(subject, Tree | Ensemble):
         from purtree._saving import dumps
 
         return dumps(subject)
+    if format == "svg":
+        return _picture(format, subject)
     if format in ("text", *TREE_FORMATS) and isinstance(subject, Tree):
         return _tree(format, subject)
     if format in PAGE_FORMATS:
@@ -76,15 +80,20 @@ def render(format: Format, subject: Subject, *, fragment: bool = False) -> str:
 
 
 def save(path: str | os.PathLike[str], subject: Subject, *, fragment: bool = False) -> None:
-    """Writes `subject` to a file, in the format that its extension names. ".pdf" is one of them.
+    """Writes `subject` to a file, in the format that its extension names.
 
-    The file is written whole or not at all: after a failure, an earlier file is as it was.
+    ".pdf" takes what a page takes, and ".png" what "svg" does. The file is written whole or not at
+    all: after a failure, an earlier file is as it was.
     """
     format = format_of(path)
     if format == "pdf" and not fragment:
         from purtree._render.pages.pdf import document_pdf
 
         write_whole(path, document_pdf(as_document(subject)))
+    elif format == "png" and not fragment:
+        from purtree._render.pages.pdf import picture_png
+
+        write_whole(path, picture_png(_picture(format, subject)))
     else:
         write_whole(path, render(format, subject, fragment=fragment))
 
@@ -134,8 +143,29 @@ def _page(format: str, document: Document, fragment: bool) -> str:
     if format == "latex":
         return latex.document_latex(document, fragment=fragment)
     if format == "markdown":
-        return markdown.document_markdown(document)
-    return typst_source.document_typst(document)
+        return markdown.document_markdown(document, fragment=fragment)
+    return typst_source.document_typst(document, fragment=fragment)
+
+
+def pictures_in(subject: object) -> list[Partition | ImpurityCurves]:
+    """Those that a derivation has gained by `pictures`."""
+    blocks = subject.blocks if isinstance(subject, Document) else ()
+    return [block for block in blocks if isinstance(block, Partition | ImpurityCurves)]
+
+
+def _picture(format: str, subject: object) -> str:
+    from purtree._render.pictures import chart_svg, tree_svg
+
+    if isinstance(subject, Tree):
+        return tree_svg(TreeFigure(subject))
+    match pictures_in(subject):
+        case []:
+            raise PurtreeError(_mismatch(format, subject))
+        case [picture]:
+            return chart_svg(picture)
+    raise PurtreeError(
+        f"The format {format!r} holds one picture. Give pictures= (--pictures) one name."
+    )
 
 
 def _tree(format: str, tree: Tree) -> str:
@@ -146,7 +176,6 @@ def _tree(format: str, tree: Tree) -> str:
     from purtree._render import exports, pictures
 
     writers: dict[str, Callable[[Tree], str]] = {
-        "svg": lambda tree: pictures.tree_svg(TreeFigure(tree)),
         "dot": pictures.tree_dot,
         "mermaid": pictures.tree_mermaid,
         "rules": exports.tree_rules,
@@ -161,10 +190,12 @@ def _require_format(format: object, fragment: bool) -> None:
         raise PurtreeError(
             f"The format comes first, as in render('markdown', subject), not {quoted(format)}."
         )
-    if fragment and format not in ("html", "latex"):
-        raise PurtreeError(f"Only 'html' and 'latex' have fragments, not {quoted(format)}.")
-    if format == "pdf":
-        raise PurtreeError("A PDF is not text. Write it with purtree.save('name.pdf', subject).")
+    if fragment and format not in PAGE_FORMATS[1:]:
+        raise PurtreeError(f"Only {listed(PAGE_FORMATS[1:])} have fragments, not {quoted(format)}.")
+    if format in FILE_FORMATS:
+        raise PurtreeError(
+            f"A {format.upper()} is not text. Write it with purtree.save('name.{format}', subject)."
+        )
     if format not in FORMATS:
         meant = EXTENSIONS.get("." + format.lower().lstrip("."))
         hint = f"Did you mean {meant!r}?" if meant in FORMATS else suggestion(format, FORMATS)

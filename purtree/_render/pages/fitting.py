@@ -1,11 +1,21 @@
 """Fits a table to a page: narrows its widest columns, and continues it below if it must."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import ceil
 
 from attrs import evolve, frozen
 
-from purtree._document.blocks import Code, Grid, Inline, Line, Math, Strong
+from purtree._document.blocks import (
+    Block,
+    Code,
+    Equation,
+    Grid,
+    Inline,
+    Line,
+    Math,
+    Paragraph,
+    Strong,
+)
 from purtree._errors import visible
 from purtree._render.pages.breaking import Measure, breakable, pieces
 from purtree._render.pages.math_boxes import is_tall, sides
@@ -14,7 +24,7 @@ GAP = 1.2  # between columns, in ems
 PIECE = 12.0  # the most maths that is kept on one line in a cell or a sentence
 _BOLD = 1.16
 _NARROWEST = 7.0
-_MOST_LINES = 18
+_TALL = 2.5  # lines, for one with a fraction in it
 
 
 @frozen
@@ -23,7 +33,7 @@ class Fitted:
 
     grid: Grid
     widths: tuple[float | None, ...]
-    long: bool  # too tall to keep on one page
+    lines: float  # about how tall it is
 
 
 @frozen
@@ -42,6 +52,25 @@ def fit(measure: Measure, grid: Grid) -> list[Fitted]:
         _part(measure, _columns(grid, columns), [needs[column] for column in columns])
         for columns in _groups(measure.room, needs)
     ]
+
+
+def kept_together(blocks: Iterable[Block]) -> list[list[Block]]:
+    """The blocks in runs. One that has a table belongs on one page, with the equations in it."""
+    runs: list[list[Block]] = []
+    for block in blocks:
+        last = runs[-1] if runs else []
+        match last[-1:], block:
+            case [Paragraph() | Equation() | Grid()], Equation():
+                last.append(block)
+            case [Paragraph() | Equation()], Grid() if not has_table(last):
+                last.append(block)
+            case _:
+                runs.append([block])
+    return runs
+
+
+def has_table(run: Iterable[Block]) -> bool:
+    return any(isinstance(block, Grid) for block in run)
 
 
 def has_tall_maths(line: Line) -> bool:
@@ -76,7 +105,7 @@ def _part(measure: Measure, grid: Grid, needs: list[_Needs]) -> Fitted:
     widths = _grown(room, widths, [need.whole for need in needs])
     height = sum(_row_height(measure, row, widths) for row in (grid.header, *grid.rows))
     limits = (None if w >= need.whole else w for w, need in zip(widths, needs, strict=True))
-    return Fitted(grid, tuple(limits), height > _MOST_LINES)
+    return Fitted(grid, tuple(limits), height)
 
 
 def _grown(room: float, widths: list[float], wanted: list[float]) -> list[float]:
@@ -89,9 +118,9 @@ def _grown(room: float, widths: list[float], wanted: list[float]) -> list[float]
     return grown
 
 
-def _row_height(measure: Measure, row: tuple[Line, ...], widths: list[float]) -> int:
+def _row_height(measure: Measure, row: tuple[Line, ...], widths: list[float]) -> float:
     heights = (
-        ceil(_line_width(measure, cell) / width) * (2 if has_tall_maths(cell) else 1)
+        ceil(_line_width(measure, cell) / width) * (_TALL if has_tall_maths(cell) else 1)
         for cell, width in zip(row, widths, strict=False)
         if width
     )

@@ -29,7 +29,7 @@ from purtree._document.blocks import (
 )
 from purtree._render.escaping import escape_text
 from purtree._render.pages.breaking import TIED, Measure, breakable, pieces
-from purtree._render.pages.fitting import GAP, PIECE, Fitted, fit
+from purtree._render.pages.fitting import GAP, PIECE, Fitted, fit, has_table, kept_together
 from purtree._render.pages.math_boxes import (
     Box,
     Bracket,
@@ -48,6 +48,7 @@ from purtree._render.pictures import chart_svg, tree_svg, tree_svg_pages
 
 _PAPER = Measure(48)
 _FEW_SECTIONS = 5
+_PAGE_LINES = 48  # of a table, on A4
 
 _PAGE = """\
 <!DOCTYPE html>
@@ -113,7 +114,11 @@ class _Page:
         return f"<nav>{contents}{_map(sections)}</nav>\n"
 
     def _blocks(self, blocks: Iterable[Block], level: int) -> str:
-        return "\n".join(self._block(block, level) for block in blocks)
+        return "\n".join(self._run(run, level) for run in kept_together(blocks))
+
+    def _run(self, run: list[Block], level: int) -> str:
+        body = "\n".join(self._block(block, level) for block in run)
+        return f'<div class="pt-together">{body}</div>' if run[1:] and has_table(run) else body
 
     def _block(self, block: Block, level: int) -> str:
         match block:
@@ -174,7 +179,8 @@ class _Page:
             + f"{cells('td', row)}</tr>\n"
             for number, row in enumerate(grid.rows)
         )
-        return f'<div class="pt-table"><table>\n{head}<tbody>\n{body}</tbody></table></div>'
+        kind = "pt-table pt-tall" if fitted.lines > _PAGE_LINES else "pt-table"
+        return f'<div class="{kind}"><table>\n{head}<tbody>\n{body}</tbody></table></div>'
 
     def _line(self, line: Line, large: bool = False) -> str:
         return "".join(self._inline(part, large) for part in line)

@@ -25,7 +25,14 @@ from purtree._document.blocks import (
 )
 from purtree._render.escaping import escape, is_settable
 from purtree._render.pages.breaking import Measure, breakable, display, pieces, text_width
-from purtree._render.pages.fitting import PIECE, Fitted, fit, has_tall_maths
+from purtree._render.pages.fitting import (
+    PIECE,
+    Fitted,
+    fit,
+    has_table,
+    has_tall_maths,
+    kept_together,
+)
 from purtree._render.pages.latex_math import aligned_lines, tex
 from purtree._render.pages.math_boxes import sides, starts_with
 from purtree._render.pictures import chart_tikz, tree_tikz
@@ -38,7 +45,10 @@ _SETTINGS = r"""\setlength{\jot}{0.6em}
 \setlength{\tabcolsep}{0.5em}
 \setlength{\emergencystretch}{5em}
 \providecommand{\purtreecell}{\arraybackslash\lineskip 0.3em \lineskiplimit 0.3em
-  \binoppenalty 10000 \relpenalty 10000 }"""
+  \binoppenalty 10000 \relpenalty 10000 }
+\raggedbottom
+% Keeps a table on one page with its equations, which are in box 0, if they fit on one.
+\def\purtreekeep{\vskip\parskip\ifdim\ht0>0.8\textheight\unvbox0\else\box0\fi}"""
 _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \ifdefined\Umathchar
   \usepackage{fontspec} %% For Chinese, Cyrillic and other scripts, add \setmainfont here.
@@ -54,7 +64,7 @@ _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \setlength{\mathindent}{1.5em}
 \setlength{\LTleft}{0pt}
 %s
-\raggedbottom
+\let\purtreesmall\small
 \makeatletter\@beginparpenalty=9999\makeatother %% keeps a table with the line before it
 
 \begin{document}
@@ -69,6 +79,12 @@ _FRAGMENT = r"""%% The preamble needs %s
 \ifdefined\Umathchar\else %% Only pdflatex needs T1 fonts. Other engines would lose letters by them.
   \renewcommand{\encodingdefault}{T1}\fontencoding{T1}\selectfont
 \fi
+\let\purtreesmall\small %% On a narrow line, as of a slide, the type is smaller.
+\ifdim\linewidth<32.5em \small\let\purtreesmall\footnotesize\fi
+\ifdim\linewidth<32.5em \footnotesize\let\purtreesmall\scriptsize\fi
+\ifdefined\frametitle %% Beamer prints no headings in a frame.
+  \def\section*{\par\medskip\textbf}\let\subsection\section\let\subsubsection\section
+\fi
 %s
 
 %s
@@ -77,16 +93,20 @@ _FRAGMENT = r"""%% The preamble needs %s
 """
 # The width of a line in ems: of our own page, and of the standard classes at any size.
 _OWN_ROOM, _GUEST_ROOM = 41.5, 32.5
+# The lines of a table that fill such pages, and that leave no doubt on any, even a slide.
+_OWN_LINES, _GUEST_LINES, _FEW_LINES = 56, 45, 18
 _CODE_WIDTH = 4.6  # of a character that is printed as its code point
 _MARGIN = 2.5  # beside an equation
+_NO_TALLER_THAN_A_PAGE = (
+    r"\resizebox*{!}{\ifdim\totalheight>0.9\textheight 0.9\textheight\else\totalheight\fi}"
+)
 _HEADINGS = (r"\subsection*", r"\subsubsection*")
 
 
 def document_latex(document: Document, *, fragment: bool = False) -> str:
     page = _Page(Measure(_GUEST_ROOM if fragment else _OWN_ROOM, _latex_width), whole=not fragment)
-    body = (
-        f"\\section*{{\\raggedright {_text(document.title)}}}\n\n{page.blocks(document.blocks, 0)}"
-    )
+    title = f"\\section*{{\\raggedright {_text(document.title)}}}\n\n" if document.title else ""
+    body = title + page.blocks(document.blocks, 0)
     return (_FRAGMENT if fragment else _WHOLE) % (_PACKAGES, _SETTINGS, body)
 
 
@@ -110,17 +130,27 @@ class _Page:
         return evolve(self.measure, room=self.measure.room * 1.09)
 
     def blocks(self, blocks: Iterable[Block], level: int) -> str:
+        return "\n\n".join(self._run(run, level) for run in kept_together(blocks))
+
+    def _run(self, run: list[Block], level: int) -> str:
         text, in_paragraph = "", False
-        for is_maths, group in groupby(blocks, lambda block: isinstance(block, Equation)):
-            run = list(group)
+        for is_maths, group in groupby(run, lambda block: isinstance(block, Equation)):
+            alike = list(group)
             if is_maths:
                 # A display that does not go on from a paragraph has an empty line above it.
                 text += "\n" if in_paragraph else "\n\\vspace{-0.6\\baselineskip}\n"
-                text += self._equations([e.math for e in run if isinstance(e, Equation)])
+                text += self._equations([e.math for e in alike if isinstance(e, Equation)])
             else:
-                text += "".join("\n\n" + self._block(block, level) for block in run)
-                in_paragraph = isinstance(run[-1], Paragraph)
-        return text.lstrip("\n")
+                text += "".join("\n\n" + self._block(block, level) for block in alike)
+                in_paragraph = isinstance(alike[-1], Paragraph)
+        text = text.lstrip("\n")
+        tables = (t for grid in run if isinstance(grid, Grid) for t in fit(self._small, grid))
+        if not (run[1:] and has_table(run)) or any(map(self._is_long, tables)):
+            return text
+        return f"\\setbox0\\vbox{{%\n{text}\n}}\\purtreekeep"
+
+    def _is_long(self, table: Fitted) -> bool:
+        return table.lines > (_OWN_LINES if self.whole else _GUEST_LINES)
 
     def _block(self, block: Block, level: int) -> str:
         match block:
@@ -168,12 +198,14 @@ class _Page:
             + (space if number + 1 < len(grid.rows) else "")
             for number, row in enumerate(grid.rows)
         ]
-        if fitted.long:
+        if self._is_long(fitted):
             lines = [r"\toprule", *head, r"\endhead", r"\bottomrule", r"\endfoot", *rows]
-            return _environment("small", [_environment("longtable", lines, f"{{{columns}}}")])
+            return f"{{\\purtreesmall\n{_environment('longtable', lines, f'{{{columns}}}')}}}"
         lines = [r"\toprule", *head, *rows, r"\bottomrule"]
-        place = "flushleft" if self.whole else "center"
-        return _environment(place, [r"\small", _environment("tabular", lines, f"{{{columns}}}")])
+        table = _environment("tabular", lines, f"{{{columns}}}")
+        if fitted.lines > _FEW_LINES:
+            table = f"{_NO_TALLER_THAN_A_PAGE}{{%\n{table}}}"
+        return _environment("flushleft" if self.whole else "center", [r"\purtreesmall", table])
 
     def _column(self, side: str, width: float | None) -> str:
         if width is None:

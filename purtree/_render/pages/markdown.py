@@ -50,9 +50,11 @@ class _NotForMathsError(Exception):
     pass
 
 
-def document_markdown(document: Document) -> str:
-    linked = frozenset(_link_targets(document.blocks))
-    blocks = [f"# {_escape(document.title)}", *_blocks(document.blocks, 2, linked)]
+def document_markdown(document: Document, *, fragment: bool = False) -> str:
+    """A fragment's headings are a level lower, and it has no links."""
+    linked = frozenset(() if fragment else _link_targets(document.blocks))
+    title = document.title and f"{'##' if fragment else '#'} {_escape(document.title)}"
+    blocks = [title, *_blocks(document.blocks, 3 if fragment else 2, linked)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -75,13 +77,13 @@ def _blocks(blocks: Iterable[Block], level: int, linked: frozenset[str]) -> Iter
     for block in blocks:
         match block:
             case Paragraph(parts):
-                yield _opening(_line(parts))
+                yield _opening(_line(parts, linked))
             case Equation(math):
                 yield _equation(math)
             case Bullets(items):
-                yield "\n".join(f"- {_opening(_line(item))}" for item in items)
+                yield "\n".join(f"- {_opening(_line(item, linked))}" for item in items)
             case Grid():
-                yield _grid(block)
+                yield _grid(block, linked)
             case TreeFigure(tree, decimals):
                 outline = tree_text(tree, decimals)
                 fence = _ticks(outline, 3)
@@ -90,15 +92,16 @@ def _blocks(blocks: Iterable[Block], level: int, linked: frozenset[str]) -> Iter
                 pass
             case Section(title, inner, anchor):
                 target = f'<a id="{anchor}"></a>' if anchor in linked else ""
-                yield f"{'#' * min(level, 6)} {target}{_line(title)}"
+                yield f"{'#' * min(level, 6)} {target}{_line(title, linked)}"
                 yield from _blocks(inner, level + 1, linked)
             case _:
                 assert_never(block)
 
 
-def _grid(grid: Grid) -> str:
+def _grid(grid: Grid, linked: frozenset[str]) -> str:
     def row(cells: Iterable[Line], bold: bool = False) -> str:
-        return "| " + " | ".join(_line(_bold(c) if bold else c, cell=True) for c in cells) + " |"
+        texts = (_line(_bold(c) if bold else c, linked, cell=True) for c in cells)
+        return "| " + " | ".join(texts) + " |"
 
     rule = "|" + "|".join("--:" if side == "r" else ":--" for side in grid.align) + "|"
     body = (row(cells, number in grid.marked) for number, cells in enumerate(grid.rows))
@@ -132,8 +135,8 @@ def _ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _line(line: Line, cell: bool = False) -> str:
-    parts = _joined(line)
+def _line(line: Line, linked: frozenset[str], cell: bool = False) -> str:
+    parts = _joined(line, linked)
     text = ""
     for part, following in zip(parts, [*parts[1:], ""], strict=False):
         # Delimiters count only beside a space or plain punctuation.
@@ -157,10 +160,11 @@ def _line(line: Line, cell: bool = False) -> str:
     return text
 
 
-def _joined(line: Line) -> Line:
+def _joined(line: Line, linked: frozenset[str]) -> Line:
     """Neighbouring strings as one, since markup could be split between them."""
     parts: Line = ()
-    for part in line:
+    for given in line:
+        part = given.text if isinstance(given, Link) and given.anchor not in linked else given
         if parts and isinstance(part, str) and isinstance(parts[-1], str):
             parts = (*parts[:-1], parts[-1] + part)
         else:

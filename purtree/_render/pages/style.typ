@@ -1,19 +1,9 @@
-#set page(paper: "a4", margin: (x: 22mm, y: 22mm), numbering: "1")
-#set text(font: "New Computer Modern", size: 10.5pt, lang: "en", hyphenate: false)
-#set par(leading: 0.62em, spacing: 0.95em)
-#show heading: set block(above: 1.6em, below: 0.9em)
-#show heading.where(level: 1): set block(above: 2em)
-#show heading.where(level: 1): set text(size: 12.5pt)
-#show heading.where(level: 2): set text(size: 10.5pt)
-#show regex("[≈≤≥−→]"): set text(font: "New Computer Modern Math", weight: "regular")
-#show table: set text(size: 9.6pt)
+#show table: set text(size: 0.914em)
 #set table.cell(breakable: false)
-#show raw: set text(size: 1.1em)
-#show link: set text(fill: rgb("#14538c"))
 #show math.equation.where(block: true): set align(left)
 #show math.equation.where(block: true): set block(breakable: true, spacing: 1.1em, inset: (left: 1.5em))
 
-#let headline(body) = block(below: 1.3em, text(size: 18pt, weight: "bold", body))
+#let headline(body) = block(below: 1.3em, text(size: 1.7em, weight: "bold", body))
 
 // A tall picture leaves room on its page for a heading above and a few lines below.
 #let picture(svg) = context {
@@ -24,10 +14,13 @@
 // Typst leaves no room for a tall formula in a line unless the text's edges follow its bounds.
 #let roomy(body) = text(top-edge: "bounds", bottom-edge: "bounds", body)
 
-#let ruled(columns, aligns, marked, header, breakable: false, ..cells) = block(
-  breakable: breakable,
-  above: 1.1em,
-  below: 1.1em,
+// What fits on a page, below a heading, is not cut in two.
+#let together(body) = block(above: 1.1em, below: 1.1em, layout(page => block(
+  breakable: measure(body, width: page.width).height > page.height - 3em.to-absolute(),
+  body,
+)))
+
+#let ruled(columns, aligns, marked, header, ..cells) = together(
   table(
     columns: columns,
     align: (x, y) => aligns.at(x) + if header != () and y == 0 { bottom } else { horizon },

@@ -27,7 +27,15 @@ from purtree._document.blocks import (
 )
 from purtree._errors import visible
 from purtree._render.pages.breaking import Measure, breakable, display, pieces
-from purtree._render.pages.fitting import GAP, PIECE, Fitted, fit, has_tall_maths
+from purtree._render.pages.fitting import (
+    GAP,
+    PIECE,
+    Fitted,
+    fit,
+    has_table,
+    has_tall_maths,
+    kept_together,
+)
 from purtree._render.pages.math_boxes import (
     Box,
     Bracket,
@@ -45,20 +53,28 @@ from purtree._render.pages.math_boxes import (
 )
 from purtree._render.pictures import chart_svg, tree_svg_pages
 
-# In ems. Tables are set a size smaller than the text.
-_TABLE = Measure(48.5)
-_EQUATION = Measure(42)
+# The width of a line in ems: of our own page, and of Typst's default one.
+_OWN_ROOM, _GUEST_ROOM = 44.5, 41
+_MARGIN = 2.5  # beside an equation
 
 
-def document_typst(document: Document) -> str:
-    style = files(__package__).joinpath("style.typ").read_text(encoding="utf-8")
+def document_typst(document: Document, *, fragment: bool = False) -> str:
+    """A fragment takes the page and the fonts of its host, and has no links."""
+    title = [f"#headline[{_text(document.title)}]"] if document.title else []
+    if fragment:
+        body = _Page(_GUEST_ROOM, frozenset()).blocks(document.blocks, 2)
+        return "\n\n".join(["#[\n" + _sheet("style.typ"), *title, *body, "]"]) + "\n"
     parts = [
-        style,
+        _sheet("page.typ") + _sheet("style.typ"),
         f"#set document(title: {literal(visible(document.title))}, date: none)",
-        f"#headline[{_text(document.title)}]",
-        *_Page(frozenset(_anchors(document.blocks))).blocks(document.blocks, 1),
+        *title,
+        *_Page(_OWN_ROOM, frozenset(_anchors(document.blocks))).blocks(document.blocks, 1),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _sheet(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _anchors(blocks: Iterable[Block]) -> Iterator[str]:
@@ -78,28 +94,38 @@ def _array(items: Iterable[str]) -> str:
 
 @frozen
 class _Page:
+    room: float
     anchors: frozenset[str]
 
     def blocks(self, blocks: tuple[Block, ...], level: int) -> Iterator[str]:
-        for block, following in zip_longest(blocks, blocks[1:]):
+        runs = kept_together(blocks)
+        for run, next_run in zip_longest(runs, runs[1:], fillvalue=[]):
+            body = "\n\n".join(self._run(run, next_run, level))
+            yield f"#together[\n{body}\n]" if run[1:] and has_table(run) else body
+
+    def _run(self, run: list[Block], next_run: list[Block], level: int) -> Iterator[str]:
+        for block, following in zip_longest(run, [*run[1:], *next_run[:1]]):
             match block:
                 case Paragraph(parts) if isinstance(following, Grid | Equation | TreeFigure):
                     yield f"#block(sticky: true, par[{self._line(parts)}])"
                 case Paragraph(parts):
                     yield self._line(parts)
                 case Equation(math):
-                    yield _equation(math)
+                    yield _equation(Measure(self.room - _MARGIN), math)
                 case Bullets(items):
                     yield "#list" + _array(f"[{self._line(item)}]" for item in items)
                 case Grid():
-                    yield from map(self._table, fit(_TABLE, block))
+                    # Tables are set a size smaller than the text.
+                    yield from map(self._table, fit(Measure(self.room * 1.09), block))
                 case TreeFigure():
                     pages = tree_svg_pages(evolve(block, links=()))
                     yield from (f"#picture({literal(page)})" for page in pages)
                 case Chart():
                     yield f"#picture({literal(chart_svg(block))})"
                 case Section(title, inner, anchor):
-                    label = f"#label({literal(anchor)})" if anchor else ""
+                    label = (
+                        f"#label({literal(anchor)})" if anchor and anchor in self.anchors else ""
+                    )
                     yield f"#heading(level: {level})[{self._line(title)}]{label}"
                     yield from self.blocks(inner, level + 1)
                 case _:
@@ -112,7 +138,6 @@ class _Page:
             _array("right" if side == "r" else "left" for side in grid.align),
             _array(str(number + bool(grid.header)) for number in grid.marked),
             _array(f"[{self._line(cell)}]" for cell in grid.header),
-            *(["breakable: true"] if fitted.long else []),
         ]
         rows = (
             ", ".join(
@@ -151,8 +176,8 @@ def _inline_maths(math: Math, large: bool) -> str:
     return "".join(f"#box(${part}$);" for part in parts)
 
 
-def _equation(math: Math) -> str:
-    chain = display(_EQUATION, math)
+def _equation(measure: Measure, math: Math) -> str:
+    chain = display(measure, math)
     lines = (
         f"& wide {continued(line)}" if indent else f"& {formula(line)}"
         for line, indent in zip(chain.lines, chain.indents(), strict=True)

@@ -17,7 +17,8 @@ from purtree._render.pictures.text_width import text_width
 _POINTS = 0.75  # in a pixel
 _ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
 # A character that TeX has to spell out is wider than the room that was kept for it.
-_FIT = r"\def\purtreefit#1#2{\sbox0{#2}\ifdim\wd0>#1\resizebox{#1}{!}{\usebox0}\else\usebox0\fi}%"
+# The macro has no parameters, which could not be pasted into a Beamer frame.
+_FIT = r"\def\purtreefit{\ifdim\wd0>\wd2\resizebox{\wd2}{!}{\usebox0}\else\usebox0\fi}%"
 # Some of babel's languages make commands of signs that TikZ reads, as Czech does of the hyphen.
 _PLAIN_SIGNS = "".join(rf"\catcode`\{sign}12" for sign in "-=!;") + r"\relax"
 
@@ -50,7 +51,8 @@ def _shape(shape: Shape) -> str:
         room = _points(text_width(shape.text, shape.size, shape.bold) + 1)
         return (
             rf"\node[anchor={_ANCHORS[shape.anchor]},text={_colour(shape.paint)},font={font}] "
-            rf"at {_at((shape.x, shape.y))} {{\purtreefit{{{room}}}{{{escape(shape.text)}}}}};"
+            rf"at {_at((shape.x, shape.y))} "
+            rf"{{\sbox0{{{escape(shape.text)}}}\sbox2{{\kern{room}}}\purtreefit}};"
         )
     steps = (
         f".. controls {_at(s[0])} and {_at(s[1])} .. {_at(s[2])}" if s[1:] else f"-- {_at(s[0])}"

@@ -26,8 +26,8 @@ _WINNER = "◀"
 def document_text(document: Document, width: int = WIDTH) -> str:
     """The document in lines of at most `width` cells."""
     title = wrapped(pieces((document.title,)), width)
-    rule = "═" * max(map(span, title))
-    return "\n".join([*title, rule, "", *_blocks(document.blocks, width, 0)]) + "\n"
+    heading = [*title, "═" * max(map(span, title)), ""] if document.title else []
+    return "\n".join([*heading, *_blocks(document.blocks, width, 0)]) + "\n"
 
 
 def _blocks(blocks: Iterable[Block], width: int, level: int) -> Iterator[str]:
