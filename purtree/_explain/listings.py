@@ -15,7 +15,7 @@ from purtree._tree.recipe import is_regression
 from purtree._tree.sample import Rows, Sample
 
 # A column of a grid: its name, "l" or "r", and its cells.
-Listed: TypeAlias = tuple[str, str, Sequence[Inline]]
+Listed: TypeAlias = tuple[Inline, str, Sequence[Inline]]
 
 MOST_ROWS = 30
 MOST_COLUMNS = 12

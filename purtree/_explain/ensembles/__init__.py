@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from purtree._document.blocks import Block, Code, Document, Section
+from purtree._document.blocks import Block, Document, Section
 from purtree._document.style import Style
 from purtree._document.words import clipped, counted, outcome, premise, say
 from purtree._ensembles.adaboost import AdaBoost
@@ -95,15 +95,10 @@ def ensemble_vote(style: Style, ensemble: Ensemble, row: Mapping[str, Any]) -> l
         ),
     ]
     teller, story = _TELLERS.get(type(ensemble.recipe), Teller()), Story(style, ensemble, None)
-    some = f"These are the first {len(shown)} of {counted(len(values), 'tree')}; all count below. "
+    some = f"These are the first {len(shown)} of {counted(len(values), 'tree')}; all count below."
     return [
         grid_of([*columns, *teller.says(story)]),
-        say(
-            some if len(shown) < len(values) else "",
-            "For one tree in full, call ",
-            Code("why(model.trees[0], row)"),
-            " in Python.",
-        ),
+        *([say(some)] if len(shown) < len(values) else []),
         *teller.vote(story, values),
     ]
 

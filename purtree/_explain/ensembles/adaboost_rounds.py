@@ -1,17 +1,27 @@
 """The derivation of AdaBoost, round by round: weights, error, alpha and new weights."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
-from purtree._document.blocks import Block, Equation, Grid, Math
-from purtree._document.chains import Write, added, worked
-from purtree._document.number_text import amount, figure, measurement
+from purtree._document.blocks import Block, Equation, Grid, Math, Relation
+from purtree._document.chains import Write, added, measured
+from purtree._document.number_text import amount, approximation, measurement
 from purtree._document.style import Style
 from purtree._document.words import cells, clipped, counted, say, series
 from purtree._ensembles.adaboost import AdaBoost, Round, alpha, odds, rounds_of, say_for
-from purtree._exact.rationals import Rational, ratio
-from purtree._exact.reals import Number, total
-from purtree._exact.terms import Name, Negative, Product, Quotient, Sum, Term, fraction
+from purtree._exact.rationals import Rational
+from purtree._exact.reals import Number, sqrt, total
+from purtree._exact.terms import (
+    Call,
+    Exp,
+    Name,
+    Negative,
+    Product,
+    Quotient,
+    Sigma,
+    Sum,
+    Term,
+    fraction,
+)
 from purtree._exact.working import written
 from purtree._explain.ensembles.members import (
     MOST_TREES,
@@ -22,7 +32,7 @@ from purtree._explain.ensembles.members import (
     root_split,
     summarised,
 )
-from purtree._explain.listings import Listed, grid_of, numbers_in
+from purtree._explain.listings import Listed, grid_of, numbers_in, rows_grid
 from purtree._explain.probabilities import label_remarks, likeliest
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
@@ -32,26 +42,56 @@ from purtree._tree.prediction import model_values
 _MOST_ADDED = 12
 _MOST_LABELS = 6
 _MOST_VOTERS = 200
-_ONE = fraction(1)
-_ERROR, _ALPHA = Name("ε"), Name("α")
+_MOST_COLUMNS = 8  # of the trees' votes
+_ERROR, _ALPHA, _Z, _X = map(Name, "εαZx")
+
+
+def _signs(story: Story) -> dict[Label, int]:
+    """For two classes, −1 and +1: the last is positive, unless the first is called 1."""
+    labels = story.ensemble.target.values or ()
+    ordered = sorted(labels, key=lambda label: str(label) in ("1", "+1"))
+    return dict(zip(ordered, (-1, 1), strict=True)) if len(labels) == 2 else {}
 
 
 def _method(story: Story) -> list[Block]:
-    classes = max(2, len(story.ensemble.target.values or ()))
-    start = "are equal" if story.ensemble.weight is None else "follow the table's"
-    whole = story.ensemble.trees[0].root.tally.total
+    ensemble = story.ensemble
+    classes = max(2, len(ensemble.target.values or ()))
+    start = "are equal" if ensemble.weight is None else "follow the table's"
+    whole = ensemble.trees[0].root.tally.total
     summed = "1" if whole == 1 else f"{amount(whole)}, as the rules below count rows"
-    samme = f" With {classes} classes, this is SAMME's rule." * (classes > 2)
+    samme = f" With {classes} classes, this is SAMME's rule." if classes > 2 else ""
+    right = "" if classes > 2 else ", and that of a right row by exp(−α)"
+    names = series(feature.name for feature in ensemble.features) or "no features"
     return [
+        say(f"The task is to predict {clipped(ensemble.target.name)} from {names}."),
+        *(
+            rows_grid(story.style, story.data, story.data.everything())
+            if story.data and story.listed
+            else []
+        ),
         say(
             f"Each round grows a tree on weighted rows. The weights sum to {summed}, and at first "
             f"{start}. The tree's error ε is the share of the weight that it gets wrong, and α is "
             f"its say in the vote.{samme}"
         ),
         Equation(Math(_ALPHA, (("=", written(say_for, _ERROR, classes - 1)),))),
-        say("The rows that it gets wrong then gain weight, so that the next tree attends to them."),
+        say(
+            f"The weight w of a wrong row is multiplied by exp(α){right}, so that the next "
+            "tree attends to the mistakes. All are then divided by Z, to restore their sum."
+        ),
+        Equation(Math(_Z, (("=", _z_term(_ERROR, *_factor_terms(classes))),))),
         *growth_rules(story),
     ]
+
+
+def _factor_terms(classes: int) -> list[Term]:
+    """Of the weights of the wrong rows and the right. SAMME leaves the right ones as they are."""
+    return [Exp(_ALPHA)] if classes > 2 else [Exp(_ALPHA), Exp(Negative(_ALPHA))]
+
+
+def _z_term(error: Term, wrong: Term, *right: Term) -> Term:
+    rest = Sum((fraction(1), Negative(error)))
+    return Sum((Product((error, wrong)), Product((rest, *right)) if right else rest))
 
 
 def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
@@ -87,9 +127,11 @@ def _round(
     elif odds(step) == 1:
         yield say("The tree is no better than chance, so it has no say, and boosting stops.")
     else:
-        yield from _reweighting(style, step)
+        yield Equation(_alpha(style, step))
+        if style.full:
+            yield from _reweighting(style, step)
         if table and following:
-            yield _weights_grid(story, guesses, wrong, table, following)
+            yield _weights_grid(story, step, guesses, table, following)
 
 
 def _error(style: Style, step: Round, weights: list[Rational], wrong: list[int]) -> Math:
@@ -99,56 +141,60 @@ def _error(style: Style, step: Round, weights: list[Rational], wrong: list[int])
     def share(write: Write) -> Term:
         return summed(write) if sum(weights) == 1 else Quotient(summed(write), write(sum(weights)))
 
-    return worked(_ERROR, step.missed, style.decimals, *[share] * (0 < len(wrong) <= _MOST_ADDED))
+    return style.worked(_ERROR, step.missed, *([share] if 0 < len(wrong) <= _MOST_ADDED else []))
+
+
+def _classes(step: Round) -> int:
+    return len(step.tree.target.values or ())
+
+
+def _alpha(style: Style, step: Round) -> Math:
+    others = _classes(step) - 1
+    return style.worked(
+        _ALPHA, alpha(step), lambda write: written(say_for, write(step.missed), others)
+    )
+
+
+def _factors(step: Round) -> tuple[Number, Number]:
+    """The values of `_factor_terms`."""
+    if _classes(step) > 2:
+        return odds(step), 1
+    return sqrt(odds(step)), sqrt(1 / odds(step))
 
 
 def _reweighting(style: Style, step: Round) -> Iterator[Block]:
-    classes, error = len(step.tree.target.values or ()), step.missed
+    error, (wrong, right) = step.missed, _factors(step)
+    factors = dict(zip(_factor_terms(_classes(step)), (wrong, right), strict=False))
+    yield say("Reweight the rows.")
+    yield from (Equation(measured(term, value, style.decimals)) for term, value in factors.items())
+    z = total([error * wrong, (1 - error) * right])
     yield Equation(
-        worked(
-            _ALPHA,
-            alpha(step),
-            style.decimals,
-            lambda write: written(say_for, write(error), classes - 1),
+        measured(
+            _Z, z, style.decimals, lambda write: _z_term(*map(write, (error, *factors.values())))
         )
     )
-    if not style.full:
-        return
-    usual = " That is the usual w·exp(±α), divided by the sum." * (classes == 2)
-    yield say(
-        f"Reweight so that the wrong rows hold {Fraction(classes - 1, classes)} of the weight and "
-        f"the right rows {Fraction(1, classes)}.{usual} Multiply each weight by:"
-    )
-    k, others = fraction(classes), fraction(classes - 1)
-    for name, value, form in (
-        (
-            "if wrong",
-            ratio(classes - 1, classes * error),
-            lambda w: Quotient(others, Product((k, w(error)))),
-        ),
-        (
-            "if right",
-            ratio(1, classes * (1 - error)),
-            lambda w: Quotient(_ONE, Product((k, Sum((_ONE, Negative(w(error))))))),
-        ),
-    ):
-        yield Equation(worked(Name(name), value, style.decimals, form))
 
 
 def _weights_grid(
-    story: Story, guesses: list[Label], wrong: list[int], table: Table, following: Table
+    story: Story, step: Round, guesses: list[Label], table: Table, following: Table
 ) -> Grid:
-    decimals = story.style.decimals
+    style, weights, (up, down) = story.style, _weights(table), _factors(step)
+    wrong = [guess != table.target.cell(row) for row, guess in enumerate(guesses)]
+    says = (
+        f"{clipped(g)} (wrong)" if w else clipped(g) for g, w in zip(guesses, wrong, strict=True)
+    )
+    scaled = (weight * (up if w else down) for weight, w in zip(weights, wrong, strict=True))
     return grid_of(
         [
             *story.row_columns(),
+            ("tree says", "l", list(says)),
+            ("weight w", "r", list(map(style.figure, weights))),
             (
-                "tree says",
-                "l",
-                [clipped(guess) + " (wrong)" * (i in wrong) for i, guess in enumerate(guesses)],
+                "w·exp(α) if wrong" if _classes(step) > 2 else "w·exp(±α)",
+                "r",
+                [measurement(weight, style.decimals) for weight in scaled],
             ),
-            ("weight", "r", [figure(weight, decimals) for weight in _weights(table)]),
-            ("new weight", "r", [figure(weight, decimals) for weight in _weights(following)]),
+            ("new weight", "r", list(map(style.figure, _weights(following)))),
         ]
     )
 
@@ -169,7 +215,7 @@ def _result(story: Story) -> list[Block]:
         cells(
             str(i + 1),
             root_split(rounds[i].tree),
-            figure(rounds[i].missed, decimals),
+            story.style.figure(rounds[i].missed),
             say_of(rounds[i], decimals),
         )
         for i in places
@@ -180,26 +226,66 @@ def _result(story: Story) -> list[Block]:
     ]
     if not rounds[-1].missed:
         return [*blocks, say("The last tree makes no error, so it alone predicts.")]
-    blocks.append(
-        say("Each tree adds its α to the label that it predicts, and the largest sum wins.")
-    )
+    if _signs(story):
+        blocks += _signed_sum(story, rounds)
+    else:
+        blocks.append(
+            say("Each tree adds its α to the label that it predicts, and the largest sum wins.")
+        )
     if story.listed and len(rounds) <= _MOST_VOTERS:
         blocks += _final_vote(story, story.listed)
     return blocks
 
 
-def _final_vote(story: Story, table: Table) -> list[Block]:
-    ensemble, rounds = story.ensemble, rounds_of(story.ensemble)
-    labels = ensemble.target.values or ()
-    votes = list(zip(*(values_for(tree, table) for tree in ensemble.trees), strict=True))
-    sums: list[Listed] = [
-        (
-            f"α for {clipped(label)}",
-            "r",
-            [measurement(total(backing(rounds, v, label)), story.style.decimals) for v in votes],
-        )
-        for label in (labels if len(labels) <= _MOST_LABELS else ())
+def _signed_sum(story: Story, rounds: list[Round]) -> list[Block]:
+    """For two classes, the vote as books write it."""
+
+    def part(say: Term, number: object) -> Term:
+        return Product((say, Call(Name("h", str(number)), (_X,))))
+
+    def sign(term: Term) -> Term:
+        return Call(Name("sign"), (term,))
+
+    chain: list[tuple[Relation, Term]] = [("=", sign(Sigma(Name("m"), part(Name("α", "m"), "m"))))]
+    if len(rounds) <= MOST_TREES:
+        says = (approximation(alpha(step), story.style.decimals) for step in rounds)
+        chain.append(("≈", sign(Sum(tuple(part(a, m) for m, a in enumerate(says, 1))))))
+    negative, positive = map(clipped, _signs(story))
+    return [
+        say(
+            f"A tree's vote h is +1 where it predicts {positive}, and −1 where it predicts "
+            f"{negative}. The model predicts by the sign of the votes, each times its α."
+        ),
+        Equation(Math(Call(Name("H"), (_X,)), tuple(chain))),
     ]
+
+
+def _sums(story: Story, votes: list[tuple[Label, ...]]) -> list[Listed]:
+    """Columns that add up each row's votes."""
+    rounds, signs, decimals = rounds_of(story.ensemble), _signs(story), story.style.decimals
+    labels = story.ensemble.target.values or ()
+    sums = {
+        label: [total(backing(rounds, row, label)) for row in votes]
+        for label in (labels if len(labels) <= _MOST_LABELS else ())
+    }
+    if not signs:
+        return [
+            (f"α for {clipped(label)}", "r", [measurement(value, decimals) for value in column])
+            for label, column in sums.items()
+        ]
+    each: list[Listed] = [
+        (Math(Name("h", str(m))), "r", ["+1" if signs[vote] > 0 else "−1" for vote in column])
+        for m, column in enumerate(zip(*votes, strict=True), 1)
+        if len(rounds) <= _MOST_COLUMNS
+    ]
+    pairs = zip(*(sums[label] for label in signs), strict=True)
+    return [*each, ("Σ α·h", "r", [measurement(plus - minus, decimals) for minus, plus in pairs])]
+
+
+def _final_vote(story: Story, table: Table) -> list[Block]:
+    ensemble = story.ensemble
+    votes = list(zip(*(values_for(tree, table) for tree in ensemble.trees), strict=True))
+    sums = _sums(story, votes)
     guesses = model_values(ensemble, table)
     right = sum(guess == table.target.cell(row) for row, guess in enumerate(guesses))
     return [
@@ -217,7 +303,7 @@ def _vote(story: Story, values: Sequence[Label]) -> list[Block]:
         says = backing(rounds, values, label)
         forms = [added(says)] if 1 < len(says) <= MOST_TREES else []
         name = Name(f"α for {clipped(label)}")
-        return Equation(worked(name, total(says), story.style.decimals, *forms))
+        return Equation(story.style.worked(name, total(says), *forms))
 
     tally = ensemble.recipe.support(ensemble, values)
     return [

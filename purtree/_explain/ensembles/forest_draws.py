@@ -7,7 +7,6 @@ from attrs import evolve
 
 from purtree._criteria.tallies import Tally
 from purtree._document.blocks import Block, Equation, Grid
-from purtree._document.number_text import equation
 from purtree._document.words import cells, contents, counted, outcome, say, series
 from purtree._ensembles.forest import bag_table, bags_of, forest_value
 from purtree._exact.terms import Name, Quotient, fraction
@@ -108,7 +107,7 @@ def _out_of_bag(story: Story) -> list[Block]:
             else "",
         ),
         *([_votes(story, story.listed)] if story.listed and len(bags) <= _MOST_VOTERS else []),
-        Equation(equation(Name(f"out-of-bag {score}"), ensemble.held_out, story.style.decimals)),
+        Equation(story.style.worked(Name(f"out-of-bag {score}"), ensemble.held_out)),
     ]
 
 

@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from attrs import evolve, frozen
 
 from purtree._criteria import scorer_of
-from purtree._document.blocks import Block, Code, Equation, Grid
+from purtree._document.blocks import Block, Equation, Grid
 from purtree._document.chains import Write, added, measured
 from purtree._document.style import Style
 from purtree._document.words import cells, say, split_name, spread
@@ -65,16 +65,11 @@ class Story:
 
 
 def growth_rules(story: Story) -> list[Block]:
-    """How each tree is grown, and where to find the rest of its working."""
+    """How each tree is grown."""
     tree = story.ensemble.trees[0]
     return [
         *criterion_working(evolve(story.style, full=False), tree.recipe.criterion),
         *rules(evolve(tree, weight=None)),
-        say(
-            "For one tree's working at every node, call ",
-            Code("explain(model.trees[0])"),
-            " in Python.",
-        ),
     ]
 
 

@@ -4,10 +4,11 @@ from functools import partial
 
 from purtree._criteria.tallies import errors
 from purtree._document.blocks import Block, Equation, Math
+from purtree._document.chains import measured, staged
 from purtree._document.number_text import amount, measurement
 from purtree._document.style import Style
-from purtree._document.words import say
-from purtree._exact.rationals import ratio
+from purtree._document.words import counted, say
+from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import Number, divide, order
 from purtree._exact.terms import (
     Call,
@@ -26,6 +27,7 @@ from purtree._pruning.pessimistic import (
     binomial_limit,
     deviate,
     normal_limit,
+    upper_limit,
 )
 from purtree._pruning.reduced_error import ReducedError
 from purtree._tree.nodes import Leaf
@@ -72,6 +74,10 @@ def _pessimism(style: Style, pruning: Pruning) -> list[Block]:
     e, n, z, f = map(Name, "ENzf")
     level = decimal(method.confidence)
     seen = Sum((e, decimal(ratio(1, 2)))) if method.corrected else e
+    ends = (leaf for review in pruning.reviews for leaf in (review.leaf, *review.subtree))
+    sizes = [
+        (errors(leaf.value, leaf.tally), leaf.tally.total) for leaf in ends if leaf.tally.total
+    ]
     origin = (
         ""
         if method.z is not None
@@ -82,17 +88,37 @@ def _pessimism(style: Style, pruning: Pruning) -> list[Block]:
         Equation(Math(z, (("=", decimal(deviate(method))),))),
         Equation(Math(f, (("=", Quotient(seen, n)),))),
         Equation(Math(_limit(e, n), (("=", written(normal_limit, f, n, z)),))),
+        *_example(style, method, [s for s in sizes if s[0] >= 1 or not method.corrected]),
     ]
     if method.corrected:
         blocks += [
             say("A leaf with no errors takes the binomial limit instead:"),
             Equation(Math(_limit(fraction(0), n), (("=", written(binomial_limit, level, n)),))),
+            *_example(style, method, [s for s in sizes if not s[0]]),
             say(
                 "Between 0 and 1 errors the charge follows a straight line. Where f would reach 1, "
                 "it is E and 0.67 of the other rows."
             ),
         ]
     return blocks
+
+
+def _example(
+    style: Style, method: Pessimistic, sizes: list[tuple[Rational, Rational]]
+) -> list[Block]:
+    """The limit worked for one of these (E, N): the first in whole numbers, if there is one."""
+    for wrong, rows in sorted(sizes, key=lambda size: any(n.denominator > 1 for n in size)):
+        if isinstance(term := upper_limit(method, rows, wrong, written), Term):
+            seen = (
+                counted(wrong, "error", "", style.decimals),
+                counted(rows, "row", "", style.decimals),
+            )
+            name, value = _limit(Name("E"), Name("N")), upper_limit(method, rows, wrong)
+            return [
+                say(f"For example, one leaf below has {' in '.join(seen)}:"),
+                Equation(measured(name, value, style.decimals, *staged(term))),
+            ]
+    return []
 
 
 def _limit(wrong: Term, rows: Term) -> Term:

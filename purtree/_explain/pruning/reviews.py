@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 from toolz import valfilter
 
 from purtree._criteria.tallies import errors
 from purtree._document.blocks import Block, Equation, Grid, Section, Strong
-from purtree._document.chains import added, worked
+from purtree._document.chains import added
 from purtree._document.number_text import amount, measurement
 from purtree._document.style import Style
 from purtree._document.words import cells, census, outcome, question_name, say
@@ -41,6 +41,7 @@ def error_columns(style: Style, pruning: Pruning, leaf: Leaf, rows: str = "rows"
 class Reviewer:
     """How one method's reviews are explained. The defaults serve for any method."""
 
+    # It is given only the reviews that are worked, to take an example from.
     method: Callable[[Style, Pruning], list[Block]] = _any_method
     columns: Callable[[Style, Pruning, Leaf], list[Cell]] = error_columns
     # Why a review came out as it did, given the costs. Without it, only errors are counted.
@@ -52,7 +53,9 @@ class Reviewer:
         """A raised subtree no longer stands where its numbers say, so its nodes go unnumbered."""
         cuts = {review.path for review in pruning.reviews if review.action == "cut"}
         raisings = [(i, r.path) for i, r in enumerate(pruning.reviews) if r.action == "raised"]
-        blocks = self.method(style, pruning)
+        blocks = self.method(
+            style, evolve(pruning, reviews=tuple(pruning.reviews[i] for i in shown))
+        )
         for place in shown:
             review = pruning.reviews[place]
             if above := [path for i, path in raisings if i < place and _within(review.path, path)]:
@@ -87,7 +90,7 @@ class Reviewer:
         for (name, leaves), value in zip(options.items(), costs, strict=True):
             few = style.full and 1 < len(leaves) <= MOST_LEAVES
             forms = [added([cost([leaf]) for leaf in leaves])] if few else []
-            yield Equation(worked(Name(name), value, style.decimals, *forms))
+            yield Equation(style.worked(Name(name), value, *forms))
         label = outcome(review.leaf.value, is_regression(recipe), style.decimals)
         action = {
             "kept": "Keep the split.",

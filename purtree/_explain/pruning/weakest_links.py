@@ -7,8 +7,8 @@ from attrs import frozen
 
 from purtree._criteria.tallies import impurity
 from purtree._document.blocks import Block, Equation, Grid, Math, Section, Strong, plotted
-from purtree._document.chains import Form, Write, worked
-from purtree._document.number_text import amount, figure, share_term
+from purtree._document.chains import Form, Write
+from purtree._document.number_text import amount, share_term
 from purtree._document.style import Style
 from purtree._document.words import cells, outcome, question_name, say, spread
 from purtree._exact.reals import Number, divide
@@ -110,9 +110,9 @@ def _step(links: _Links, path: tuple[Review, ...], place: int, *, taken: bool) -
     few = len(review.subtree) <= MOST_LEAVES
     parts = [links.risk_form(review.subtree)] if few else []
     lines = [
-        worked(_LEAF, leaf, style.decimals, links.risk_form([review.leaf])),
-        worked(_SUBTREE, subtree, style.decimals, *parts),
-        worked(_ALPHA, links.alpha(review), style.decimals, quotient),
+        style.worked(_LEAF, leaf, links.risk_form([review.leaf])),
+        style.worked(_SUBTREE, subtree, *parts),
+        style.worked(_ALPHA, links.alpha(review), quotient),
     ]
     label = outcome(review.leaf.value, is_regression(links.before.tree.recipe), style.decimals)
     ruling = (
@@ -144,12 +144,9 @@ def _rivals(links: _Links, path: tuple[Review, ...], place: int) -> Iterator[Blo
         cells(
             str(links.before.numbers[review.path]),
             question_name(review.question),
-            *(
-                figure(links.risk(ends), links.style.decimals)
-                for ends in ([review.leaf], review.subtree)
-            ),
+            *(links.style.figure(links.risk(ends)) for ends in ([review.leaf], review.subtree)),
             str(len(review.subtree)),
-            figure(links.alpha(review), links.style.decimals),
+            links.style.figure(links.alpha(review)),
         )
         for review in reviews
     )
@@ -178,7 +175,7 @@ def _path(links: _Links, path: tuple[Review, ...], made: int) -> list[Block]:
         cells(
             str(step),
             str(links.before.numbers[path[step - 1].path]) if step else "",
-            figure(alpha(step), links.style.decimals),
+            links.style.figure(alpha(step)),
             f"{sizes[step]:,}",
         )
         for step in listed
