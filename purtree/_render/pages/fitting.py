@@ -15,6 +15,7 @@ from purtree._document.blocks import (
     Math,
     Paragraph,
     Strong,
+    TreeFigure,
 )
 from purtree._errors import visible
 from purtree._render.pages.breaking import Measure, breakable, pieces
@@ -54,23 +55,24 @@ def fit(measure: Measure, grid: Grid) -> list[Fitted]:
     ]
 
 
-def kept_together(blocks: Iterable[Block]) -> list[list[Block]]:
-    """The blocks in runs. One that has a table belongs on one page, with the equations in it."""
+def runs_of(blocks: Iterable[Block]) -> list[list[Block]]:
+    """The blocks in runs: a table or a tree, what leads into it, and the equations that follow."""
     runs: list[list[Block]] = []
     for block in blocks:
         last = runs[-1] if runs else []
         match last[-1:], block:
             case [Paragraph() | Equation() | Grid()], Equation():
                 last.append(block)
-            case [Paragraph() | Equation()], Grid() if not has_table(last):
+            case [Paragraph() | Equation()], Grid() | TreeFigure() if not is_one_piece(last):
                 last.append(block)
             case _:
                 runs.append([block])
     return runs
 
 
-def has_table(run: Iterable[Block]) -> bool:
-    return any(isinstance(block, Grid) for block in run)
+def is_one_piece(run: list[Block]) -> bool:
+    """Whether a page should not end between the blocks of a run."""
+    return len(run) > 1 and any(isinstance(block, Grid | TreeFigure) for block in run)
 
 
 def has_tall_maths(line: Line) -> bool:

@@ -29,7 +29,7 @@ from purtree._document.blocks import (
 )
 from purtree._render.escaping import escape_text
 from purtree._render.pages.breaking import TIED, Measure, breakable, pieces
-from purtree._render.pages.fitting import GAP, PIECE, Fitted, fit, has_table, kept_together
+from purtree._render.pages.fitting import GAP, PIECE, Fitted, fit, is_one_piece, runs_of
 from purtree._render.pages.math_boxes import (
     Box,
     Bracket,
@@ -114,11 +114,11 @@ class _Page:
         return f"<nav>{contents}{_map(sections)}</nav>\n"
 
     def _blocks(self, blocks: Iterable[Block], level: int) -> str:
-        return "\n".join(self._run(run, level) for run in kept_together(blocks))
+        return "\n".join(self._run(run, level) for run in runs_of(blocks))
 
     def _run(self, run: list[Block], level: int) -> str:
         body = "\n".join(self._block(block, level) for block in run)
-        return f'<div class="pt-together">{body}</div>' if run[1:] and has_table(run) else body
+        return f'<div class="pt-together">{body}</div>' if is_one_piece(run) else body
 
     def _block(self, block: Block, level: int) -> str:
         match block:

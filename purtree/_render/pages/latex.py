@@ -29,9 +29,9 @@ from purtree._render.pages.fitting import (
     PIECE,
     Fitted,
     fit,
-    has_table,
     has_tall_maths,
-    kept_together,
+    is_one_piece,
+    runs_of,
 )
 from purtree._render.pages.latex_math import aligned_lines, tex
 from purtree._render.pages.math_boxes import sides, starts_with
@@ -47,8 +47,8 @@ _SETTINGS = r"""\setlength{\jot}{0.6em}
 \providecommand{\purtreecell}{\arraybackslash\lineskip 0.3em \lineskiplimit 0.3em
   \binoppenalty 10000 \relpenalty 10000 }
 \raggedbottom
-% Keeps a table on one page with its equations, which are in box 0, if they fit on one.
-\def\purtreekeep{\vskip\parskip\ifdim\ht0>0.8\textheight\unvbox0\else\box0\fi}"""
+% Keeps box 0, such as a table with its equations, on one page if it fits on one.
+\def\purtreekeep{\vskip\parskip\ifdim\ht0>0.9\textheight\unvbox0\else\box0\fi}"""
 _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \ifdefined\Umathchar
   \usepackage{fontspec} %% For Chinese, Cyrillic and other scripts, add \setmainfont here.
@@ -130,7 +130,7 @@ class _Page:
         return evolve(self.measure, room=self.measure.room * 1.09)
 
     def blocks(self, blocks: Iterable[Block], level: int) -> str:
-        return "\n\n".join(self._run(run, level) for run in kept_together(blocks))
+        return "\n\n".join(self._run(run, level) for run in runs_of(blocks))
 
     def _run(self, run: list[Block], level: int) -> str:
         text, in_paragraph = "", False
@@ -145,7 +145,7 @@ class _Page:
                 in_paragraph = isinstance(alike[-1], Paragraph)
         text = text.lstrip("\n")
         tables = (t for grid in run if isinstance(grid, Grid) for t in fit(self._small, grid))
-        if not (run[1:] and has_table(run)) or any(map(self._is_long, tables)):
+        if not is_one_piece(run) or any(map(self._is_long, tables)):
             return text
         return f"\\setbox0\\vbox{{%\n{text}\n}}\\purtreekeep"
 

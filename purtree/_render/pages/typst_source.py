@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
-from itertools import zip_longest
 from typing import assert_never
 
 from attrs import evolve, frozen
@@ -32,9 +31,9 @@ from purtree._render.pages.fitting import (
     PIECE,
     Fitted,
     fit,
-    has_table,
     has_tall_maths,
-    kept_together,
+    is_one_piece,
+    runs_of,
 )
 from purtree._render.pages.math_boxes import (
     Box,
@@ -98,15 +97,14 @@ class _Page:
     anchors: frozenset[str]
 
     def blocks(self, blocks: tuple[Block, ...], level: int) -> Iterator[str]:
-        runs = kept_together(blocks)
-        for run, next_run in zip_longest(runs, runs[1:], fillvalue=[]):
-            body = "\n\n".join(self._run(run, next_run, level))
-            yield f"#together[\n{body}\n]" if run[1:] and has_table(run) else body
+        for run in runs_of(blocks):
+            body = "\n\n".join(self._run(run, level))
+            yield f"#together[\n{body}\n]" if is_one_piece(run) else body
 
-    def _run(self, run: list[Block], next_run: list[Block], level: int) -> Iterator[str]:
-        for block, following in zip_longest(run, [*run[1:], *next_run[:1]]):
+    def _run(self, run: list[Block], level: int) -> Iterator[str]:
+        for block in run:
             match block:
-                case Paragraph(parts) if isinstance(following, Grid | Equation | TreeFigure):
+                case Paragraph(parts) if run[1:]:
                     yield f"#block(sticky: true, par[{self._line(parts)}])"
                 case Paragraph(parts):
                     yield self._line(parts)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import cycle, groupby, pairwise
+from itertools import cycle, groupby, pairwise, product
 
 from purtree._document.blocks import Chart, ImpurityCurves, Partition, Plot, TreeFigure
 from purtree._document.number_text import measurement
@@ -156,29 +156,44 @@ def _partition(chart: Partition) -> Scene:
     corners = [corner for _, _, *pair in chart.regions for corner in pair]
     points = [*corners, *(point for point, _ in chart.rows)]
     axes = axes_for(chart.x_label, chart.y_label, points, 288, LEADING + 4)
+    places = [axes.at(point) for point, _ in chart.rows]
     shapes: list[Shape] = []
-    captions: list[Shape] = []
     for number, leaf, low, high in chart.regions:
         (left, floor), (right, top) = axes.at(low), axes.at(high)
-        shapes.append(Box(left, top, right - left, floor - top, key.tint(leaf), SOFT))
+        region = Box(left, top, right - left, floor - top, key.tint(leaf), SOFT)
         text = outcome(leaf.value, not isinstance(key, Classes), chart.decimals)
-        pill, room = badge_width(number), right - left - 6 if floor - top >= 20 else 0
-        if pill <= room:
-            captions += badge(number, left + 3, top + 3, pill)
-        if pill + 4 + text_width(text, SMALL) <= room:
-            captions.append(Text(left + pill + 7, top + 13.7, text, SMALL))
+        shapes += [region, *_caption(region, number, text, places)]
     if isinstance(key, Classes):
         colours = dict(zip(chart.tree.target.values or (), key.colours, strict=True))
         shapes += [_marker(colours[label], *axes.at(point)) for point, label in chart.rows]
         entries = key.legend()
     else:
-        shapes += [dot(*axes.at(point), 2.4, SOFT) for point, _ in chart.rows]
+        shapes += [dot(x, y, 2.4, SOFT) for x, y in places]
         entries = [("", f"{key.target}: darker where a leaf's mean is higher.")]
     if chart.left_out:
         entries.append(("", f"Not drawn: {counted(chart.left_out, 'row')}."))
     cuts, margin = _thresholds(axes, corners, chart.decimals)
     title = f"The leaves of the tree on {chart.x_label} and {chart.y_label}"
-    return _with_legend(title, axes, [*shapes, *captions, *cuts], entries, _marker, margin)
+    return _with_legend(title, axes, [*shapes, *cuts], entries, _marker, margin)
+
+
+def _caption(region: Box, number: int, text: str, rows: list[Point]) -> list[Shape]:
+    """As much of a leaf's number and prediction as fits, in the corner with the fewest rows."""
+    pill = badge_width(number)
+    if region.height < 20 or region.width < pill + 6:
+        return []
+    whole = pill + 4 + text_width(text, SMALL)
+    width = whole if whole + 6 <= region.width else pill
+    corners = product(
+        (region.x + 3, region.x + region.width - 3 - width),
+        (region.y + 3, region.y + region.height - 17),
+    )
+    x, y = min(
+        corners,
+        key=lambda c: sum(-3 < x - c[0] < width + 3 and -3 < y - c[1] < 17 for x, y in rows),
+    )
+    words = [Text(x + pill + 4, y + 10.7, text, SMALL)] if width > pill else []
+    return [*badge(number, x, y, pill), *words]
 
 
 def _thresholds(axes: Axes, corners: Sequence[Point], decimals: int) -> tuple[list[Shape], float]:
