@@ -1,5 +1,6 @@
 """Documents that are hard to set, for the tests of the page formats."""
 
+import re
 import shutil
 import subprocess
 import unicodedata
@@ -18,6 +19,7 @@ from purtree._criteria.entropy import ENTROPY
 from purtree._document import blocks as d
 from purtree._exact import terms as t
 from purtree._exact.working import written
+from tests.explain.explained import book
 from tests.strategies import AWKWARD_TEXTS
 
 MARKUP_TEXTS = (
@@ -139,6 +141,33 @@ def pruned():
     return pt.explain(pt.prune(pt.Pessimistic(), pt.grow(pt.C45, table), table=table), table=table)
 
 
+def boosted():
+    table = book("lihang-adaboost")
+    return pt.explain(pt.grow(pt.AdaBoost(rounds=3), table), table=table)
+
+
+def staggered():
+    """Tables of 2 to 36 rows, each with words before it and an equation after it."""
+
+    def section(size):
+        rows = tuple(((f"T{size}T",), (str(row),)) for row in range(size))
+        result = d.Math(t.Name(f"T{size}T"), (("=", t.fraction(Fraction(1, size))),))
+        blocks = (
+            d.Paragraph((f"T{size}T",)),
+            d.Grid((("a",), ("b",)), rows, "lr"),
+            d.Equation(result),
+        )
+        return d.Section((f"T{size}T",), blocks)
+
+    return d.Document("Tables", tuple(map(section, (2, 26, 14, 8, 32, 5, 20, 36, 11, 17, 12, 3))))
+
+
+def check_no_table_is_cut(text):
+    """`text` is that of `staggered` on paper."""
+    names = [name for page in text.split("\f") for name in set(re.findall(r"T\d+T", page))]
+    assert len(names) == len(set(names)) == 12
+
+
 def bushy():
     """Some thirty leaves, with long labels."""
     draw = Random(1)
@@ -162,7 +191,8 @@ def bushy():
 
 @cache
 def sample(name):
-    return {f.__name__: f for f in (golf, regression, pruned, bushy, oversized, awkward)}[name]()
+    makers = golf, regression, pruned, boosted, staggered, bushy, oversized, awkward
+    return {f.__name__: f for f in makers}[name]()
 
 
 SAMPLES = ("golf", "regression", "pruned", "bushy", "oversized", "awkward")

@@ -92,6 +92,23 @@ def test_nothing_runs_off_a_phone_a_screen_or_paper(tab, tmp_path, name):
         assert tab.evaluate(WIDER_THAN_ITS_BOX, "html, main, .pt-table, figure") == []
 
 
+@pages.needs("pdftotext")
+def test_a_printed_table_stays_on_one_page_with_its_heading_and_equation(tab, tmp_path):
+    show(tab, tmp_path, "staggered")
+    tab.pdf(path=tmp_path / "page.pdf", format="A4")
+    pages.check_no_table_is_cut(pages.run("pdftotext", tmp_path / "page.pdf", "-").stdout.decode())
+
+
+def test_on_a_phone_just_what_scrolls_says_so(tab, tmp_path):
+    tab.set_viewport_size({"width": 390, "height": 800})
+    show(tab, tmp_path, "pruned")
+    tab.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    seen = tab.evaluate("""[...document.querySelectorAll(".pt-table, figure")].map(e => [
+        e.scrollWidth > e.clientWidth, getComputedStyle(e, "::before").content.includes("Scroll")
+    ])""")
+    assert set(map(tuple, seen)) == {(True, True), (False, False)}
+
+
 def test_the_page_fetches_nothing_and_stacks_its_fractions(tab, tmp_path):
     requests = []
     tab.on("request", lambda request: requests.append(request.url))

@@ -36,7 +36,7 @@ def host(fragment, more=""):
     return f"{preamble}\n\\begin{{document}}\n{fragment}\\end{{document}}\n"
 
 
-@pytest.mark.parametrize("name", ["golf", "regression", "pruned", "bushy", "oversized"])
+@pytest.mark.parametrize("name", ["golf", "regression", "pruned", "boosted", "bushy", "oversized"])
 def test_a_document_compiles_and_fits(tmp_path, name):
     document = pages.sample(name)
     assert squeezed(document.title) in squeezed(compiled(tmp_path, pt.render("latex", document)))
@@ -47,6 +47,17 @@ def test_a_fragment_fits_a_standard_book(tmp_path, name):
     document = pages.sample(name)
     source = host(pt.render("latex", document, fragment=True))
     assert squeezed(document.title) in squeezed(compiled(tmp_path, source))
+
+
+def test_a_table_stays_on_one_page_with_its_heading_and_equation(tmp_path):
+    pages.check_no_table_is_cut(compiled(tmp_path, pt.render("latex", pages.sample("staggered"))))
+
+
+def test_a_fragment_can_be_pasted_into_a_beamer_frame(tmp_path):
+    fragment = pt.render("latex", pages.sample("golf"), fragment=True)
+    framed = f"\\begin{{frame}}[allowframebreaks]{{Golf}}\n{fragment}\\end{{frame}}"
+    shown = squeezed(compiled(tmp_path, host(framed).replace("{book}", "{beamer}")))
+    assert "Tryhumidity" in shown
 
 
 @pytest.mark.parametrize(

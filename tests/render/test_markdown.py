@@ -1,6 +1,7 @@
 """Markdown, as a CommonMark parser with GitHub's tables reads it."""
 
 import re
+import zipfile
 from html import unescape
 
 import pytest
@@ -65,6 +66,36 @@ def test_pandoc_reads_every_formula(tmp_path, name):
     done = pages.run("pandoc", "--mathml", tmp_path / "page.md")
     assert done.stderr == b""
     assert done.stdout.count(b"<math") == len(MATHS.findall(source))
+
+
+@pages.needs("pandoc")
+@pytest.mark.parametrize("name", ["golf", "pruned", "boosted"])
+def test_word_gets_every_equation_of_a_fragment(tmp_path, name):
+    source = pt.render("markdown", pages.sample(name), fragment=True)
+    (tmp_path / "page.md").write_text(f"# My notes\n\n{source}", encoding="utf-8")
+    assert pages.run("pandoc", "page.md", "-o", "page.docx", cwd=tmp_path).stderr == b""
+    word = zipfile.ZipFile(tmp_path / "page.docx").read("word/document.xml").decode()
+    equations = re.findall("<m:oMath>.*?</m:oMath>", word, re.DOTALL)
+    for formula, equation in zip(MATHS.findall(source), equations, strict=True):
+        figures = re.findall(r"\d+\.\d+", formula)
+        assert all(f">{figure}<" in equation for figure in figures), formula
+        assert equation.count("<m:f>") == formula.count(r"\frac"), formula
+    assert word.count('"Heading1"') == 1
+    assert "$" not in word
+
+
+@pages.needs("pandoc")
+def test_pandoc_gives_a_column_of_formulas_the_most_room(tmp_path):
+    pt.save(tmp_path / "page.md", pages.sample("golf"))
+    tables = pages.run("pandoc", tmp_path / "page.md").stdout.decode().split("<table")
+    worked = next(table for table in tables if "as it is pure" in table)
+    assert int(re.findall(r"width: (\d+)%", worked)[-1]) > 40
+
+
+def test_a_fragment_has_no_anchors_to_clash_with_another():
+    source = pt.render("markdown", pages.of_texts("plain"), fragment=True)
+    assert source.count("plain") == pages.PLACES
+    assert "start" not in source
 
 
 def test_maths_is_set_off_from_the_words_that_touch_it():

@@ -33,7 +33,7 @@ def test_page_formats_say_every_kind_of_subject(format):
     )
 
 
-@pytest.mark.parametrize("extension", sorted(set(EXTENSIONS) - {".pdf"}))
+@pytest.mark.parametrize("extension", sorted(set(EXTENSIONS) - {".pdf", ".png"}))
 def test_the_extension_picks_the_format(tmp_path, extension):
     path = tmp_path / f"tree{extension.upper()}"
     pt.save(path, TREE)
@@ -47,6 +47,7 @@ def test_the_extension_picks_the_format(tmp_path, extension):
         ("md", TREE, "Did you mean 'markdown'"),
         ("Latx", TREE, "Did you mean 'latex'"),
         ("pdf", TREE, "purtree.save"),
+        ("png", TREE, "purtree.save"),
         (TREE, "html", "The format comes first"),
         ("sql", FOREST, "Take one of its .trees"),
         ("json", pt.Document("Working", ()), "Give it the tree itself"),
@@ -59,7 +60,7 @@ def test_a_refusal_names_the_cure(format, subject, message):
         pt.render(format, subject)
 
 
-def test_only_html_and_latex_have_fragments(tmp_path):
+def test_only_the_sources_of_pages_have_fragments(tmp_path):
     with pytest.raises(pt.PurtreeError, match="fragments"):
         pt.save(tmp_path / "tree.pdf", TREE, fragment=True)
 

@@ -122,7 +122,7 @@ def _grown(room: float, widths: list[float], wanted: list[float]) -> list[float]
 
 def _row_height(measure: Measure, row: tuple[Line, ...], widths: list[float]) -> float:
     heights = (
-        ceil(_line_width(measure, cell) / width) * (_TALL if has_tall_maths(cell) else 1)
+        ceil(line_width(measure, cell) / width) * (_TALL if has_tall_maths(cell) else 1)
         for cell, width in zip(row, widths, strict=False)
         if width
     )
@@ -136,7 +136,7 @@ def _needs(measure: Measure, grid: Grid, column: int) -> _Needs:
         for number, row in enumerate(grid.rows)
         if column < len(row)
     ]
-    body = max((bold * _line_width(measure, cell) for cell, bold in cells), default=0)
+    body = max((bold * line_width(measure, cell) for cell, bold in cells), default=0)
     unbroken = max(
         (
             bold * _unbroken(measure, part)
@@ -145,11 +145,11 @@ def _needs(measure: Measure, grid: Grid, column: int) -> _Needs:
         ),
         default=0,
     )
-    whole = max(body, _BOLD * _line_width(measure, head))
+    whole = max(body, _BOLD * line_width(measure, head))
     return _Needs(min(whole, max(unbroken, min(body, _NARROWEST))), body, whole)
 
 
-def _line_width(measure: Measure, line: Line) -> float:
+def line_width(measure: Measure, line: Line) -> float:
     return sum(
         sum(map(measure.width, sides(part)))
         if isinstance(part, Math)

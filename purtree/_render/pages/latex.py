@@ -48,7 +48,7 @@ _SETTINGS = r"""\setlength{\jot}{0.6em}
   \binoppenalty 10000 \relpenalty 10000 }
 \raggedbottom
 % Keeps box 0, such as a table with its equations, on one page if it fits on one.
-\def\purtreekeep{\vskip\parskip\ifdim\ht0>0.9\textheight\unvbox0\else\box0\fi}"""
+\def\purtreekeep{\vskip\parskip\ifdim\ht0>0.9\textheight\smallskip\unvbox0\else\box0\fi}"""
 _WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \ifdefined\Umathchar
   \usepackage{fontspec} %% For Chinese, Cyrillic and other scripts, add \setmainfont here.
@@ -82,8 +82,11 @@ _FRAGMENT = r"""%% The preamble needs %s
 \let\purtreesmall\small %% On a narrow line, as of a slide, the type is smaller.
 \ifdim\linewidth<32.5em \small\let\purtreesmall\footnotesize\fi
 \ifdim\linewidth<32.5em \footnotesize\let\purtreesmall\scriptsize\fi
-\ifdefined\frametitle %% Beamer prints no headings in a frame.
-  \def\section*{\par\medskip\textbf}\let\subsection\section\let\subsubsection\section
+\ifdefined\frametitle %% Beamer prints no headings in a frame, whose title takes some of the page.
+  \def\purtreeheading{\textbf{\the\toks0}\par\nobreak\csname @afterheading\endcsname}
+  \def\section*{\par\medskip\afterassignment\purtreeheading\toks0}
+  \let\subsection\section \let\subsubsection\section
+  \setlength{\textheight}{0.8\textheight}
 \fi
 %s
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from math import ceil
 from typing import assert_never
 
 from purtree._document.blocks import (
@@ -22,6 +24,7 @@ from purtree._document.blocks import (
 )
 from purtree._errors import visible
 from purtree._render.pages.breaking import Measure, display, filled, pieces
+from purtree._render.pages.fitting import line_width
 from purtree._render.pages.latex_math import aligned_lines, continued, tex
 from purtree._render.pages.math_boxes import Row, sides
 from purtree._render.text.inline_math import math_steps
@@ -103,7 +106,12 @@ def _grid(grid: Grid, linked: frozenset[str]) -> str:
         texts = (_line(_bold(c) if bold else c, linked, cell=True) for c in cells)
         return "| " + " | ".join(texts) + " |"
 
-    rule = "|" + "|".join("--:" if side == "r" else ":--" for side in grid.align) + "|"
+    # pandoc shares out the page among the columns by the lengths of their rules.
+    columns = zip_longest(*(grid.header, *grid.rows), fillvalue=())
+    widths = (max(line_width(_INLINE, cell) for cell in column) for column in columns)
+    dashes = ("-" * ceil(min(width, _INLINE.room) + 1) for width in widths)
+    pairs = zip_longest(grid.align, dashes, fillvalue="--")
+    rule = "|" + "|".join(f"{d}:" if side == "r" else f":{d}" for side, d in pairs) + "|"
     body = (row(cells, number in grid.marked) for number, cells in enumerate(grid.rows))
     return "\n".join([row(grid.header or [()] * len(grid.align)), rule, *body])
 
