@@ -82,6 +82,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_features,
         help="just the working of these, or of all, with no title, method or tree",
     )
+    shown.add_argument(
+        "--pictures",
+        metavar="NAMES",
+        type=names,
+        help="add partition, impurity or both; -o NAME.svg or .png writes one alone",
+    )
     shown.add_argument("--units", choices=("bits", "nats"), help="of entropy (default: bits)")
     add_counts_argument(parser)
     add_model_arguments(parser)
@@ -95,13 +101,15 @@ def _decision_page(arguments: Namespace, decision: Decision) -> Document:
 
 
 def run(arguments: Namespace) -> int:
-    check_output(arguments, PAGE_FORMATS)
+    check_output(arguments, (*PAGE_FORMATS, "svg") if arguments.pictures else PAGE_FORMATS)
     style = style_of(**given(arguments, _STYLE))
     if arguments.counts:
         emit(counts_page(arguments, partial(_decision_page, arguments)), arguments)
         return 0
     model, table = model_from(arguments)
-    document = explain(model, table=table, **given(arguments, (*_STYLE, "nodes", "features")))
+    document = explain(
+        model, table=table, **given(arguments, (*_STYLE, "nodes", "features", "pictures"))
+    )
     if arguments.test:
         scores = scores_section(model, read_like(model, arguments.test, arguments), style)
         document = evolve(document, blocks=(*document.blocks, scores))

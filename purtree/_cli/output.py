@@ -39,9 +39,7 @@ def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
 
 
 def emit(subject: Subject, arguments: Namespace) -> None:
-    format = (
-        (arguments.format or "text") if arguments.output is None else format_of(arguments.output)
-    )
+    format = format_of(arguments.output) if arguments.output else arguments.format or "text"
     if format in ("text", "markdown") and pictures_in(subject):
         say("note", f"Pictures are left out of {format}. Write one alone with -o NAME.png.")
     if arguments.output is None:

@@ -13,6 +13,7 @@ from purtree._explain.indicators import with_indicators
 from purtree._explain.lone_decision import decision_document, decision_piece
 from purtree._explain.node_sections import headed, node_pieces, node_sections, omissions
 from purtree._explain.numbering import outline_of, rows_of, size_of, tree_figure
+from purtree._explain.pictures import Picture, with_pictures
 from purtree._explain.preamble import criterion_working, rules
 from purtree._explain.pruning import pruning_sections
 from purtree._explain.selection import Wanted, features_named, select
@@ -38,6 +39,7 @@ def explain(
     units: Literal["bits", "nats"] = "bits",
     notation: str | Mapping[str, str] | None = None,
     features: Iterable[str] | None = None,
+    pictures: Picture | Iterable[Picture] = (),
 ) -> Document:
     """The worked derivation of a tree, an ensemble or a decision, ready for `render` or `save`.
 
@@ -48,6 +50,7 @@ def explain(
 
     `features`, a list of names or "all", gives a piece for a document of your own: just their
     working at the `nodes`, or at the root. So does a list of `nodes` in the classroom style.
+    `pictures` adds the "partition" of the plane, the "impurity" curves, or both.
 
     >>> import purtree as pt
     >>> pt.explain(pt.grow(pt.ID3, pt.datasets.golf()))
@@ -55,6 +58,13 @@ def explain(
     """
     style = style_of(decimals, working, units, notation)
     table = None if table is None else require_table(table)
+    document = _document(style, model, table, nodes, features)
+    return with_pictures(style, document, pictures, model, table, nodes)
+
+
+def _document(
+    style: Style, model: Model | Decision, table: Table | None, nodes: Wanted, features: object
+) -> Document:
     if isinstance(model, Decision):
         if nodes is not None:
             raise PurtreeError("A decision is one node. Leave out nodes= (--nodes).")

@@ -5,6 +5,7 @@ from fractions import Fraction
 from math import inf, isfinite
 from typing import Literal, TypeAlias, get_args
 
+from attrs import evolve
 from toolz import groupby, unique
 
 from purtree._criteria import scorer_of
@@ -13,15 +14,18 @@ from purtree._criteria.entropy import ENTROPY
 from purtree._criteria.gini import GINI
 from purtree._criteria.misclassification import ERROR
 from purtree._criteria.tallies import Tally
-from purtree._document.blocks import ImpurityCurves, Partition, Point, ink
+from purtree._document.blocks import Document, ImpurityCurves, Partition, Point, Section, ink
 from purtree._document.number_text import measurement
 from purtree._document.style import Style
 from purtree._document.words import answer, clipped, series, split_name, spread
 from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._exact.rationals import rational
+from purtree._explain.numbering import anchor, outline_of
+from purtree._explain.selection import Wanted, select
 from purtree._table.table import Table
 from purtree._tree.conditions import Condition, narrowed
 from purtree._tree.decision import Decision
+from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.nodes import Branch, Leaf, descend, preorder
 from purtree._tree.tree import Tree, leaves
 
@@ -31,23 +35,45 @@ _MOST_MARKS = 1000  # rows, and leaves
 _STEPS = 100  # along a curve
 
 
-def pictures_named(wanted: object) -> list[str]:
-    """The items of a `pictures` option."""
-    many = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-    names = list(wanted) if many and isinstance(wanted, Iterable) else [wanted]
+def with_pictures(
+    style: Style,
+    document: Document,
+    wanted: object,
+    model: Model | Decision,
+    table: Table | None,
+    nodes: Wanted,
+) -> Document:
+    """The curves follow the working of their node, and the partition comes last."""
+    names, blocks = _names(wanted), list(document.blocks)
+    if names and isinstance(model, Ensemble):
+        raise PurtreeError(
+            "pictures= (--pictures) takes one tree. In Python, explain model.trees[0]."
+        )
+    if "impurity" in names:
+        decision, node, section = _marked(model, nodes)
+        ends = (
+            i for i, b in enumerate(blocks, 1) if isinstance(b, Section) and b.anchor == section
+        )
+        blocks.insert(next(ends, len(blocks)), _curves(style, decision, node))
+    if "partition" in names:
+        if not isinstance(model, Tree) or table is None:
+            raise PurtreeError("A partition needs a tree, and its training table as table=.")
+        blocks.append(_partition(style, model, table))
+    return evolve(document, blocks=tuple(blocks))
+
+
+def _names(wanted: object) -> list[object]:
+    names = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else [*wanted]
     for name in names:
-        if name not in get_args(Picture):
+        if name not in (known := get_args(Picture)):
             raise PurtreeError(
-                f"pictures= (--pictures) has no {quoted(name)}. "
-                f"{suggestion(name, get_args(Picture))}"
+                f"pictures= (--pictures) has no {quoted(name)}. {suggestion(name, known)}"
             )
-    return list(map(str, names))
+    return names
 
 
-def partition(style: Style, tree: Tree, table: Table | None) -> Partition:
+def _partition(style: Style, tree: Tree, table: Table) -> Partition:
     """Of a large table, only some rows are drawn. One that lacks a value has no place."""
-    if table is None:
-        raise PurtreeError("The partition shows the rows. Pass the training table as table=.")
     if len(leaves(tree)) > _MOST_MARKS:
         raise PurtreeError(
             f"A partition can show {_MOST_MARKS:,} leaves, not {len(leaves(tree)):,}. "
@@ -95,12 +121,29 @@ def _regions(tree: Tree, *plane: str) -> Iterator[tuple[int, Leaf, Point, Point]
                 yield number, node, (left, floor), (right, top)
 
 
-def parts_two_classes(decision: Decision) -> bool:
+def _marked(model: Model | Decision, nodes: Wanted) -> tuple[Decision, str, str | None]:
+    """The first worked split that has just two classes, with its node's name and anchor."""
+    if isinstance(model, Decision) and _has_two_classes(model):
+        return model, "the node", None
+    if isinstance(model, Tree):
+        while model.pruning:
+            model = model.pruning.before
+        grown = outline_of(model)
+        for path in select(grown, nodes):
+            if (decision := grown.nodes[path].decision) and _has_two_classes(decision):
+                return decision, f"node {grown.numbers[path]}", anchor(grown, path)
+    raise PurtreeError(
+        "The impurity curves mark a split of rows of just two classes, and none such is worked. "
+        "If the tree has one, give nodes= (--nodes) its number."
+    )
+
+
+def _has_two_classes(decision: Decision) -> bool:
     known = pooled([tally.sums for tally in decision.chosen.tallies])
     return isinstance(decision.tally, Tally) and sum(map(bool, known)) == 2
 
 
-def impurity_curves(style: Style, decision: Decision, node: str) -> ImpurityCurves:
+def _curves(style: Style, decision: Decision, node: str) -> ImpurityCurves:
     """The marks are on the criterion's own curve, or on Gini's if the criterion has none."""
     assert isinstance(decision.tally, Tally)
     own, split = scorer_of(decision.criterion).impurity or GINI, decision.chosen

@@ -1,6 +1,8 @@
 """LaTeX, compiled and read back from the PDF."""
 
 import re
+import runpy
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +12,7 @@ import purtree as pt
 from purtree._document.blocks import Document, TreeFigure
 from purtree._errors import visible
 from purtree._render.escaping import escape
+from tests.explain.explained import assert_in_order
 from tests.render import pages
 from tests.render.drawn import named
 from tests.render.pages import squeezed
@@ -75,6 +78,24 @@ def test_a_fragment_keeps_its_letters_and_pictures(tmp_path, engine, needed, bab
     document = Document("T", (*pages.everywhere(text), TreeFigure(named(text))))
     source = host(pt.render("latex", document, fragment=True), babel)
     assert squeezed(compiled(tmp_path, source, engine)).count(squeezed(text)) >= pages.PLACES + 3
+
+
+def test_the_example_builds_a_chapter_and_a_deck_from_pieces(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "lecture.py"))
+    for name in ("chapter", "slides"):
+        shown = compiled(tmp_path, (tmp_path / f"{name}.tex").read_text(encoding="utf-8"))
+        assert_in_order(squeezed(shown), "Onefeature", "0.247", "shareofyes", "Onenode", "0.971")
+        assert "The method" not in shown
+    assert shown.count("\f") == 4
+
+
+def test_a_partition_compiles(tmp_path):
+    table = pt.table(
+        {"a_1": range(40), "b%": [n * 7 % 11 for n in range(40)], "y": list("pqrst" * 8)}
+    )
+    blocks = pt.explain(pt.grow(pt.CART, table), table=table, nodes=[], pictures="partition").blocks
+    assert "b%" in compiled(tmp_path, pt.render("latex", Document("", blocks[-1:])))
 
 
 def test_awkward_text_stays_text(tmp_path):
