@@ -104,6 +104,13 @@ def test_maths_is_set_off_from_the_words_that_touch_it():
     assert source == "# T\n\na $\\text{Gini} _ {\\text{left}} \\lt 1$ b\n"
 
 
+def test_thresholds_counts_and_means_stay_in_the_maths():
+    names = {"≤ 2.5": r"\le\text{ 2.5}", "[9,5]": r"\lbrack\text{9,5}\rbrack", "ȳ": r"\bar{y}"}
+    for name, written in names.items():
+        document = d.Document("", (d.Equation(d.Math(Name(name))),))
+        assert pt.render("markdown", document) == f"$$\n{written}\n$$\n"
+
+
 def test_every_link_has_its_target():
     html = rendered(pages.sample("awkward"))
     assert {"start"} < set(re.findall('href="#(.*?)"', html)) == set(re.findall('id="(.*?)"', html))

@@ -198,9 +198,15 @@ class Display:
 
 
 def display(measure: Measure, math: Math) -> Display:
+    """The left side stands in the margin, unless it is too wide or that takes more lines."""
     left, *steps = sides(math)
+    flush = _display(measure, (), [left, *steps])
     if not steps or measure.width(left) > 0.4 * measure.room:
-        left, steps = (), [left, *steps]
+        return flush
+    return min(_display(measure, left, steps), flush, key=lambda chain: len(chain.lines))
+
+
+def _display(measure: Measure, left: Row, steps: list[Row]) -> Display:
     line = evolve(measure, room=measure.room - measure.width(left))
     indented = evolve(line, room=line.room - _INDENT)
     if len(steps) > 2 and line.width(steps[-1]) < _SHORT_STEP and line.fits(steps[-2] + steps[-1]):

@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 
 from purtree._document.blocks import (
     Block,
+    Bullets,
     Code,
     Equation,
     Grid,
@@ -56,14 +57,16 @@ def fit(measure: Measure, grid: Grid) -> list[Fitted]:
 
 
 def runs_of(blocks: Iterable[Block]) -> list[list[Block]]:
-    """The blocks in runs: a table or a tree, what leads into it, and the equations that follow."""
+    """The blocks in runs: a table, list or tree, with its lead-in and the equations after it."""
     runs: list[list[Block]] = []
     for block in blocks:
         last = runs[-1] if runs else []
         match last[-1:], block:
-            case [Paragraph() | Equation() | Grid()], Equation():
+            case [Paragraph() | Equation() | Grid() | Bullets()], Equation():
                 last.append(block)
             case [Paragraph() | Equation()], Grid() | TreeFigure() if not is_one_piece(last):
+                last.append(block)
+            case [Paragraph()], Bullets():
                 last.append(block)
             case _:
                 runs.append([block])
@@ -72,7 +75,7 @@ def runs_of(blocks: Iterable[Block]) -> list[list[Block]]:
 
 def is_one_piece(run: list[Block]) -> bool:
     """Whether a page should not end between the blocks of a run."""
-    return len(run) > 1 and any(isinstance(block, Grid | TreeFigure) for block in run)
+    return len(run) > 1 and any(isinstance(block, Grid | Bullets | TreeFigure) for block in run)
 
 
 def has_tall_maths(line: Line) -> bool:

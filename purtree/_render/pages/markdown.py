@@ -47,6 +47,9 @@ _MARKUP = re.compile(
 _BLOCK_START = re.compile(r"[-+=>#]|\d+[.)](?= |$)")
 # The only words that go inside maths: nothing in them means anything to TeX or to Markdown.
 _HARMLESS = re.compile(r"(?!.*www\.)[A-Za-zα-ωΑ-Ω0-9 .,()=+/-]*")
+# Signs of our own in a name, as in "≤ 2.5" and "[9,5]". They step out of its \text.
+_SIGN = re.compile(r"[≤>](?= ?-?\d)|\[(?=\d)|(?<=\d)\]|^ȳ$")
+_COMMANDS = {"≤": r"\le", ">": r"\gt", "[": r"\lbrack", "]": r"\rbrack", "ȳ": r"\bar{y}"}
 
 
 class _NotForMathsError(Exception):
@@ -188,13 +191,14 @@ def _code(text: str, cell: bool) -> str:
 
 
 def _harmless(text: str) -> str:
-    if not _HARMLESS.fullmatch(text):
+    if not _HARMLESS.fullmatch(_SIGN.sub("", text)):
         raise _NotForMathsError
-    return text
+    return _SIGN.sub(lambda sign: rf"}}{_COMMANDS[sign[0]]}\text{{", text)
 
 
 def _guarded(maths: str) -> str:
     """GitHub reads Markdown first, even between dollar signs."""
+    maths = maths.replace(r"\text{}", "")
     return maths.replace("}_", "} _ ").replace("<", r"\lt").replace(">", r"\gt")
 
 
