@@ -48,7 +48,7 @@ from purtree._render.pictures import chart_svg, tree_svg, tree_svg_pages
 
 _PAPER = Measure(48)
 _FEW_SECTIONS = 5
-_PAGE_LINES = 48  # of a table, on A4
+_PAGE_LINES = 46  # of a table, on A4
 
 _PAGE = """\
 <!DOCTYPE html>

@@ -41,7 +41,8 @@ _Place: TypeAlias = Literal["sentence", "cell", "narrow cell"]
 
 _PACKAGES = r"\usepackage{amsmath,array,booktabs,longtable,tikz}"
 # Assignments go without "=", which Turkish babel makes a command.
-_SETTINGS = r"""\setlength{\jot}{0.6em}
+_SETTINGS = r"""\setlength{\jot}{0.4em}
+\setlength{\abovedisplayskip}{0.5em plus 0.1em}\setlength{\belowdisplayskip}{\abovedisplayskip}
 \setlength{\tabcolsep}{0.5em}
 \setlength{\emergencystretch}{5em}
 \providecommand{\purtreecell}{\arraybackslash\lineskip 0.3em \lineskiplimit 0.3em
@@ -49,25 +50,25 @@ _SETTINGS = r"""\setlength{\jot}{0.6em}
 \raggedbottom
 % Keeps box 0, such as a table with its equations, on one page if it fits on one.
 \def\purtreekeep{\vskip\parskip\ifdim\ht0>0.9\textheight\smallskip\unvbox0\else\box0\fi}"""
-_WHOLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
+_WHOLE = r"""\documentclass[10pt,a4paper,fleqn]{article}
 \ifdefined\Umathchar
   \usepackage{fontspec} %% For Chinese, Cyrillic and other scripts, add \setmainfont here.
 \else
   \usepackage[T1]{fontenc} %% pdflatex prints their letters as code points, such as [U+8272].
   \usepackage{lmodern}
 \fi
-\usepackage[margin=25mm]{geometry}
+\usepackage[margin=22mm]{geometry}
 %s
 \usepackage{parskip}
 \usepackage[hidelinks]{hyperref}
 \allowdisplaybreaks
 \setlength{\mathindent}{1.5em}
 \setlength{\LTleft}{0pt}
-%s
 \let\purtreesmall\small
 \makeatletter\@beginparpenalty=9999\makeatother %% keeps a table with the line before it
 
 \begin{document}
+%s
 
 %s
 
@@ -95,9 +96,9 @@ _FRAGMENT = r"""%% The preamble needs %s
 \endgroup
 """
 # The width of a line in ems: of our own page, and of the standard classes at any size.
-_OWN_ROOM, _GUEST_ROOM = 41.5, 32.5
+_OWN_ROOM, _GUEST_ROOM = 47, 32.5
 # The lines of a table that fill such pages, and that leave no doubt on any, even a slide.
-_OWN_LINES, _GUEST_LINES, _FEW_LINES = 56, 45, 18
+_OWN_LINES, _GUEST_LINES, _FEW_LINES = 60, 45, 18
 _CODE_WIDTH = 4.6  # of a character that is printed as its code point
 _MARGIN = 2.5  # beside an equation
 _NO_TALLER_THAN_A_PAGE = (
@@ -141,7 +142,7 @@ class _Page:
             alike = list(group)
             if is_maths:
                 # A display that does not go on from a paragraph has an empty line above it.
-                text += "\n" if in_paragraph else "\n\\vspace{-0.6\\baselineskip}\n"
+                text += "\n" if in_paragraph else "\n\\vspace{-0.3\\baselineskip}\n"
                 text += self._equations([e.math for e in alike if isinstance(e, Equation)])
             else:
                 text += "".join("\n\n" + self._block(block, level) for block in alike)
@@ -163,7 +164,9 @@ class _Page:
                 return self._equations([math])
             case Bullets(items):
                 lines = [rf"\item {self._line(item)}" for item in items]
-                return _environment("itemize", lines) if items else ""
+                return (
+                    _environment("itemize", [r"\itemsep0pt \parskip0pt", *lines]) if items else ""
+                )
             case Grid():
                 return "\n\n".join(map(self._table, fit(self._small, block)))
             case TreeFigure():

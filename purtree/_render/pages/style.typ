@@ -1,7 +1,7 @@
 #show table: set text(size: 0.914em)
 #set table.cell(breakable: false)
 #show math.equation.where(block: true): set align(left)
-#show math.equation.where(block: true): set block(breakable: true, spacing: 1.1em, inset: (left: 1.5em))
+#show math.equation.where(block: true): set block(breakable: true, spacing: 0.95em, inset: (left: 1.5em))
 
 #let headline(body) = block(below: 1.3em, text(size: 1.7em, weight: "bold", body))
 
@@ -15,7 +15,8 @@
 #let roomy(body) = text(top-edge: "bounds", bottom-edge: "bounds", body)
 
 // What fits on a page, below a heading, is not cut in two.
-#let together(body) = block(above: 1.1em, below: 1.1em, layout(page => block(
+#let together(body) = block(layout(page => block(
+  width: 100%,
   breakable: measure(body, width: page.width).height > page.height - 3em.to-absolute(),
   body,
 )))
@@ -24,7 +25,7 @@
   table(
     columns: columns,
     align: (x, y) => aligns.at(x) + if header != () and y == 0 { bottom } else { horizon },
-    inset: (x: 0.6em, y: 0.45em),
+    inset: (x: 0.6em, y: 0.38em),
     stroke: none,
     fill: (x, y) => if y in marked { rgb("#e3eef9") },
     ..if header == () { (table.hline(stroke: 0.8pt),) } else {

@@ -53,7 +53,7 @@ from purtree._render.pages.math_boxes import (
 from purtree._render.pictures import chart_svg, tree_svg_pages
 
 # The width of a line in ems: of our own page, and of Typst's default one.
-_OWN_ROOM, _GUEST_ROOM = 44.5, 41
+_OWN_ROOM, _GUEST_ROOM = 46.5, 41
 _MARGIN = 2.5  # beside an equation
 
 
