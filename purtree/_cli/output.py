@@ -39,11 +39,11 @@ def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
 
 
 def emit(subject: Subject, arguments: Namespace) -> None:
-    format = format_of(arguments.output) if arguments.output else arguments.format or "text"
-    if format in ("text", "markdown") and pictures_in(subject):
-        say("note", f"Pictures are left out of {format}. Write one alone with -o NAME.png.")
+    format = format_of(arguments.output) if arguments.output else arguments.format
+    if format in (None, "text", "markdown") and pictures_in(subject):
+        say("note", "Text and Markdown leave pictures out. Write one alone with -o NAME.png.")
     if arguments.output is None:
-        print_text(render(format, subject, fragment=arguments.fragment))
+        print_text(render(arguments.format or "text", subject, fragment=arguments.fragment))
     else:
         save(arguments.output, subject, fragment=arguments.fragment)
 

@@ -137,4 +137,4 @@ def test_the_command_writes_one_picture_alone(tmp_path, monkeypatch, capsys):
     assert main(["explain", "t.csv", "--pictures", "partition,impurity", "-o", "both.svg"]) == 2
     assert "holds one picture" in capsys.readouterr().err
     assert main(["explain", "t.csv", "--pictures", "impurity"]) == 0
-    assert "Pictures are left out of text" in capsys.readouterr().err
+    assert "leave pictures out" in capsys.readouterr().err

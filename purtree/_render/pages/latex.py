@@ -48,7 +48,8 @@ _SETTINGS = r"""\setlength{\jot}{0.4em}
 \providecommand{\purtreecell}{\arraybackslash\lineskip 0.3em \lineskiplimit 0.3em
   \binoppenalty 10000 \relpenalty 10000 }
 \raggedbottom
-% Keeps box 0, such as a table with its equations, on one page if it fits on one.
+% A table and its equations are set in box 0, which stays on one page if it fits on one.
+\def\purtreeindent{\parshape1 \csname @totalleftmargin\endcsname\linewidth}
 \def\purtreekeep{\vskip\parskip\ifdim\ht0>0.9\textheight\smallskip\unvbox0\else\box0\fi}"""
 _WHOLE = r"""\documentclass[10pt,a4paper,fleqn]{article}
 \ifdefined\Umathchar
@@ -151,7 +152,7 @@ class _Page:
         tables = (t for grid in run if isinstance(grid, Grid) for t in fit(self._small, grid))
         if not is_one_piece(run) or any(map(self._is_long, tables)):
             return text
-        return f"\\setbox0\\vbox{{%\n{text}\n}}\\purtreekeep"
+        return f"\\setbox0\\vbox{{\\purtreeindent\n{text}\n}}\\purtreekeep"
 
     def _is_long(self, table: Fitted) -> bool:
         return table.lines > (_OWN_LINES if self.whole else _GUEST_LINES)
