@@ -36,6 +36,7 @@ from purtree._render.formats import PAGE_FORMATS
 from purtree._tree.decision import Decision
 
 _STYLE = ("decimals", "working", "units", "notation")
+_PARTS = ("nodes", "features", "pictures")
 _HINT = "Not all is worked. Ask for others by number, as in --nodes 1,5, or use --nodes all."
 
 
@@ -95,9 +96,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _decision_page(arguments: Namespace, decision: Decision) -> Document:
     """A criterion that is asked for by name is not compared with the others."""
-    if arguments.criterion and arguments.features is arguments.nodes is None:
+    if arguments.criterion and not given(arguments, _PARTS):
         return decision_document(style_of(**given(arguments, _STYLE)), decision)
-    return explain(decision, **given(arguments, (*_STYLE, "nodes", "features")))
+    return explain(decision, **given(arguments, (*_STYLE, *_PARTS)))
 
 
 def run(arguments: Namespace) -> int:
@@ -107,9 +108,7 @@ def run(arguments: Namespace) -> int:
         emit(counts_page(arguments, partial(_decision_page, arguments)), arguments)
         return 0
     model, table = model_from(arguments)
-    document = explain(
-        model, table=table, **given(arguments, (*_STYLE, "nodes", "features", "pictures"))
-    )
+    document = explain(model, table=table, **given(arguments, (*_STYLE, *_PARTS)))
     if arguments.test:
         scores = scores_section(model, read_like(model, arguments.test, arguments), style)
         document = evolve(document, blocks=(*document.blocks, scores))

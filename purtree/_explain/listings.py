@@ -48,7 +48,7 @@ def targets_of(
     index = rows.index.tolist()
     if condition is not None:
         index = [i for i in index if condition.admits(data.columns[condition.feature].cell(i))]
-    found = [rational(data.table.target.cell(row)) for row in index]
+    found: list[Rational] = [rational(data.table.target.cell(row)) for row in index]
     return found if len(found) <= _MOST_DEVIATIONS else []
 
 

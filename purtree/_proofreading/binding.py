@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from purtree._claims.claim import subject
 from purtree._exact.terms import Base, Product, Quotient
 from purtree._proofreading.arithmetic import Working
-from purtree._proofreading.data_tables import Condition, Data, Mentions, data_in, merged
+from purtree._proofreading.data_tables import Condition, Data, Mentions, merged, tables_in
 from purtree._proofreading.formulas import OF_CLASSES, kind_of, quantities, with_used
 from purtree._proofreading.names import words_of
 from purtree._proofreading.readings import Reading, closely, corroborated, is_telling, loosely
@@ -99,7 +99,7 @@ def by_table(
 
 
 def _views(items: Sequence[Item], given: Table | None) -> Iterator[tuple[Statement, _View]]:
-    found = {item: data_in(item) for item in items if isinstance(item, Cells) and not given}
+    found = {} if given else tables_in(items)
     tables = sorted(filter(None, found.values()), key=lambda data: data.is_branch)
     if not (first := Data(given) if given else next(iter(tables), None)):
         return

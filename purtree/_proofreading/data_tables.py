@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeAlias
 
 from attrs import field, frozen
+from toolz import valmap
 
 from purtree._errors import PurtreeError
 from purtree._proofreading.names import read_name, words_of
-from purtree._proofreading.statements import Cells
+from purtree._proofreading.statements import Cells, Item
 from purtree._readers.memory import table as make_table
 from purtree._table.columns import MISSING
 from purtree._table.table import Table
@@ -99,7 +101,25 @@ def _squashed(text: str) -> str:
     return "".join(words_of(text))
 
 
-def data_in(cells: Cells) -> Data | None:
+def tables_in(items: Sequence[Item]) -> dict[Cells, Data | None]:
+    """One that is too wide for its page goes on below, and is found at its first part."""
+    wholes: dict[Cells, Cells] = {}
+    for above, item in pairwise([None, *items]):
+        if isinstance(item, Cells) and isinstance(above, Cells) and _continues(above, item):
+            first, whole = wholes.popitem()
+            rows = ((*a, *b[1:]) for a, b in zip(whole.rows, item.rows, strict=True))
+            wholes[first] = Cells(tuple(rows), whole.line)
+        elif isinstance(item, Cells):
+            wholes[item] = item
+    return valmap(_data_in, wholes)
+
+
+def _continues(above: Cells, below: Cells) -> bool:
+    same_rows = [row[0] for row in above.rows] == [row[0] for row in below.rows]
+    return same_rows and set(above.rows[0][1:]).isdisjoint(below.rows[0][1:])
+
+
+def _data_in(cells: Cells) -> Data | None:
     """The table as data, unless it looks like one of counts, of results or of anything else."""
     header, *rows = cells.rows
     if len(rows) < _LEAST_ROWS or any(len(row) != len(header) for row in rows):

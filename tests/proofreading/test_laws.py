@@ -4,10 +4,13 @@ import json
 import re
 from decimal import Decimal
 
+import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
+from tests.explain.explained import book
+from tests.explain.test_classroom import STEPS, handout
 from tests.proofreading.writing import TENNIS, proofread
 from tests.strategies import as_table, problems
 
@@ -45,6 +48,16 @@ def test_a_derivation_is_clean_until_a_figure_is_changed(problem, extension, wit
         lines[figure.line - 1] = lines[figure.line - 1].replace(figure.printed, changed)
         faults = proofread("\n".join(lines), extension).faults
         assert (figure.line, changed) in [(fault.line, fault.printed) for fault in faults]
+
+
+@pytest.mark.parametrize("notation", STEPS)
+@pytest.mark.parametrize("extension", ["md", "tex", "html", "txt"])
+def test_a_handout_is_clean_in_every_notation(notation, extension):
+    recipe, name, *_ = STEPS[notation]
+    page = pt.render(FORMATS[extension], handout(recipe, book(name), notation=notation))
+    report = proofread(page, extension)
+    assert report.faults == (), str(report)
+    assert len(report.figures) > 2 * len(report.unchecked)
 
 
 WORDS = r"""
