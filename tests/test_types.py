@@ -24,12 +24,12 @@ from typing import assert_type
 
 import purtree as pt
 from purtree import curried as c
-from purtree.typing import Node, Path
+from purtree.typing import Model, Node, Path
 
 golf = pt.datasets.golf()
 tree = assert_type(c.grow(pt.ID3)(golf), pt.Tree)
 assert_type(c.grow(pt.Forest(trees=3), golf), pt.Ensemble)
-assert_type(c.explain(table=golf), Callable[[pt.Tree | pt.Ensemble], pt.Document])
+assert_type(c.explain(table=golf), Callable[[Model | pt.Decision], pt.Document])
 assert_type(c.render("latex")(c.explain(tree)), str)
 assert_type(c.route(tree)({"outlook": "sunny"}), Path)
 assert_type(c.node_at((0,))(tree), Node)
