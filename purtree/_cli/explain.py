@@ -26,17 +26,13 @@ from purtree._cli.counts_flag import add_counts_argument, counts_page
 from purtree._cli.model_flags import add_model_arguments, given, model_from, whole_or_text
 from purtree._cli.output import add_output_arguments, check_output, emit
 from purtree._cli.table_flags import DATA_HELP, names, read_like
-from purtree._document.blocks import Document
 from purtree._document.notation import BOOKS
 from purtree._document.style import style_of
 from purtree._explain.derivation import explain, is_abridged
-from purtree._explain.lone_decision import decision_document
 from purtree._explain.test_report import scores_section
 from purtree._render.formats import PAGE_FORMATS
-from purtree._tree.decision import Decision
 
 _STYLE = ("decimals", "working", "units", "notation")
-_PARTS = ("nodes", "features", "pictures")
 _HINT = "Not all is worked. Ask for others by number, as in --nodes 1,5, or use --nodes all."
 
 
@@ -94,21 +90,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model_arguments(parser)
 
 
-def _decision_page(arguments: Namespace, decision: Decision) -> Document:
-    """A criterion that is asked for by name is not compared with the others."""
-    if arguments.criterion and not given(arguments, _PARTS):
-        return decision_document(style_of(**given(arguments, _STYLE)), decision)
-    return explain(decision, **given(arguments, (*_STYLE, *_PARTS)))
-
-
 def run(arguments: Namespace) -> int:
     check_output(arguments, (*PAGE_FORMATS, "svg") if arguments.pictures else PAGE_FORMATS)
     style = style_of(**given(arguments, _STYLE))
+    options = given(arguments, (*_STYLE, "nodes", "features", "pictures"))
     if arguments.counts:
-        emit(counts_page(arguments, partial(_decision_page, arguments)), arguments)
+        emit(counts_page(arguments, partial(explain, **options)), arguments)
         return 0
     model, table = model_from(arguments)
-    document = explain(model, table=table, **given(arguments, (*_STYLE, *_PARTS)))
+    document = explain(model, table=table, **options)
     if arguments.test:
         scores = scores_section(model, read_like(model, arguments.test, arguments), style)
         document = evolve(document, blocks=(*document.blocks, scores))

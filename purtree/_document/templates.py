@@ -51,6 +51,8 @@ def flaw_in_text(template: str, known: Collection[str]) -> str | None:
 
 
 def flaw_in_name(template: str, texts: Collection[str], terms: Collection[str]) -> str | None:
+    if flaw := flaw_in_text(template, [*texts, *terms]):
+        return flaw
     words = _words(template)
     if not words or not all(map(_WORD.fullmatch, words)):
         return "Write a name, then any subscript after _, then any arguments in brackets."
@@ -58,7 +60,7 @@ def flaw_in_name(template: str, texts: Collection[str], terms: Collection[str]) 
         for field in sorted(fields_in(word).intersection(terms)):
             if not (place and _alone(word)):
                 return f"{{{field}}} stands alone between the brackets, as in H({{{field}}})."
-    return flaw_in_text(template, [*texts, *terms])
+    return None
 
 
 def _words(template: str) -> list[str]:

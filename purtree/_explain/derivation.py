@@ -69,7 +69,7 @@ def _document(
         if nodes is not None:
             raise PurtreeError("A decision is one node. Leave out nodes= (--nodes).")
         if features is None:
-            return decision_document(style, model, compared=not style.classroom)
+            return decision_document(style, model)
         names = [split.question.feature for split in model.candidates]
         return decision_piece(Setting(style, features=features_named(features, names)), model)
     if isinstance(model := require_model(model), Tree):

@@ -29,7 +29,7 @@ def iris():
 
 def bishop(criterion):
     counts = {"A": [[300, 100], [100, 300]], "B": [[200, 400], [200, 0]]}
-    return pt.decide(pt.Recipe(criterion=criterion), counts)
+    return pt.decide(evolve(pt.ID3, criterion=criterion), counts)
 
 
 # Where a book cuts a figure short, as Mitchell does 0.2467 to 0.246, it is rounded here.
@@ -177,12 +177,13 @@ def test_a_list_of_nodes_is_otherwise_a_whole_page():
     assert_in_order(str(pt.explain(TREE, nodes=[1])), "The method", "Node 1", "The tree")
 
 
-def test_bishops_splits_tie_by_error_and_no_other_measure():
+def test_one_command_works_bishops_splits_by_three_measures(capsys):
+    counts = "--counts A=300,100/100,300 --counts B=200,400/200,0"
+    assert main(f"explain {counts} --criterion error,entropy,gini --working classroom".split()) == 0
     assert_in_order(
-        prose(str(pt.explain(bishop("entropy")))),
-        *("By information gain", "weighted(A)", "≈ 0.811", "≈ 0.689", "Split on B."),
-        *("By error", "1/4 = 0.25", "Split on A. It ties exactly with B"),
-        *("By Gini", "3/8 = 0.375", "1/3 ≈ 0.333", "Split on B."),
+        prose(capsys.readouterr().out),
+        *("= 0.25", "Split on A. It ties exactly with B"),
+        *("≈ 0.811", "≈ 0.689", "Split on B.", "= 0.375", "≈ 0.333", "Split on B."),
     )
 
 
@@ -212,11 +213,11 @@ def test_a_users_text_is_never_read_as_a_template():
     ("options", "words"),
     [
         ({"notation": "michell"}, "Did you mean 'mitchell'"),
-        ({"notation": {"wieghted": "G"}}, "Did you mean 'weighted'"),
+        ({"notation": {"wieghted": "W"}}, "Did you mean 'weighted'"),
         ({"notation": {"gain": 1}}, "A template is text"),
         ({"notation": {"gain": ""}}, "Write a name"),
         ({"notation": {"gain": "G({feature}"}}, "Write a name"),
-        ({"notation": {"gain": "G({feature.upper})"}}, "no field"),
+        ({"notation": {"gain": "G({feature.__class__})"}}, "no field"),
         ({"notation": {"impurity": "H([{counts}])"}}, "stands alone"),
         ({"notation": {"entropy": "H({rows})"}}, "goes under 'impurity'"),
         ({"features": ["outlok"]}, "Did you mean 'outlook'"),

@@ -111,7 +111,8 @@ class _Page:
                 case Equation(math):
                     yield _equation(Measure(self.room - _MARGIN), math)
                 case Bullets(items):
-                    yield "#list" + _array(f"[{self._line(item)}]" for item in items)
+                    room = ["spacing: 0.85em"] if any(map(has_tall_maths, items)) else []
+                    yield "#list" + _array([*room, *(f"[{self._line(item)}]" for item in items)])
                 case Grid():
                     # Tables are set a size smaller than the text.
                     yield from map(self._table, fit(Measure(self.room * 1.09), block))
