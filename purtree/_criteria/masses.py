@@ -6,7 +6,7 @@ so whole counts stay whole until the last step. Tests hold all of this to the fo
 
 from purtree._criteria.criterion import Branches, Impurity, Scorer, Sums, pooled
 from purtree._exact.rationals import Rational
-from purtree._exact.reals import Number, divide, total
+from purtree._exact.reals import Number, Real, divide, total
 
 
 def mass(kind: Impurity, sums: Sums) -> Number:
@@ -30,15 +30,27 @@ def gain(criterion: Scorer, branches: Branches, unknown: Rational = 0) -> Number
         value = criterion.gain(branches, unknown)
     else:
         known = pooled(branches)
-        fall = mass(kind, known) - total([mass(kind, branch) for branch in branches])
-        value = divide(fall, kind.task.weight(known) + unknown)
+        top, bottom = _fall(mass(kind, known), [mass(kind, branch) for branch in branches])
+        value = divide(top, bottom * (kind.task.weight(known) + unknown))
     return value
+
+
+def _fall(before: Number, after: list[Number]) -> tuple[Number, int]:
+    """As a numerator and a denominator, so that fractions are reduced only once."""
+    ratios = [part.as_integer_ratio() for part in after if not isinstance(part, Real)]
+    if isinstance(before, Real) or len(ratios) < len(after):
+        return before - total(after), 1
+    top, bottom = before.as_integer_ratio()
+    for a, b in ratios:
+        top, bottom = top * b - a * bottom, bottom * b
+    return top, bottom
 
 
 def score(
     criterion: Scorer, branches: Branches, unknown: Rational = 0, penalty: Number = 0
 ) -> Number:
-    net = gain(criterion, branches, unknown) - penalty
+    net = gain(criterion, branches, unknown)
+    net = net - penalty if penalty else net
     if criterion.divisor is None:
         return net
     return divide(net, impurity(criterion.divisor, [*map(sum, branches), unknown]))

@@ -1,6 +1,7 @@
 """What a node knows of its rows: class counts, or the sums that fix a mean and a variance."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 from operator import attrgetter
 from typing import Any, ClassVar, TypeAlias
 
@@ -42,7 +43,7 @@ def _exact(number: Amount) -> Rational:
     """numpy's integers would overflow, and its floats round."""
     if type(number) is int:
         return number
-    exact = rational(number)
+    exact = number if type(number) is Fraction else rational(number)
     return exact.numerator if exact.denominator == 1 else exact
 
 
@@ -55,7 +56,7 @@ def _labels(labels: Iterable[Label]) -> tuple[Label, ...]:
 def _counts(counts: Iterable[Amount]) -> tuple[Rational, ...]:
     given: tuple[Any, ...] = tuple(counts)
     exact = given if _INTEGERS.issuperset(map(type, given)) else tuple(map(_exact, given))
-    if exact and min(map(_NUMERATOR, exact)) < 0:
+    if exact and min(exact if exact is given else map(_NUMERATOR, exact)) < 0:
         raise PurtreeError(f"A count cannot be negative, as {brief(min(exact))} is.")
     return exact
 
@@ -101,8 +102,7 @@ class Moments(Impurities):
     squares: Rational = field(converter=_exact)
 
     def __attrs_post_init__(self) -> None:
-        (a, b), (c, d), (e, f) = (number.as_integer_ratio() for number in self.sums)
-        if not (a * e * d * d >= c * c * b * f if a > 0 else a == c == e == 0):  # n·Σy² ≥ (Σy)²
+        if _spread(self) < 0 if self.total > 0 else any(self.sums):
             raise PurtreeError(
                 f"No rows have the weight {brief(self.total)}, the sum {brief(self.sum)} and the "
                 f"sum of squares {brief(self.squares)}."
@@ -118,6 +118,13 @@ class Moments(Impurities):
 
     def __repr__(self) -> str:
         return f"<Moments {brief(self.total)} rows, mean {brief(ratio(self.sum, self.total or 1))}>"
+
+
+def _spread(moments: Moments) -> int:
+    """n·Σy² − (Σy)², over a denominator that is left out, since only its sign matters."""
+    n, y, yy = moments.total, moments.sum, moments.squares
+    whole = n.numerator * yy.numerator * y.denominator**2
+    return whole - y.numerator**2 * n.denominator * yy.denominator
 
 
 AnyTally: TypeAlias = Tally | Moments
@@ -141,7 +148,7 @@ def best_guess(tally: AnyTally) -> Label:
 
 def is_pure(tally: AnyTally) -> bool:
     if isinstance(tally, Moments):
-        return tally.total * tally.squares == tally.sum**2
+        return not _spread(tally)
     return tally.counts.count(0) >= len(tally.counts) - 1
 
 

@@ -21,6 +21,7 @@ _MOST_NODES = 80
 _MOST_FEATURES = 12
 _MOST_TIES = 30  # at one node
 _MOST_TREES = 100
+_HAND_MADE = 200  # nodes at most. To look at every candidate of a larger tree would be slow
 
 _ONLY = "This is the only tree that the rules allow"
 
@@ -59,7 +60,7 @@ def _is_as_grown(outline: Outline, path: Path) -> bool:
         decision.forced
         or decision.raised
         or decision.criterion != outline.tree.recipe.criterion
-        or decision.chosen not in decision.candidates
+        or (len(outline.nodes) <= _HAND_MADE and decision.chosen not in decision.candidates)
     ):
         return False
     return isinstance(node, Branch) or (

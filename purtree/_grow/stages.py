@@ -59,7 +59,14 @@ def compile_stages(search: Search) -> Stages:
 
 def first_reason(rules: Iterator[Rule[T]]) -> Callable[[T], str | None]:
     in_force = tuple(rules)
-    return lambda subject: next((reason for reason, holds in in_force if holds(subject)), None)
+
+    def first(subject: T) -> str | None:
+        for reason, holds in in_force:
+            if holds(subject):
+                return reason
+        return None
+
+    return first
 
 
 def stop_rules(recipe: Recipe) -> Iterator[Rule[Site]]:

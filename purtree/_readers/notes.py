@@ -108,7 +108,8 @@ def marker_notes(column: Column) -> list[str]:
 
 
 def _spelling_notes(column: Column) -> Iterator[str]:
-    groups = groupby(_skeleton, () if column.numeric else column.labels())
+    has_text = not column.numeric and any(isinstance(value, str) for value in column.values)
+    groups = groupby(_skeleton, column.labels() if has_text else ())
     if alike := next((group for key, group in groups.items() if key and len(group) > 1), None):
         yield (
             f"In column {quoted(column.name)}, {quoted(alike[0])} and {quoted(alike[1])} are "

@@ -85,19 +85,23 @@ class Candidate:
 
 
 def _flaw(split: Candidate) -> str | None:
-    missing, parts = split.missing, (*split.tallies, *filter(None, [split.unknown]))
+    missing, unknown = split.missing, split.unknown
+    parts = split.tallies if unknown is None else (*split.tallies, unknown)
     if not isinstance(split.question, Question):
         return f"a question such as AtMost comes first, not {quoted(split.question)}"
-    if not all(isinstance(part, AnyTally) for part in parts):
-        return "each branch needs a Tally, or its Moments"
-    labels = [getattr(part, "labels", None) for part in parts]
-    if labels and labels.count(labels[0]) < len(labels):
-        return "its tallies do not have the same labels"
-    if (missing == "shared") != (split.unknown is not None):
+    labels = getattr(parts[0], "labels", None) if parts else None
+    for part in parts:
+        if not isinstance(part, AnyTally):
+            return "each branch needs a Tally, or its Moments"
+        if (own := getattr(part, "labels", None)) is not labels and own != labels:
+            return "its tallies do not have the same labels"
+    if (missing == "shared") != (unknown is not None):
         return "it has `unknown` rows if, and only if, they are shared"
-    if missing not in (None, "shared", *range(len(split.tallies))):
+    if missing not in (None, "shared") and missing not in range(len(split.tallies)):
         return f"it has no branch {quoted(missing)} for the missing rows"
-    if not all(type(count) is int and count > 0 for count in (split.multiplicity, split.cuts)):
+    if not (
+        type(split.multiplicity) is type(split.cuts) is int and split.multiplicity > 0 < split.cuts
+    ):
         return "its multiplicity and cuts must be whole numbers of at least 1"
     return None
 

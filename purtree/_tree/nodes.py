@@ -57,7 +57,7 @@ class Leaf:
 def _nodes(children: Iterable["Node"]) -> tuple["Node", ...]:
     nodes = tuple(children)
     for node in nodes:
-        if not isinstance(node, Leaf | Branch):
+        if not isinstance(node, Node):
             raise PurtreeError(f"A child is a Leaf or a Branch, not {quoted(node)}.")
     return nodes
 

@@ -156,7 +156,7 @@ class Sample:
         column = self.columns[conditions[0].feature]
         codes = column.codes.take(rows.index)
         if isinstance(column.values, Numbers):
-            known = (_within(condition, column.values, codes) for condition in conditions)
+            known = _within(conditions, column.values, codes)
         else:
             places, meets = self._places[column.name], np.full(len(column.values) + 1, -1, np.int32)
             for i, condition in enumerate(conditions):
@@ -200,14 +200,18 @@ class Sample:
         }
 
 
-def _within(condition: Condition, values: Numbers, codes: Array) -> Mask:
+def _within(conditions: Sequence[Condition], values: Numbers, codes: Array) -> Iterator[Mask]:
     """Codes are ranks, so a bound on the values is a bound on the codes."""
-    if condition.values == ():
-        return np.zeros(len(codes), dtype=bool)
-    above = codes >= (0 if condition.above is None else values.count_at_most(condition.above))
-    if condition.at_most is None:
-        return above
-    return above & (codes < values.count_at_most(condition.at_most))
+    bound, rank = None, 0  # one branch's upper bound is the next one's lower
+    for condition in conditions:
+        if condition.above is not bound:
+            bound = condition.above
+            rank = 0 if bound is None else values.count_at_most(bound)
+        mask = codes >= (len(values) if condition.values == () else rank)
+        if condition.at_most is not None:
+            bound, rank = condition.at_most, values.count_at_most(condition.at_most)
+            mask &= codes < rank
+        yield mask
 
 
 def sample(recipe: Recipe, table: Table) -> Sample:
