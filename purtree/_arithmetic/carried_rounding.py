@@ -24,6 +24,7 @@ from purtree._exact.terms import (
     fraction,
     map_parts,
     replace_stage,
+    unstaged,
 )
 
 # What a person may write down on the way, and round. The commonest come first.
@@ -105,7 +106,7 @@ def carried_steps(term: Term, places: int) -> list[tuple[Number, Number]]:
 
 def _single(term: Term, places: int, mode: Mode) -> list[tuple[Carry, Number]]:
     """Each way to round one stage of `term`, and the value that it leads to."""
-    term = _unstaged(term)
+    term = unstaged(term)  # rounding the result itself is no carry
     present = _stages_in(term, _MAX_PARTS)
     stages = [stage for stage in STAGES if stage in present]
     carries = (_further(Carry((), places, mode, term), stage) for stage in stages)
@@ -115,7 +116,7 @@ def _single(term: Term, places: int, mode: Mode) -> list[tuple[Carry, Number]]:
 @lru_cache(maxsize=1024)  # a whole class is marked by the same few terms
 def _mixed(term: Term, places: int, mode: Mode) -> list[tuple[Carry, Number]]:
     """Each way to round any of the stages of `term`, and the value that it leads to."""
-    whole = _branches_apart(_unstaged(term))
+    whole = _branches_apart(unstaged(term))
     if not (stages := _stages_in(whole, _MAX_MIXED_PARTS)):
         return _single(term, places, mode)
     carries = {whole: Carry((), places, mode, whole)}
@@ -124,13 +125,6 @@ def _mixed(term: Term, places: int, mode: Mode) -> list[tuple[Carry, Number]]:
         for carry in further:
             carries.setdefault(carry.term, carry)
     return _evaluated(sorted(carries.values(), key=lambda carry: len(carry.stages))[1:])
-
-
-def _unstaged(term: Term) -> Term:
-    """Rounding the result itself is no carry."""
-    while isinstance(term, Stage):
-        term = term.term
-    return term
 
 
 def _branches_apart(term: Term) -> Term:

@@ -246,6 +246,13 @@ def parts_of(term: Term) -> Iterator[Term]:
                 pending.append(x)
 
 
+def unstaged(term: Term) -> Term:
+    """`term` without the marks around the whole of it. Those of its parts stay."""
+    while isinstance(term, Stage):
+        term = term.term
+    return term
+
+
 def replace_stage(stage: str, write: Callable[[Number], Term], term: Term) -> Term:
     """`term` with each result of that stage worked out, and put back as `write` writes it.
 

@@ -8,7 +8,6 @@ from attrs import evolve
 from toolz import concat
 
 from purtree._errors import PurtreeError, listed, quoted, suggestion
-from purtree._readers.counts import spare_name
 from purtree._readers.declared_order import Order, orders_in, read_in_order
 from purtree._readers.distinct_cells import distinct_cells
 from purtree._readers.inference import Kind, Noted, read_column, read_ignored
@@ -17,7 +16,7 @@ from purtree._readers.sources import Source, refuse_duplicates
 from purtree._table.cells import fault_at, is_number_array
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Numbers
-from purtree._table.table import Table
+from purtree._table.table import Table, spare_name
 
 Names: TypeAlias = str | Iterable[str]
 Reader: TypeAlias = Callable[[Source, str], Noted]

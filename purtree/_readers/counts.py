@@ -1,7 +1,7 @@
 """Bare counts, as an exam question gives them: a node's, a split's, or those of rival splits."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from purtree._frozen import FrozenMapping
 from purtree._table.arrays import objects
 from purtree._table.columns import Column, from_integers
 from purtree._table.exact_array import Label
-from purtree._table.table import Table
+from purtree._table.table import Table, spare_name
 
 Counted: TypeAlias = Sequence[Any] | Mapping[Any, Any] | np.ndarray[Any, Any]
 _Node: TypeAlias = Mapping[Label, Rational]  # the count of each class
@@ -144,10 +144,3 @@ def table_of(counts: Counts) -> Table:
     )
     sizes = from_integers(weight, objects(weights), 1)
     return Table(features=tuple(features), target=labels, weight=sizes, source="The counts")
-
-
-def spare_name(name: str, taken: Iterable[str]) -> str:
-    names = set(taken)
-    while name in names:
-        name += "_"
-    return name

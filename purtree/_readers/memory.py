@@ -10,7 +10,6 @@ import numpy as np
 
 from purtree._errors import PurtreeError, quoted
 from purtree._readers.build_table import Names, build, names_in
-from purtree._readers.counts import spare_name
 from purtree._readers.declared_order import Order
 from purtree._readers.frames import (
     Categories,
@@ -24,7 +23,7 @@ from purtree._table.arrays import by_column
 from purtree._table.cells import Cells, markers
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
-from purtree._table.table import Table
+from purtree._table.table import Table, spare_name
 
 
 class Frame(Protocol):

@@ -20,7 +20,7 @@ from purtree._readers.sources import Source
 from purtree._table.arrays import Array
 from purtree._table.cells import plain
 from purtree._table.columns import MISSING, Column
-from purtree._table.table import Table
+from purtree._table.table import Table, spare_name
 
 
 class CellTypeError(PurtreeError, TypeError):
@@ -123,8 +123,7 @@ def as_table(features: Sequence[Column], target: Column, weight: Column | None, 
     taken = {feature.name for feature in features}
 
     def renamed(column: Column, name: str) -> Column:
-        while name in taken:
-            name += "_"
+        name = spare_name(name, taken)
         taken.add(name)
         return evolve(column, name=name)
 

@@ -1,6 +1,6 @@
 """The immutable table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -98,11 +98,17 @@ def counted(table: Table) -> Table:
     return table.take(weight.codes > 0)
 
 
+def spare_name(name: str, taken: Iterable[str]) -> str:
+    names = set(taken)
+    while name in names:
+        name += "_"
+    return name
+
+
 def reweighted(table: Table, parts: Array, denominator: int) -> Table:
     """`table` with the weights `parts / denominator`, in a column whose name is not yet taken."""
-    name = table.weight.name if table.weight else "weight"
-    while not table.weight and any(column.name == name for column in table.columns):
-        name += "_"
+    taken = (column.name for column in table.columns)
+    name = table.weight.name if table.weight else spare_name("weight", taken)
     return evolve(table, weight=from_integers(name, parts, denominator))
 
 

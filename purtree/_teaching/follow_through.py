@@ -15,7 +15,7 @@ from purtree._claims.queries import Worked
 from purtree._claims.slips import Slip, usual_slips
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
-from purtree._exact.terms import Stage, Term, evaluate, map_parts, value_term
+from purtree._exact.terms import Term, evaluate, map_parts, unstaged, value_term
 from purtree._search.interface import greatest
 from purtree._teaching.answer_files import Key
 
@@ -40,8 +40,8 @@ def carried_on(key: Key, own: Typed, typed: Sequence[Typed]) -> Typed | None:
     if own.is_right:
         return None
     wrong, term = [other for other in typed if not other.is_right], own.worked.term
-    parts = set(map(_bare, within(term))) - {_bare(term)}
-    steps = {step: other for other in wrong if (step := _bare(other.worked.term)) in parts}
+    parts = set(map(unstaged, within(term))) - {unstaged(term)}
+    steps = {step: other for other in wrong if (step := unstaged(other.worked.term)) in parts}
     if steps and _gives(key, _with(steps, term), own.figure):
         return next(iter(steps.values()))
     earlier = reversed(wrong[: wrong.index(own)])
@@ -52,13 +52,9 @@ def carried_on(key: Key, own: Typed, typed: Sequence[Typed]) -> Typed | None:
     return None
 
 
-def _bare(term: Term) -> Term:
-    return _bare(term.term) if isinstance(term, Stage) else term
-
-
 def _with(steps: Mapping[Term, Typed], term: Term) -> Term:
     """`term` with the student's figures in place of those steps."""
-    if step := steps.get(_bare(term)):
+    if step := steps.get(unstaged(term)):
         return value_term(step.figure.value)
     return map_parts(partial(_with, steps), term)
 
