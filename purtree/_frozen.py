@@ -39,9 +39,6 @@ class FrozenMapping(Mapping[K, V]):
     def __hash__(self) -> int:
         return hash(frozenset(self._items.items()))
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return FrozenMapping, (tuple(self._items.items()),)
-
     def __repr__(self) -> str:
         return "{" + ", ".join(f"{key!r}: {_brief(v)}" for key, v in self._items.items()) + "}"
 

@@ -1,6 +1,6 @@
 """Keeps pickled models, tables and estimators loading, wherever their classes come to live.
 
-A pickle names only `restore` and `branch`, here, and holds each value's fields by name. Those of
+A pickle names only the functions here, and holds each value's fields by name. Those of
 the first release name the modules of that time, which are all made aliases of this one.
 """
 
@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 from attrs import fields
 
+from purtree._criteria.costs import Stakes
 from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import Moments, Tally
 from purtree._exact.reals import Real
+from purtree._frozen import FrozenMapping
 from purtree._methods import ENSEMBLES, PRUNINGS
 from purtree._pruning.cost_complexity import PruningStep
 from purtree._table.arrays import read_only
@@ -31,7 +33,20 @@ from purtree._tree.tree import Feature, Tree
 _KINDS: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
-        *(Real, Numbers, Column, Table, Tally, Moments, Criterion, AtMost, OneOf, IsMissing, Which),
+        *(
+            Real,
+            Numbers,
+            Column,
+            Table,
+            Stakes,
+            Tally,
+            Moments,
+            Criterion,
+            AtMost,
+            OneOf,
+            IsMissing,
+            Which,
+        ),
         *(Candidate, Decision, Leaf, Recipe, Feature, Tree, Review, Pruning, PruningStep, Ensemble),
         *PRUNINGS.values(),
         *ENSEMBLES.values(),
@@ -55,6 +70,10 @@ def branch(flat: Any) -> Any:
     return unflatten(flat)
 
 
+def mapping(items: Any) -> Any:
+    return FrozenMapping(items)
+
+
 def _fill(value: Any, state: dict[str, Any]) -> None:
     """A field that was added since the pickle was made takes its default."""
     for field in fields(type(value)):
@@ -76,6 +95,7 @@ def __getattr__(name: str) -> Any:
 for _kind in _KINDS.values():
     copyreg.pickle(_kind, _reduce)
     _kind.__setstate__ = _fill
+copyreg.pickle(FrozenMapping, lambda kept: (mapping, (tuple(kept.items()),)))
 copyreg.pickle(Branch, lambda node: (branch, (flatten(node),)))  # flat, for a tree of any depth
 
 for _package, _modules in _OLD_MODULES.items():

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from operator import attrgetter
+from functools import partial
+from itertools import compress
+from operator import attrgetter, eq, mul
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from purtree._criteria import masses
+from purtree._criteria.costs import Stakes
 from purtree._criteria.criterion import CLASSES, NUMBERS, Impurity, Task, pooled
 from purtree._criteria.entropy import ENTROPY
 from purtree._criteria.gini import GINI
@@ -18,6 +21,7 @@ from purtree._errors import PurtreeError
 from purtree._exact.rationals import Amount, Rational, brief, ratio, rational
 from purtree._exact.reals import Number
 from purtree._exact.symbolic import Expr, to_sympy
+from purtree._frozen import FrozenMapping
 from purtree._table.exact_array import Label
 
 _INTEGERS, _NUMERATOR = frozenset([int]), attrgetter("numerator")
@@ -63,12 +67,16 @@ def _counts(counts: Iterable[Amount]) -> tuple[Rational, ...]:
 
 @frozen(repr=False)
 class Tally(Impurities):
-    """The weight of rows in each class. A count is an int, or a Fraction if it is not whole."""
+    """The weight of rows in each class. A count is an int, or a Fraction if it is not whole.
+
+    The counts are always the real ones. `stakes` holds any priors and costs of the recipe.
+    """
 
     task: ClassVar[Task] = CLASSES
 
     labels: tuple[Label, ...] = field(converter=_labels)
     counts: tuple[Rational, ...] = field(converter=_counts)
+    stakes: Stakes | None = field(default=None, kw_only=True, eq=False)
 
     def __attrs_post_init__(self) -> None:
         if len(self.labels) != len(self.counts) or not self.labels:
@@ -85,6 +93,14 @@ class Tally(Impurities):
     def sums(self) -> tuple[Rational, ...]:
         return self.counts
 
+    @property
+    def weighed(self) -> tuple[Rational, ...]:
+        """The sums as a criterion sees them."""
+        if self.stakes is None:
+            return self.counts
+        altered = self.stakes.altered
+        return tuple(n * altered.get(c, 1) for c, n in zip(self.labels, self.counts, strict=True))
+
     def __repr__(self) -> str:
         pairs = zip(self.labels[:8], self.counts, strict=False)
         shown = [f"{label!r}: {brief(count)}" for label, count in pairs]
@@ -96,6 +112,7 @@ class Moments(Impurities):
     """The tally of a regression node: the weight of its rows, Σy and Σy²."""
 
     task: ClassVar[Task] = NUMBERS
+    stakes: ClassVar[None] = None
 
     total: Rational = field(converter=_exact)
     sum: Rational = field(converter=_exact)
@@ -111,6 +128,8 @@ class Moments(Impurities):
     @property
     def sums(self) -> tuple[Rational, ...]:
         return self.total, self.sum, self.squares
+
+    weighed = sums
 
     @property
     def mean(self) -> Expr:
@@ -132,7 +151,9 @@ AnyTally: TypeAlias = Tally | Moments
 
 def with_sums(like: AnyTally, sums: Iterable[Rational]) -> AnyTally:
     """A tally of the same kind as `like`."""
-    return Tally(like.labels, sums) if isinstance(like, Tally) else Moments(*sums)
+    return (
+        Tally(like.labels, sums, stakes=like.stakes) if isinstance(like, Tally) else Moments(*sums)
+    )
 
 
 def together(*tallies: AnyTally) -> AnyTally:
@@ -140,10 +161,18 @@ def together(*tallies: AnyTally) -> AnyTally:
 
 
 def best_guess(tally: AnyTally) -> Label:
-    """The first of the heaviest labels, or the mean."""
+    """The first of the labels whose errors cost least, or the mean."""
     if isinstance(tally, Moments):
         return ratio(tally.sum, tally.total)
+    if tally.stakes:
+        return best_guesses(tally)[0]
     return tally.labels[tally.counts.index(max(tally.counts))]
+
+
+def best_guesses(tally: Tally) -> list[Label]:
+    """All the labels that tie for that."""
+    merits = [-errors(label, tally) for label in tally.labels] if tally.stakes else tally.counts
+    return list(compress(tally.labels, map(partial(eq, max(merits)), merits)))
 
 
 def is_pure(tally: AnyTally) -> bool:
@@ -153,17 +182,34 @@ def is_pure(tally: AnyTally) -> bool:
 
 
 def errors(guess: Label, tally: AnyTally) -> Rational:
-    """The weight of the rows that `guess` gets wrong or, in regression, its squared error."""
+    """The weight of the rows that `guess` gets wrong, or their cost, or its squared error."""
     if isinstance(tally, Moments):
         return tally.squares - 2 * rational(guess) * tally.sum + rational(guess) ** 2 * tally.total
-    return sum(n for label, n in zip(tally.labels, tally.counts, strict=True) if label != guess)
+    pairs = zip(tally.labels, tally.counts, strict=True)
+    if stakes := tally.stakes:
+        return ratio(sum(n * stakes.weight(c) * stakes.cost(c, guess) for c, n in pairs if n), 1)
+    return sum(n for label, n in pairs if label != guess)
+
+
+def with_priors(tally: Tally) -> Tally:
+    """Counts in proportion to the labels' probabilities. Costs play no part in those."""
+    if (stakes := tally.stakes) is None:
+        return tally
+    counts = map(mul, tally.counts, map(stakes.weight, tally.labels))
+    evened = FrozenMapping[Label, Rational]((label, 1) for label in stakes.weights)
+    return Tally(tally.labels, counts, stakes=evolve(stakes, weights=evened))
+
+
+def weight_of(tally: AnyTally) -> Rational:
+    """Its total, as a criterion sees it."""
+    return sum(tally.weighed) if tally.stakes else tally.total
 
 
 def sums_for(measure: Any, tally: AnyTally) -> tuple[Rational, ...]:
     """The sums of `tally`, once it is known that an impurity or a criterion can measure them."""
     if measure.task is not tally.task:
         raise PurtreeError(f"A {tally.task.name} tree has no {measure.name}.")
-    return tally.sums
+    return tally.weighed
 
 
 def impurity(kind: Impurity, tally: AnyTally) -> Number:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
-from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, is_pure
+from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guesses, is_pure
 from purtree._document.blocks import Inline, Line, Paragraph
 from purtree._document.number_text import amount, measurement
 from purtree._exact.rationals import Rational, fraction_text, ratio, rational
@@ -91,7 +91,7 @@ def census(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
     size = f"weight {amount(total, decimals)}" if weighed else counted(total, "row", "", decimals)
     if not (isinstance(tally, Tally) and is_pure(tally)):
         return f"{size} ({contents(tally, decimals)})"
-    label = best_guess(tally)
+    label = tally.labels[tally.counts.index(total)]
     return f"{size} ({'all ' * (total != 1)}{'class ' * _is_figure(label)}{clipped(label)})"
 
 
@@ -143,7 +143,6 @@ def spread(size: int, most: int) -> list[int]:
 
 
 def tied_majority(tally: Tally) -> str:
-    """A sentence on the tie for the heaviest label, or nothing if there is none."""
-    most = max(tally.counts)
-    heaviest = [label for label, n in zip(tally.labels, tally.counts, strict=True) if n == most]
-    return f"The labels {series(heaviest)} tie, and the first is taken." * (len(heaviest) > 1)
+    """A sentence on the tie for the best label, or nothing if there is none."""
+    best = best_guesses(tally)
+    return f"The labels {series(best)} tie, and the first is taken." if best[1:] else ""

@@ -109,7 +109,7 @@ def ranking_grid(ranking: Ranking) -> list[Block]:
     if not style.classroom:
         columns.append(_weighted(style, other))
         own = f"The last column is for comparison: this node's own {style.notation.of(other).name}"
-        before = style.figure(impurity_value(style, other, decision.tally.sums))
+        before = style.figure(impurity_value(style, other, decision.tally.weighed))
         legend.append(say(f"{own} is ", before, "."))
     shown = ranking.leaders(_MOST_RANKED)
     rows = tuple(

@@ -17,6 +17,7 @@ from purtree._explain.pictures import Picture, with_pictures
 from purtree._explain.preamble import criterion_working, rules
 from purtree._explain.pruning import pruning_sections
 from purtree._explain.selection import Wanted, features_named, select
+from purtree._explain.stakes import class_weights
 from purtree._explain.test_report import training_error
 from purtree._explain.uniqueness import uniqueness
 from purtree._search import search_for
@@ -139,6 +140,7 @@ def _method(style: Style, tree: Tree) -> list[Block]:
     names = series(feature.name for feature in tree.features) or "no features"
     task = f"The task is to predict {clipped(tree.target.name)} from {names}."
     method = [*criterion_working(style, tree.recipe.criterion, tree.root.tally), *rules(tree)]
+    method += class_weights(style, tree.root.tally)
     if style.classroom:
         return [say(f"{task} {_EXACTNESS}"), *method]
     return [say(task), *method, say(_EXACTNESS)]

@@ -33,7 +33,7 @@ def places_of(style: Style, tally: AnyTally, kind: Impurity | None) -> list[int]
 
 
 def sums_at(places: list[int], tally: AnyTally) -> Sums:
-    return tuple(tally.sums[place] for place in places)
+    return tuple(map(tally.weighed.__getitem__, places))
 
 
 def impurity_value(style: Style, kind: Impurity, sums: Sums) -> Number:

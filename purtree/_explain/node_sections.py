@@ -17,6 +17,7 @@ from purtree._explain.listings import row_names, rows_grid, targets_of
 from purtree._explain.numbering import Outline, anchor
 from purtree._explain.row_sets import node_census, node_subscript
 from purtree._explain.selection import omission
+from purtree._explain.stakes import as_weighed
 from purtree._explain.stops import conclusion, leaf_working, speaker, stands, variation
 from purtree._tree.decision import Decision
 from purtree._tree.nodes import Branch, Leaf, Node, Path
@@ -126,6 +127,8 @@ def _holdings(setting: Setting, outline: Outline, node: Node, names: str) -> str
     style, weighed = setting.style, tree.weight is not None
     size = node_census(style, node.tally, weighed=weighed, symbols=bool(node.decision))
     text = f"It holds {size}" + (f": {names}." if names else ".")
+    if node.decision and (weights := as_weighed(style, node.tally)):
+        text += f" They weigh {weights}."
     if node.rounded:
         places = counted(tree.recipe.weight_digits, "decimal")
         text += f" The shares of rows grew too long to keep, so they are rounded here to {places}."

@@ -139,7 +139,7 @@ def _marked(model: Model | Decision, nodes: Wanted) -> tuple[Decision, str, str 
 
 
 def _has_two_classes(decision: Decision) -> bool:
-    known = pooled([tally.sums for tally in decision.chosen.tallies])
+    known = pooled([tally.weighed for tally in decision.chosen.tallies])
     return isinstance(decision.tally, Tally) and sum(map(bool, known)) == 2
 
 
@@ -147,7 +147,7 @@ def _curves(style: Style, decision: Decision, node: str) -> ImpurityCurves:
     """The marks are on the criterion's own curve, or on Gini's if the criterion has none."""
     assert isinstance(decision.tally, Tally)
     own, split = scorer_of(decision.criterion).impurity or GINI, decision.chosen
-    branches = [tally.sums for tally in split.tallies]
+    branches = [tally.weighed for tally in split.tallies]
     known = pooled(branches)
     first, second = (place for place, count in enumerate(known) if count)
 
@@ -168,7 +168,7 @@ def _curves(style: Style, decision: Decision, node: str) -> ImpurityCurves:
         f"share of {clipped(decision.tally.labels[second])}",
         "impurity",
         tuple(curves),
-        (node if known == decision.tally.sums else f"{node}, where known", point(own, known)),
+        (node if known == decision.tally.weighed else f"{node}, where known", point(own, known)),
         tuple((series(answer(c) for c, _ in pairs), place) for place, pairs in marks.items()),
         ink(style.scaled(own, own.weighted(branches))),
         f"{style.notation.of(own).gain} of {split_name(split)}: {gain}",

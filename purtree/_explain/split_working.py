@@ -20,7 +20,17 @@ from purtree._document.blocks import Block, Bullets, Equation, Grid, Line, Math
 from purtree._document.chains import Form, Write
 from purtree._document.number_text import amount, measurement, share_term, short
 from purtree._document.style import Style
-from purtree._document.words import answer, cells, clipped, contents, counted, premise, say
+from purtree._document.words import (
+    alike,
+    answer,
+    cells,
+    clipped,
+    contents,
+    counted,
+    premise,
+    say,
+    series,
+)
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import Number
 from purtree._exact.terms import Call, Name, Term, fraction
@@ -35,6 +45,7 @@ from purtree._explain.impurities import (
     sums_at,
 )
 from purtree._explain.row_sets import branch_subscript, holdings
+from purtree._explain.stakes import as_weighed
 from purtree._tree import decision as trail
 from purtree._tree.conditions import Condition
 from purtree._tree.decision import Candidate, Decision
@@ -153,7 +164,10 @@ def _branch_list(
         sums = sums_at(split.places, tally)
         name = split.of_branch(kind, condition, tally) or Name(style.notation.of(kind).name)
         lines = impurity_chains(style, kind, sums, name, targets(condition))
-        return f"{premise(condition)} {holdings(style, tally)}: ", *interpose(", so ", lines)
+        weighed = f", weighing {as_weighed(style, tally)}" if tally.stakes else ""
+        return f"{premise(condition)} {holdings(style, tally)}{weighed}: ", *interpose(
+            ", so ", lines
+        )
 
     items = [item(condition, tally) for condition, tally in _shown(candidate)]
     if candidate.unknown:
@@ -168,6 +182,8 @@ def _branch_grid(split: _Split, node: AnyTally) -> Grid:
 
     def row(condition: Condition | None, tally: AnyTally) -> tuple[Line, ...]:
         counts = ((answer(condition) if condition else "missing",), *_counts(style, places, tally))
+        if node.stakes:
+            counts = *counts, (series(alike(sums_at(places, tally), style.decimals), last="and"),)
         if kind is None:
             return counts
         if condition is None:
@@ -185,13 +201,15 @@ def _branch_grid(split: _Split, node: AnyTally) -> Grid:
     else:
         names = [*(clipped(node.labels[place]) for place in places), "rows"]
         align = "r" * len(names)
+    if node.stakes:
+        names, align = [*names, "they weigh"], align + "r"
     measure = [style.notation.of(kind).name] if kind else []
     header = cells(clipped(candidate.question.feature), *names, *measure)
     return Grid(header, tuple(rows), f"l{align}l"[: len(header)])
 
 
 def _counts(style: Style, places: list[int], tally: AnyTally) -> tuple[Line, ...]:
-    counts = [amount(count, style.decimals) for count in sums_at(places, tally)]
+    counts = [amount(tally.sums[place], style.decimals) for place in places]
     total = amount(tally.total, style.decimals)
     if isinstance(tally, Moments):
         mean = measurement(ratio(tally.sum, tally.total), style.decimals) if tally.total else ""
@@ -299,8 +317,7 @@ def _combined(
 
 def _penalty(split: _Split) -> Iterator[Math]:
     style, candidate, notation = split.style, split.candidate, split.style.notation
-    rows = sum(map(sum, split.branches)) + trail.unknown_weight(candidate)
-    charge = written(trail.charge_for, candidate.cuts, rows, base=style.base)
+    charge = written(trail.charge_for, candidate.cuts, trail.rows_of(candidate), base=style.base)
     name = split.called(notation.penalty)
     yield style.chain(name, split.penalty, charge)
     parts = (split.symbol("gain"), split.gain), (name, split.penalty)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from purtree._criteria import masses, scorer_of
-from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, is_pure
+from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, is_pure, weight_of
 from purtree._criteria.variance import STD
 from purtree._document.blocks import Block, Equation, Inline, Strong
 from purtree._document.number_text import amount, share_term
@@ -16,6 +16,7 @@ from purtree._exact.reals import divide
 from purtree._exact.terms import Name, Product, Quotient
 from purtree._explain.impurities import mean_chain, node_impurity
 from purtree._explain.numbering import Outline
+from purtree._explain.stakes import expected_costs, prior_remark
 from purtree._grow.stages import stop_rules
 from purtree._tree import decision as trail
 from purtree._tree.nodes import Leaf, Path, is_relabelled
@@ -46,6 +47,8 @@ def leaf_working(style: Style, tree: Tree, leaf: Leaf, targets: Sequence[Rationa
     """The arithmetic that stops growth here, if there is any."""
     if leaf.reason == "min_impurity_decrease":
         return _decrease(style, tree, leaf)
+    if isinstance(leaf.tally, Tally) and not is_pure(leaf.tally):
+        return [*prior_remark(style, leaf.tally), *expected_costs(style, leaf.tally)]
     if leaf.decision or not isinstance(leaf.tally, Moments) or not leaf.tally.total:
         return []
     if leaf.reason == "min_cv":
@@ -74,7 +77,7 @@ def _decrease(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
     assert leaf.decision is not None
     kind = scorer_of(tree.recipe.criterion).impurity
     gain = trail.gain(tree.recipe.criterion, leaf.decision.chosen)
-    here, everywhere = leaf.tally.total, tree.root.tally.total
+    here, everywhere = weight_of(leaf.tally), weight_of(tree.root.tally)
     in_bits = " in bits" if kind and kind.in_bits and style.base == "e" else ""
     line = style.worked(
         Name("decrease"),
@@ -128,4 +131,8 @@ def _basis(leaf: Leaf) -> str:
         return " That is its parent's prediction."
     if not isinstance(tally, Tally) or is_pure(tally):
         return ""
-    return " " + (tied_majority(tally) or "That is the majority.")
+    if tie := tied_majority(tally):
+        return f" {tie}"
+    if tally.stakes:
+        return "" if tally.stakes.costs else " That is the likeliest."
+    return " That is the majority."

@@ -32,7 +32,8 @@ def training_error(style: Style, tree: Tree) -> list[Inline]:
     """A sentence on the error, as the tree's leaves count it."""
     wrong = sum(errors(leaf.value, leaf.tally) for leaf in leaves(tree))
     rows = tree.root.tally.total
-    name = Name("training error" if tree.target.values else "training mean squared error")
+    error = "cost" if tree.recipe.costs else "error" if tree.target.values else "mean squared error"
+    name = Name(f"training {error}")
     line = style.worked(name, ratio(wrong, rows), lambda w: written(over, w(wrong), w(rows)))
     return ["Its ", line, "."]
 

@@ -27,7 +27,6 @@ from purtree._document.words import (
 )
 from purtree._exact.reals import Number
 from purtree._explain.choice import Yardstick, yardstick_for
-from purtree._explain.impurities import sums_at
 from purtree._explain.listings import MOST_ROWS
 from purtree._explain.stops import large_enough
 from purtree._search.interface import MAX_EXHAUSTIVE, Search
@@ -180,7 +179,7 @@ def _sides(style: Style, node: AnyTally) -> tuple[Callable[[AnyTally], str], str
     if len(places) > MOST_NAMED or len(named(node)) <= _LONGEST_SIDE:
         return named, ""
     legend = f" The counts are of the classes {series(node.labels[place] for place in places)}."
-    return lambda side: ", ".join(alike(sums_at(places, side), style.decimals)), legend
+    return lambda side: ", ".join(alike([side.sums[i] for i in places], style.decimals)), legend
 
 
 def _plot(found: _Scan, shown: list[int], winner: int) -> list[Block]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from purtree._criteria.tallies import Moments, Tally
+from purtree._criteria.tallies import Moments, Tally, with_priors
 from purtree._document.blocks import Block, Document, Equation, Grid, Strong
 from purtree._document.chains import Write, worked
 from purtree._document.number_text import amount, figure, share_term
@@ -16,6 +16,7 @@ from purtree._explain.ensembles import ensemble_vote
 from purtree._explain.impurities import mean_chain
 from purtree._explain.numbering import Outline, outline_of
 from purtree._explain.probabilities import chance, chances, label_remarks, likeliest
+from purtree._explain.stakes import expected_costs, prior_remark
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Row
 from purtree._tree.decision import branch_shares
@@ -77,7 +78,10 @@ def _descent(style: Style, outline: Outline, row: Mapping[str, Any]) -> list[Blo
             return [*blocks, say("But its prediction was set by hand.")]
     else:
         blocks += _blend(style, outline, found)
-    return [*blocks, *(label_remarks(class_shares(found)) if tree.target.values else [])]
+    if tree.target.values is None:
+        return blocks
+    shares = class_shares(found)
+    return [*blocks, *expected_costs(style, shares), *label_remarks(shares)]
 
 
 def _questions(
@@ -138,7 +142,7 @@ def _arrival(style: Style, outline: Outline, at: Landing) -> str:
 def _shares(style: Style, tally: Tally | Moments) -> list[Block]:
     if isinstance(tally, Moments):
         return [Equation(mean_chain(style, tally))]
-    return chances(style, tally)
+    return [*prior_remark(style, tally), *chances(style, with_priors(tally))]
 
 
 _STOPS = {
@@ -176,18 +180,21 @@ def _blended(style: Style, found: list[Landing]) -> list[Block]:
             *(chances(style, class_shares(found)) if isinstance(found[0].tally, Tally) else []),
         ]
 
+    tallies = [with_priors(at.tally) if isinstance(at.tally, Tally) else at.tally for at in found]
+    parts = [(at.share, tally) for at, tally in zip(found, tallies, strict=True)]
+
     def line(name: Term, place: int) -> Block:
         """The blend of one sum of each tally, over its weight: a class's share, or the mean."""
 
         def form(write: Write) -> Term:
             return Sum(
                 tuple(
-                    Product((write(at.share), share_term(at.tally.sums[place], at.tally.total)))
-                    for at in found
+                    Product((write(share), share_term(tally.sums[place], tally.total)))
+                    for share, tally in parts
                 )
             )
 
-        value = sum(at.share * ratio(at.tally.sums[place], at.tally.total) for at in found)
+        value = sum(share * ratio(tally.sums[place], tally.total) for share, tally in parts)
         return Equation(
             worked(name, value, style.decimals, *[form] * (len(found) <= _MOST_LANDINGS))
         )

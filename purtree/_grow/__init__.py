@@ -20,7 +20,7 @@ from purtree._table.table import Table, require_table
 from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import Ensemble, EnsembleRecipe, Model, Progress
 from purtree._tree.recipe import Recipe
-from purtree._tree.sample import Sample, Site, sample
+from purtree._tree.sample import Sample, Site, sample, users_sample
 from purtree._tree.tree import Tree
 
 
@@ -74,10 +74,11 @@ def train(
         )
     table = require_table(table)
     if isinstance(recipe, Recipe):
+        users_sample(recipe, table)
         return grow_tree(recipe, table, choices, choose=choose, progress=progress)
     if choices or choose:
         raise PurtreeError("choices and choose are for one tree. Leave them out for an ensemble.")
-    return recipe.grow(sample(recipe.recipe, table), executor, progress or (lambda _: None))
+    return recipe.grow(users_sample(recipe.recipe, table), executor, progress or (lambda _: None))
 
 
 def grow_tree(

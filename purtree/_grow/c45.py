@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from attrs import evolve, frozen
 
-from purtree._criteria.tallies import AnyTally
+from purtree._criteria.tallies import AnyTally, best_guess, errors
 from purtree._exact.rationals import Rational
 from purtree._exact.reals import Number, divide, total
 from purtree._search.interface import Contest
@@ -74,5 +74,5 @@ def collapse(branch: Branch) -> Node:
 
 def corrects_nothing(tally: AnyTally, parts: Sequence[AnyTally]) -> bool:
     """Whether leaves for these parts make as many errors as one leaf would."""
-    majority = tally.sums.index(max(tally.sums))
-    return all(part.sums[majority] == max(part.sums) for part in parts)
+    guess = best_guess(tally)
+    return all(errors(guess, part) == errors(best_guess(part), part) for part in parts)

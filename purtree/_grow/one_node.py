@@ -13,13 +13,13 @@ from purtree._table.columns import MISSING
 from purtree._table.table import Table, require_table
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.recipe import Recipe, is_regression, require_recipe
-from purtree._tree.sample import sample
+from purtree._tree.sample import users_sample
 
 
 def search_of(recipe: Recipe, table: Table) -> Search:
     if not isinstance(recipe, Recipe):
         raise PurtreeError(f"Expected a Recipe such as purtree.ID3 first, not {quoted(recipe)}.")
-    return search_for(sample(recipe, require_table(table)))
+    return search_for(users_sample(recipe, require_table(table)))
 
 
 def as_counted(recipe: Recipe) -> Recipe:

@@ -15,7 +15,7 @@ from typing import TypeAlias, TypeVar
 from attrs import frozen
 from toolz import compose_left, identity
 
-from purtree._criteria.tallies import is_pure
+from purtree._criteria.tallies import is_pure, weight_of
 from purtree._grow import c45
 from purtree._search.interface import Contest, Search, greatest
 from purtree._tree.decision import Candidate, Decision, gain
@@ -114,8 +114,8 @@ def decline_rules(data: Sample) -> Iterator[Rule[Decision]]:
         yield "no_gain", lambda decision: gain(recipe.criterion, decision.chosen) <= 0
 
     def gains_little(decision: Decision) -> bool:
-        removed = gain(recipe.criterion, decision.chosen) * decision.tally.total
-        return removed < recipe.min_impurity_decrease * data.root.total
+        removed = gain(recipe.criterion, decision.chosen) * weight_of(decision.tally)
+        return removed < recipe.min_impurity_decrease * weight_of(data.root)
 
     if recipe.min_impurity_decrease:
         yield "min_impurity_decrease", gains_little

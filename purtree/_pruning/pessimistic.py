@@ -84,6 +84,11 @@ class Pessimistic(Method):
                 "Pessimistic pruning counts wrong labels. Prune a regression tree with "
                 "CostComplexity or ReducedError."
             )
+        if recipe.priors or recipe.costs:
+            raise PurtreeError(
+                "Pessimistic pruning counts wrong labels, and knows no priors or costs. Prune "
+                "with CrossValidated, CostComplexity or ReducedError."
+            )
 
 
 def deviate(method: Pessimistic) -> Rational:

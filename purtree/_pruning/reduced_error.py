@@ -55,7 +55,8 @@ def _validate(tree: Tree, table: Table) -> _Validation:
     table, known = table_for(tree, table), tree.target.values
     truths = true_values(known, table)
     labels = known and with_strangers(known, truths)
-    nothing = Tally(labels, (0,) * len(labels)) if labels else Moments(0, 0, 0)
+    stakes = tree.root.tally.stakes
+    nothing = Tally(labels, (0,) * len(labels), stakes=stakes) if labels else Moments(0, 0, 0)
     sums: dict[Path, list[Rational]] = defaultdict(lambda: list(nothing.sums))
     inputs, (weights, denominator) = inputs_of(table), whole_weights(table)
     for row, truth in enumerate(truths):

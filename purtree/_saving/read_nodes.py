@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from attrs import define, field, fields
+from attrs import define, evolve, field, fields
 
 from purtree._criteria import CRITERIA, scorer_of
+from purtree._criteria.costs import Stakes, stakes_of
 from purtree._criteria.criterion import pooled
 from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import AnyTally, Moments, Tally
@@ -29,7 +30,7 @@ from purtree._tree.decision import Candidate, Decision, branch_count
 from purtree._tree.nodes import Branch, Leaf, Node, fold_nodes
 from purtree._tree.pruning import Method, Review
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
-from purtree._tree.recipe import Recipe
+from purtree._tree.recipe import Recipe, stated_stakes
 from purtree._tree.tree import Feature
 
 _numbers = list_of(read_number)
@@ -48,8 +49,9 @@ class NodeReader:
         features: Sequence[Feature],
         target: Feature,
         criteria: Sequence[Criterion] = (),
+        stakes: Stakes | None = None,
     ) -> None:
-        self._criteria = criteria
+        self._criteria, self._stakes = criteria, stakes
         self._recipe, self._labels = recipe, target.values
         self._categories = {feature.name: _canonical(feature) for feature in features}
         self._classes = _canonical(target)
@@ -61,7 +63,7 @@ class NodeReader:
             return self
         labels = (*(self._labels or ()), *more)
         require(self._labels and len(set(labels)) == len(labels), "its further labels are not new")
-        return NodeReader(self._recipe, (), Feature("", labels))
+        return NodeReader(self._recipe, (), Feature("", labels), (), self._stakes)
 
     def root(self, record: Fields) -> Node:
         """The tree under the key "nodes"."""
@@ -114,7 +116,13 @@ class NodeReader:
 
     def _new_tally(self, sums: tuple[Rational, ...]) -> AnyTally:
         require(self._labels or len(sums) == 3, "a tally needs the weight, Σy and Σy²")
-        return made(Tally, self._labels, sums) if self._labels else made(Moments, *sums)
+        if not self._labels:
+            return made(Moments, *sums)
+        tally = made(Tally, self._labels, sums)
+        if not self._tallies:  # the first is the root's
+            stated = stated_stakes(self._recipe)
+            self._stakes = self._stakes or stakes_of(*stated, self._labels, sums)
+        return evolve(tally, stakes=self._stakes) if self._stakes else tally
 
     def _criterion(self, value: object) -> Any:
         """That of a subtree which was put in by hand may not be the recipe's."""

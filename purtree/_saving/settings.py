@@ -34,9 +34,11 @@ from purtree._saving.records import (
 from purtree._saving.scalars import (
     NUMBER,
     read_amount,
+    read_label,
     read_number,
     read_real,
     read_whole,
+    write_label,
     write_real,
 )
 from purtree._table.table import Table
@@ -81,6 +83,10 @@ def write_setting(value: object) -> object:
         return write_settings(value)
     if isinstance(value, Criterion):  # a file names a criterion, and never holds code
         return {"own": value.name}
+    if isinstance(value, FrozenMapping):
+        keys = (key if isinstance(key, tuple) else (key,) for key in value)
+        rows = zip(keys, value.values(), strict=True)
+        return {"by_label": [[*map(write_label, key), write_real(n)] for key, n in rows]}
     if value is None or isinstance(value, bool | str):
         return value
     if isinstance(value, int | Fraction | Real):
@@ -112,8 +118,16 @@ def read_setting(criteria: Sequence[Criterion], value: object) -> Any:
         if (found := next((c for c in criteria if c.name == name), None)) is None:
             raise LackingCriterion(name)
         return found
+    if isinstance(value, dict) and value.keys() == {"by_label"}:
+        return FrozenMapping(list_of(_entry)(value["by_label"]))
     is_word = isinstance(value, str) and not NUMBER.fullmatch(value)
     return value if value is None or isinstance(value, bool) or is_word else read_real(value)
+
+
+def _entry(value: object) -> tuple[object, Rational]:
+    if not (isinstance(value, list) and value[1:]):
+        raise expected("labels and then a number", value)
+    return tuple(map(read_label, value[:-1])), read_number(value[-1])
 
 
 class LackingCriterion(Exception):

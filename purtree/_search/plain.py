@@ -52,7 +52,7 @@ class PlainSearch:
 
 
 def _score(criterion: Scorer, split: Candidate) -> Number:
-    branches = [tally.sums for tally in split.tallies]
+    branches = [tally.weighed for tally in split.tallies]
     score: Number = criterion.score(branches, unknown_weight(split), penalty(split))
     return score
 

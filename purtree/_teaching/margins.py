@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Literal, TypeAlias
 
 from purtree._criteria import scorer_of
-from purtree._criteria.tallies import Moments, Tally, impurity
+from purtree._criteria.tallies import Moments, Tally, best_guesses, impurity
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import Number
 from purtree._search import search_for
@@ -43,7 +43,7 @@ def _tied(node: Node) -> bool:
 
 def _no_majority(node: Node) -> bool:
     tally = node.tally
-    return isinstance(tally, Tally) and tally.total > 0 and tally.sums.count(max(tally.sums)) > 1
+    return isinstance(tally, Tally) and tally.total > 0 and len(best_guesses(tally)) > 1
 
 
 def _leads(search: Search, node: Node, rows: Rows) -> Iterator[Number]:

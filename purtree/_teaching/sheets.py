@@ -16,6 +16,7 @@ from purtree._exact.reals import Number
 from purtree._explain.derivation import explain
 from purtree._explain.listings import cell_text, grid_of
 from purtree._explain.preamble import criterion_working, rules
+from purtree._explain.stakes import class_weights
 from purtree._search import search_for
 from purtree._table.columns import MISSING
 from purtree._table.table import Table
@@ -67,6 +68,7 @@ def question_sheet(key: Key, tree: Tree) -> Document:
     method = (
         *criterion_working(Style(key.decimals), key.recipe.criterion),
         *rules(tree),
+        *class_weights(Style(key.decimals), tree.root.tally),
         Bullets(cells(*_conventions(key))),
     )
     return Document(

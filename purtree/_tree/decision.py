@@ -16,7 +16,7 @@ from purtree._criteria.entropy import ENTROPY
 from purtree._criteria.gini import GINI
 from purtree._criteria.misclassification import ERROR
 from purtree._criteria.own import Criterion
-from purtree._criteria.tallies import AnyTally, Impurities, sums_for
+from purtree._criteria.tallies import AnyTally, Impurities, sums_for, weight_of
 from purtree._criteria.variance import STD, VARIANCE
 from purtree._display import Displayed
 from purtree._errors import PurtreeError, quoted
@@ -124,7 +124,7 @@ def branch_count(split: Candidate) -> int:
 
 
 def unknown_weight(split: Candidate) -> Rational:
-    return 0 if split.unknown is None else split.unknown.total
+    return 0 if split.unknown is None else weight_of(split.unknown)
 
 
 def branch_shares(split: Candidate) -> list[Rational]:
@@ -142,9 +142,13 @@ def charge_for(cuts: Value, rows: Value) -> Value:
 def penalty(split: Candidate) -> Number:
     if split.cuts == 1:
         return 0
-    rows = sum(tally.total for tally in split.tallies) + unknown_weight(split)
-    charge: Number = charge_for(split.cuts, rows)
+    charge: Number = charge_for(split.cuts, rows_of(split))
     return charge
+
+
+def rows_of(split: Candidate) -> Rational:
+    """The real weight of the node, with the rows that are in no branch."""
+    return sum(tally.total for tally in (*split.tallies, split.unknown) if tally)
 
 
 def weighted(kind: Impurity, split: Candidate) -> Number:
@@ -152,7 +156,7 @@ def weighted(kind: Impurity, split: Candidate) -> Number:
 
 
 def split_information(kind: Impurity, split: Candidate) -> Number:
-    return masses.impurity(kind, [*(tally.total for tally in split.tallies), unknown_weight(split)])
+    return masses.impurity(kind, [*map(weight_of, split.tallies), unknown_weight(split)])
 
 
 def gain(criterion: str | Criterion | Scorer, split: Candidate) -> Number:

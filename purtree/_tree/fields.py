@@ -4,7 +4,7 @@ A field with a `flag`, such as "N: the most questions on a path", is a flag of t
 too. Claims files and the saved format read the same fields, so a new setting needs no other edit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from numbers import Integral
 from typing import Any
@@ -13,6 +13,8 @@ from attrs import Attribute, Converter, field
 
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Amount, Rational, brief, ratio, rational
+from purtree._frozen import FrozenMapping
+from purtree._table.cells import plain
 from purtree._table.table import Table, require_table
 
 # Far above what anybody grows, and short of what would never end.
@@ -108,6 +110,39 @@ def switch(default: bool, **options: Any) -> Any:
         return bool(value)
 
     return _setting(default, read, "True or False", **options)
+
+
+def by_label(width: int, example: str, **options: Any) -> Any:
+    """A number for each label or, with `width` 2, for each pair of them. None if there are none.
+
+    A claims file nests the labels of a pair, and a flag gives them as text: "bad:good=5,…".
+    """
+
+    def entries(value: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
+        if isinstance(value, str):
+            for key, _, amount in (item.rpartition("=") for item in value.split(",")):
+                yield tuple(part.strip() for part in key.split(":", width - 1)), amount.strip()
+        elif not hasattr(value, "items"):
+            raise ValueError
+        else:
+            for key, item in value.items():
+                if isinstance(item, Mapping):
+                    yield from (((key, inner), amount) for inner, amount in item.items())
+                else:
+                    yield key if isinstance(key, tuple) else (key,), item
+
+    def read(value: Mapping[Any, Any] | str | None) -> object:
+        found = [] if value is None else list(entries(value))
+        kept = {tuple(map(plain, key)): number(amount) for key, amount in found}
+        is_sound = (
+            len(key) == width and None not in key and type(n) in (int, Fraction) and n >= 0
+            for key, n in kept.items()
+        )
+        if len(kept) < len(found) or not all(is_sound):
+            raise ValueError
+        return FrozenMapping((key if width > 1 else key[0], n) for key, n in kept.items()) or None
+
+    return _setting(None, read, f"numbers of at least 0, such as {example}", **options)
 
 
 def _table(table: Table | None) -> Table | None:

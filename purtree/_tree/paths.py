@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from purtree._criteria.tallies import Tally
+from purtree._criteria.tallies import Tally, with_sums
 from purtree._errors import PurtreeError, quoted
 from purtree._table.columns import MISSING
 from purtree._table.exact_array import Label
@@ -120,7 +120,7 @@ def replace(path: Sequence[int], node: Node, tree: Tree) -> Tree:
         raise PurtreeError(
             f"replace takes a path, a Leaf or a Branch, and a tree, not {quoted(node)}."
         )
-    new = _counting(old.tally.labels, node) if isinstance(old.tally, Tally) else node
+    new = _counting(old.tally, node) if isinstance(old.tally, Tally) else node
     if new.tally != old.tally:
         raise PurtreeError(
             f"The node at {quoted(path)} counts {old.tally!r}, but the new one counts "
@@ -135,15 +135,17 @@ def replace(path: Sequence[int], node: Node, tree: Tree) -> Tree:
     return evolve(tree, root=new, pruning=None)
 
 
-def _counting(labels: tuple[Label, ...], root: Node) -> Node:
-    """A subtree that was grown from `rows_at` knows only the labels that those rows have."""
-    own = root.tally.labels if isinstance(root.tally, Tally) else None
-    if own in (None, labels) or not set(own or ()) <= set(labels):
+def _counting(like: Tally, root: Node) -> Node:
+    """A subtree that was grown from `rows_at` knows only the labels and priors of those rows."""
+    own, labels = root.tally, like.labels
+    if not (isinstance(own, Tally) and set(own.labels) <= set(labels)):
+        return root
+    if (own.labels, own.stakes) == (labels, like.stakes):
         return root
 
     def tally(old: Any) -> Any:
         counts = old and dict(zip(old.labels, old.counts, strict=True))
-        return old and Tally(labels, [counts.get(label, 0) for label in labels])
+        return old and with_sums(like, [counts.get(label, 0) for label in labels])
 
     def split(old: Candidate) -> Candidate:
         return evolve(old, tallies=map(tally, old.tallies), unknown=tally(old.unknown))

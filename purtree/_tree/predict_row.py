@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from purtree._criteria.tallies import AnyTally, Tally, best_guess
+from purtree._criteria.tallies import AnyTally, Tally, best_guess, with_priors
 from purtree._errors import PurtreeError, listed, quoted
 from purtree._exact.rationals import Rational, rational
 from purtree._table.cells import (
@@ -108,9 +108,10 @@ def class_shares(found: list[Landing]) -> Tally:
     for at in found:
         tally = voice(at.node, at.tally) if found[1:] else at.tally
         assert isinstance(tally, Tally)
+        tally = with_priors(tally)
         for label, n in zip(tally.labels, tally.counts, strict=True):
             backing[label] = backing.get(label, 0) + Fraction(n * at.share, tally.total)
-    return Tally(tuple(backing), backing.values())
+    return Tally(tuple(backing), backing.values(), stakes=tally.stakes)
 
 
 def voice(node: Node, tally: AnyTally) -> AnyTally:
@@ -118,7 +119,7 @@ def voice(node: Node, tally: AnyTally) -> AnyTally:
     if not (isinstance(tally, Tally) and is_relabelled(node, tally)):
         return tally
     counts = dict.fromkeys(tally.labels, 0) | {node.value: 1}
-    return Tally(tuple(counts), counts.values())
+    return Tally(tuple(counts), counts.values(), stakes=tally.stakes)
 
 
 def tree_value(tree: Tree, row: Mapping[str, Any]) -> Label:

@@ -1,16 +1,26 @@
 """The settings that fix a tree."""
 
+from collections.abc import Mapping
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal, cast
 
 from attrs import evolve, field, fields, frozen
 
 from purtree._criteria import CRITERIA, CriterionName, scorer_of
+from purtree._criteria.costs import Costs, Priors
 from purtree._criteria.criterion import NUMBERS, Scorer
 from purtree._criteria.own import Criterion
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import Rational
-from purtree._tree.fields import MAX_WEIGHT_DIGITS, NOT_NEGATIVE, number, one_of, switch, whole
+from purtree._exact.rationals import Amount, Rational, brief
+from purtree._tree.fields import (
+    MAX_WEIGHT_DIGITS,
+    NOT_NEGATIVE,
+    by_label,
+    number,
+    one_of,
+    switch,
+    whole,
+)
 
 
 @frozen(repr=False)
@@ -97,6 +107,19 @@ class Recipe:
     require_gain: bool = switch(False, flag="decline a split that gains nothing")
     collapse: bool = switch(False, flag="undo a split that corrects no error")
 
+    priors: Mapping[Any, Amount] | None = by_label(
+        1,
+        "{'bad': 0.5, 'good': 0.5} (--priors bad=0.5,good=0.5)",
+        kw_only=True,
+        flag="LABEL=SHARE,…: how common each class really is",
+    )
+    costs: Mapping[Any, Amount] | None = by_label(
+        2,
+        "{('bad', 'good'): 5} (--costs bad:good=5), where the true label comes first",
+        kw_only=True,
+        flag="TRUE:PREDICTED=COST,…: what these errors cost; any other costs 1",
+    )
+
     def __attrs_post_init__(self) -> None:
         criterion, regression = scorer_of(self.criterion), is_regression(self)
         if self.min_cv and not regression:
@@ -104,6 +127,7 @@ class Recipe:
                 f"min_cv needs a regression criterion, not {criterion.name!r}. Turn it off, or "
                 "change the criterion."
             )
+        _check_stakes(self)
         # So that C45 can take any criterion, its rules that mean nothing there are turned off.
         if not (criterion.impurity and criterion.impurity.in_bits):
             object.__setattr__(self, "threshold_penalty", False)
@@ -118,6 +142,28 @@ class Recipe:
             if f.name in ("criterion", "splits") or getattr(self, f.name) != f.default
         )
         return f"Recipe({', '.join(changed)})"
+
+
+def stated_stakes(recipe: Recipe) -> tuple[Priors | None, Costs | None]:
+    """Its priors and costs, as they are kept."""
+    return cast(Priors | None, recipe.priors), cast(Costs | None, recipe.costs)
+
+
+def _check_stakes(recipe: Recipe) -> None:
+    priors, costs = stated_stakes(recipe)
+    if (priors or costs) and is_regression(recipe):
+        raise PurtreeError("priors and costs are for classes. Leave them out in regression.")
+    if priors and (sum(priors.values()) != 1 or not all(priors.values())):
+        raise PurtreeError(
+            f"priors must each be above 0 and add up to exactly 1, but they are "
+            f"{', '.join(map(brief, priors.values()))}. A third can be written '1/3'."
+        )
+    for (truth, guess), cost in (costs or {}).items():
+        if truth == guess and cost:
+            raise PurtreeError(
+                f"costs charges {brief(cost)} for predicting {quoted(truth)} rightly. Only errors "
+                "have a cost, so leave that out."
+            )
 
 
 def require_recipe(recipe: Recipe) -> Recipe:

@@ -9,6 +9,7 @@ import numpy as np
 from attrs import frozen
 from toolz import groupby
 
+from purtree._criteria.costs import Stakes, require_labels, stakes_of
 from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, ratio
@@ -19,7 +20,7 @@ from purtree._table.table import Table, counted, whole_numbers, whole_weights
 from purtree._tree.conditions import Condition, is_missing
 from purtree._tree.decision import Candidate, Decision, branch_shares, conditions_of
 from purtree._tree.nodes import Leaf, Node, Path, descend
-from purtree._tree.recipe import Recipe, is_regression
+from purtree._tree.recipe import Recipe, is_regression, stated_stakes
 from purtree._tree.tree import Feature, Tree, feature_of
 
 # Work and memory grow as rows × classes, which is vast if a measurement is taken for a label.
@@ -104,6 +105,12 @@ class Sample:
         }
 
     @cached_property
+    def stakes(self) -> Stakes | None:
+        if not any(stated := stated_stakes(self.recipe)):
+            return None
+        return stakes_of(*stated, self.labels or (), self._counts(self.everything()))
+
+    @cached_property
     def root(self) -> AnyTally:
         return self.tally(self.everything())
 
@@ -134,14 +141,16 @@ class Sample:
                 ratio(weighted.sum(), unit * y_unit),
                 ratio((weighted * y).sum(), unit * y_unit**2),
             )
-        classes = self.table.target.codes[rows.index]
+        return Tally(self.labels, self._counts(rows), stakes=self.stakes)
+
+    def _counts(self, rows: Rows) -> list[Rational]:
+        classes, size = self.table.target.codes[rows.index], len(self.labels or ())
         if self.table.weight is None and rows.parts is None:
-            counts = np.bincount(classes, minlength=len(self.labels))
-            return Tally(self.labels, tuple(counts.tolist()))
+            return np.bincount(classes, minlength=size).tolist()  # type: ignore[no-any-return]
         weights, unit = self.weights_of(rows)
-        sums = np.zeros(len(self.labels), dtype=object)
+        sums = np.zeros(size, dtype=object)
         np.add.at(sums, classes, weights)
-        return Tally(self.labels, tuple(ratio(count, unit) for count in sums))
+        return [ratio(count, unit) for count in sums]
 
     def tallies_by_value(self, name: str, rows: Rows) -> tuple[dict[Label, AnyTally], AnyTally]:
         """The tally of each value that these rows have, in order, and of the rows with none."""
@@ -234,6 +243,17 @@ def sample(recipe: Recipe, table: Table) -> Sample:
             "recipe REGRESSION (--recipe regression); otherwise name another target."
         )
     return Sample(recipe, table)
+
+
+def users_sample(recipe: Recipe, table: Table) -> Sample:
+    """The same for a table as a user gives it. Unlike a part of it, it has every label."""
+    data = sample(recipe, table)
+    if data.stakes:
+        try:
+            require_labels(*stated_stakes(recipe), data.labels or (), data.root.sums)
+        except PurtreeError as error:
+            raise PurtreeError(f"{table.source or 'The table'}: {error}") from None
+    return data
 
 
 def share_out(rows: Rows, known: Array, unknown: Array, share: Rational, digits: int) -> Rows:

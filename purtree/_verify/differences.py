@@ -58,6 +58,8 @@ def _differs(what: str, found: str, due: str) -> Fault:
 
 def same_tally(found: AnyTally, due: AnyTally) -> None:
     same("its tally", found, due)
+    if found.stakes != due.stakes:
+        raise Fault("its tally is not weighed by the recipe's priors and costs")
 
 
 def same_recipe(found: Recipe, due: Recipe) -> None:

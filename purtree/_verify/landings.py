@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from operator import mul, truediv
 from typing import NamedTuple
 
 from purtree._criteria.tallies import AnyTally, Tally
@@ -58,5 +59,9 @@ def _blended(ends: list[tuple[Rational, AnyTally, Label]]) -> Label:
     first = ends[0][1]
     if not isinstance(first, Tally):
         return sum(share * rational(mean) for share, _, mean in ends)
-    chances = [[Fraction(share * n, tally.total) for n in tally.sums] for share, tally, _ in ends]
-    return prediction(Tally(first.labels, tuple(map(sum, zip(*chances, strict=True)))))
+    stakes = first.stakes
+    weights = list(stakes.weights.values()) if stakes else [1] * len(first.labels)
+    parts = [(share, list(map(mul, tally.sums, weights))) for share, tally, _ in ends]
+    chances = [[Fraction(share * n, sum(part)) for n in part] for share, part in parts]
+    blend = map(truediv, map(sum, zip(*chances, strict=True)), weights)  # to be weighed again
+    return prediction(Tally(first.labels, blend, stakes=stakes))

@@ -3,16 +3,18 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from math import floor, lcm
-from operator import add
+from operator import add, floordiv, mul
 from typing import TypeAlias
 
 from attrs import evolve, frozen
 
+from purtree._criteria.costs import Stakes
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._errors import listed, quoted
-from purtree._exact.rationals import Rational, ratio
+from purtree._exact.rationals import Rational, ratio, rational
+from purtree._frozen import FrozenMapping
 from purtree._table.cells import finder
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
@@ -21,13 +23,13 @@ from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import Model
 from purtree._tree.nodes import Path
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question
-from purtree._tree.recipe import Recipe
+from purtree._tree.recipe import Recipe, stated_stakes
 from purtree._tree.tree import Feature
 from purtree._verify.split_scores import Counts, Rule, Split, rule_for
 from purtree._verify.verification import Fault
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Data:
     """Rows of positive weight. Row r weighs `weights[r] / weight_unit`.
 
@@ -43,6 +45,46 @@ class Data:
     weights: list[int]
     weight_unit: int
     total: Rational
+
+    @cached_property
+    def stakes(self) -> Stakes | None:
+        """A row of class i weighs its prior × N / Nᵢ."""
+        priors, costs = stated_stakes(self.recipe)
+        if not (self.labels and (priors or costs)):
+            return None
+        find, sizes = finder(self.labels), [0] * len(self.labels)
+        for target, weight in zip(self.targets, self.weights, strict=True):
+            sizes[target] += weight
+        label: dict[int | None, Label] = dict(enumerate(self.labels))
+        weights = dict.fromkeys(self.labels, Fraction(1))
+        for name, prior in (priors or {}).items():
+            if (place := find(name)) is not None and sizes[place]:
+                weights[label[place]] = prior * Fraction(sum(sizes), sizes[place])
+        known = {(find(a), find(b)): cost for (a, b), cost in (costs or {}).items()}
+        errors = [((label[a], label[b]), c) for (a, b), c in known.items() if None not in (a, b)]
+        return Stakes(FrozenMapping(weights.items()), FrozenMapping(errors))
+
+    @cached_property
+    def factors(self) -> tuple[list[int], int]:
+        """What a row of each class counts for in a split's score, over one denominator."""
+        return _whole(altered(self.stakes) if self.stakes else [1] * len(self.labels or ()))
+
+    @cached_property
+    def scored_total(self) -> Rational:
+        return sum(scored(root_site(self).tally)) if self.stakes else self.total
+
+
+def altered(stakes: Stakes) -> list[Rational]:
+    """Each class's weight, times the mean cost of the errors on it."""
+    labels = list(stakes.weights)
+    costs = [[stakes.costs.get((a, b), 1) for b in labels if b != a] for a in labels]
+    means = [Fraction(sum(row), len(row)) if any(row) else 1 for row in costs]
+    return list(map(mul, stakes.weights.values(), means))
+
+
+def scored(tally: AnyTally) -> Sequence[Rational]:
+    """The sums that a criterion is given."""
+    return list(map(mul, tally.sums, altered(tally.stakes))) if tally.stakes else tally.sums
 
 
 def is_regression(recipe: Recipe) -> bool:
@@ -159,7 +201,10 @@ Shares: TypeAlias = dict[int, Rational]
 
 @frozen(eq=False, slots=False)
 class Site:
-    """A place in a tree, and its rows. Counts are whole numbers: a weight of 1 counts `unit`."""
+    """A place in a tree, and its rows. Counts are whole numbers: a weight of 1 counts `unit`.
+
+    Under priors or costs it counts that times its class's factor.
+    """
 
     data: Data
     path: Path
@@ -172,7 +217,7 @@ class Site:
 
     @cached_property
     def rule(self) -> Rule:
-        return rule_for(self.data.recipe.criterion, self.unit)
+        return rule_for(self.data.recipe.criterion, self.unit * self.data.factors[1])
 
     @cached_property
     def nothing(self) -> Counts:
@@ -189,7 +234,8 @@ class Site:
         )
         if data.labels is None:
             return {row: (w, w * y, w * y * y) for row, w, y in cells}
-        return {row: (*none[:y], w, *none[y + 1 :]) for row, w, y in cells}
+        factors = data.factors[0]
+        return {row: (*none[:y], w * factors[y], *none[y + 1 :]) for row, w, y in cells}
 
     @cached_property
     def tally(self) -> AnyTally:
@@ -197,7 +243,12 @@ class Site:
 
     @property
     def weigh(self) -> Callable[[Counts], int]:
+        if self.data.stakes:
+            return lambda counts: sum(self._real(counts))
         return _first if self.data.labels is None else sum
+
+    def _real(self, counts: Counts) -> Iterable[int]:
+        return map(floordiv, counts, self.data.factors[0])
 
     def pooled(self, counts: Iterable[Counts]) -> Counts:
         return tuple(map(sum, zip(self.nothing, *counts, strict=True)))
@@ -214,7 +265,8 @@ class Site:
 
     def tally_of(self, counts: Counts) -> AnyTally:
         if self.data.labels is not None:
-            return Tally(self.data.labels, tuple([ratio(count, self.unit) for count in counts]))
+            real = [ratio(count, self.unit) for count in self._real(counts)]
+            return Tally(self.data.labels, real, stakes=self.data.stakes)
         y = self.data.target_unit
         return Moments(*(ratio(count, self.unit * y**k) for k, count in enumerate(counts)))
 
@@ -300,10 +352,22 @@ def within_digits(values: list[Rational], digits: int) -> tuple[list[Rational], 
 
 
 def prediction(tally: AnyTally) -> Label:
-    """The mean, or the first label of most weight."""
+    """The mean, or the first label of most weight, or of least cost."""
     if isinstance(tally, Moments):
         return ratio(tally.sum, tally.total)
+    if tally.stakes:
+        return min(tally.labels, key=partial(loss, tally))
     return max(zip(tally.labels, tally.counts, strict=True), key=lambda pair: pair[1])[0]
+
+
+def loss(tally: AnyTally, guess: Label) -> Rational:
+    """The weight or cost of the rows that `guess` gets wrong or, in regression, Σ(y − guess)²."""
+    if isinstance(tally, Moments):
+        y = rational(guess)
+        return tally.squares - 2 * y * tally.sum + y * y * tally.total
+    weights, costs = (tally.stakes.weights, tally.stakes.costs) if tally.stakes else ({}, {})
+    wrong = ((c, n) for c, n in zip(tally.labels, tally.counts, strict=True) if c != guess)
+    return sum(n * weights.get(c, 1) * costs.get((c, guess), 1) for c, n in wrong)
 
 
 def is_pure(tally: AnyTally) -> bool:

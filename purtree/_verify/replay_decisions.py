@@ -12,7 +12,7 @@ from purtree._tree.decision import Candidate, Decision
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._verify.legal_splits import Splitter, best_subsets
 from purtree._verify.log_sums import Quotient, Sum, compare, constant, log2, sign, total
-from purtree._verify.recount import Site, answerer, is_pure
+from purtree._verify.recount import Site, answerer, is_pure, scored
 from purtree._verify.split_scores import Split, best, gain, greatest, rule_for, score
 
 _MANY_VALUES = Fraction(3, 10)
@@ -72,13 +72,13 @@ def reason_to_decline(site: Site, ranking: Ranking, chosen: Candidate) -> str | 
         return "no_gain"
     if not (needs_gain or recipe.min_impurity_decrease):
         return None
-    branches = [tally.sums for tally in chosen.tallies]
+    branches = [scored(tally) for tally in chosen.tallies]
     fall = gain(
         rule_for(recipe.criterion), [sum(sums) for sums in zip(*branches, strict=True)], branches
     )
     if needs_gain and sign(fall) <= 0:
         return "no_gain"
-    least = recipe.min_impurity_decrease * site.data.total
+    least = recipe.min_impurity_decrease * site.data.scored_total
     if least and compare(fall, constant(least)) < 0:
         return "min_impurity_decrease"
     return None
@@ -127,7 +127,9 @@ def _option(splitter: Splitter) -> Option | None:
 
 
 def _score(site: Site, split: Split, cuts: int) -> Quotient:
-    return score(site.rule, split, log2(cuts) * site.unit)
+    """The penalty is for each real row, and a score is for all the weight that counts."""
+    whole = site.pooled([split.scored, split.unknown or site.nothing])
+    return score(site.rule, split, log2(cuts) * Fraction(site.unit * sum(whole), site.weigh(whole)))
 
 
 def _barred(site: Site, options: Sequence[Option]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from purtree._tree.nodes import Branch, Leaf, Node
 from purtree._verify.call_stack import Call, result_of
 from purtree._verify.differences import same_decision, same_node, same_tally, worded
 from purtree._verify.legal_splits import Splitter
-from purtree._verify.recount import Data, Site, prediction, root_site
+from purtree._verify.recount import Data, Site, loss, prediction, root_site
 from purtree._verify.replay_decisions import (
     Ranking,
     imposed,
@@ -118,8 +118,8 @@ def _would_collapse(branch: Branch, site: Site, parts: Sequence[Site]) -> bool:
 
 
 def _corrects_nothing(site: Site, parts: Sequence[Site]) -> bool:
-    label = site.tally.sums.index(max(site.tally.sums))
-    return all(part.tally.sums[label] == max(part.tally.sums) for part in parts)
+    label, tallies = prediction(site.tally), [part.tally for part in parts]
+    return all(loss(tally, label) == loss(tally, prediction(tally)) for tally in tallies)
 
 
 def _check_collapsed(node: Leaf, site: Site, decision: Decision) -> Kind | None:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from toolz import concat, unique
 
-from purtree._criteria.tallies import Tally
+from purtree._criteria.tallies import Tally, with_priors
 from purtree._exact.rationals import Rational, exact_text, rational
 from purtree._explain.numbering import outline_of
 from purtree._render.exports import python_runtime as runtime
@@ -139,14 +139,19 @@ def _blending(tree: Tree, readers: dict[str, str]) -> list[str]:
         return [*parts, runtime.LANDINGS, runtime.BLEND_MEANS]
     voices = {p: voice(n, (n if n.tally.total else nodes[p[:-1]]).tally) for p, n in nodes.items()}
     backing = {
-        p: dict(zip(v.labels, v.counts, strict=True))
+        p: dict(zip(v.labels, with_priors(v).counts, strict=True))
         for p, v in voices.items()
         if isinstance(v, Tally)
     }
     every = list(unique(concat(backing.values())))
     counts = ((numbers[p], _tuple(b.get(label, 0) for label in every)) for p, b in backing.items())
     labels = f"_LABELS = {_tuple(every)}\n"
-    return [*parts, labels + _table("_COUNTS", counts), runtime.LANDINGS, runtime.BLEND_CLASSES]
+    choice = runtime.LIKELIEST
+    if (stakes := tree.root.tally.stakes) and stakes.costs:
+        costs = ((guess, _tuple(stakes.cost(truth, guess) for truth in every)) for guess in every)
+        labels, choice = labels + _table("_COSTS", costs), runtime.CHEAPEST
+    blend = runtime.BLEND_CLASSES + choice
+    return [*parts, labels + _table("_COUNTS", counts), runtime.LANDINGS, blend]
 
 
 def tree_python(tree: Tree) -> str:

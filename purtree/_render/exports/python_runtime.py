@@ -134,8 +134,11 @@ def predict(row):
         sum(share * Fraction(_COUNTS[node][i], sum(_COUNTS[node])) for node, share in landings)
         for i in range(len(_LABELS))
     ]
-    return _LABELS[support.index(max(support))]
 '''
+LIKELIEST = "    return _LABELS[support.index(max(support))]\n"
+CHEAPEST = """\
+    return min(_LABELS, key=lambda label: sum(p * c for p, c in zip(support, _COSTS[label])))
+"""
 
 BLEND_MEANS = '''\
 def predict(row):

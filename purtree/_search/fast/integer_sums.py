@@ -9,11 +9,14 @@ each statistic: (planes, …).
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, compress, pairwise
+from math import lcm
+from operator import floordiv
 from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
 
+from purtree._criteria.costs import Stakes
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._exact.rationals import Rational, ratio
 from purtree._table.arrays import Array, integers, objects
@@ -40,9 +43,11 @@ class Amounts:
 def amounts(data: Sample, index: Array, weights: Array | None, most_rows: int) -> Amounts:
     """`weights` is None if all are 1. No sum will have more than `most_rows` terms."""
     bits = 32 if most_rows < 1 << 21 else 16  # sums stay below 2^53, exact even in a double
-    if data.labels is not None and weights is None:
+    if data.labels is not None and weights is None and not data.stakes:
         return Amounts(None, (1,), bits)
     columns = [np.ones(len(index), dtype=object) if weights is None else weights]
+    if data.stakes:
+        columns = [columns[0] * objects(class_factors(data))[data.table.target.codes[index]]]
     lowest = target_bits = 0
     if data.labels is None:
         targets = data.targets[0][index]
@@ -52,6 +57,13 @@ def amounts(data: Sample, index: Array, weights: Array | None, most_rows: int) -
         columns += [weighted := columns[0] * y, weighted * y]
     limbs = [_limbs(column, bits) for column in columns]
     return Amounts(np.concatenate(limbs), tuple(map(len, limbs)), bits, lowest, target_bits)
+
+
+def class_factors(data: Sample) -> list[int]:
+    """What priors and costs multiply a row of each class by, as whole numbers. Empty if nothing."""
+    weights = list(data.stakes.altered.values()) if data.stakes else []
+    unit = lcm(*(weight.denominator for weight in weights))
+    return [int(weight * unit) for weight in weights]
 
 
 def _limbs(numbers: Array, bits: int) -> Array:
@@ -72,6 +84,8 @@ class Layout:
     classes: list[list[int]]  # each node counts only the classes that it has
     lowest: int
     target_denominator: int
+    stakes: Stakes | None
+    factors: list[int]  # that the classes' weights were multiplied by, if there are stakes
 
     def sums(self, planes: list[int]) -> Sums:
         if len(planes) == len(self.spans):
@@ -90,10 +104,12 @@ class Layout:
                 ratio(total + n * lowest, unit * y_unit),
                 ratio(squares + (2 * total + n * lowest) * lowest, unit * y_unit * y_unit),
             )
+        if self.factors:
+            sums = tuple(map(floordiv, sums, self.factors))
         if unit != 1:
             sums = tuple([ratio(count, unit) for count in sums])
         if len(self.classes[node]) == len(self.labels):
-            return Tally(self.labels, sums)
+            return Tally(self.labels, sums, stakes=self.stakes)
         counts: list[Rational] = [0] * len(self.labels)
         for place, count in zip(self.classes[node], sums, strict=False):
             counts[place] = count
@@ -174,7 +190,10 @@ class Ledger:
         return places @ limbs.astype(object)  # type: ignore[no-any-return]
 
     def weights(self, sums: Array) -> Array:
-        """The exact weight of each column, over its node's denominator."""
+        """The real weight of each column, exactly, over its node's denominator."""
+        if factors := self.layout.factors:
+            counts = (self.statistic(i, sums).astype(object) // n for i, n in enumerate(factors))
+            return np.asarray(sum(counts))
         by_slot = sums.reshape(self.slots, -1, sums.shape[1])
         return self.statistic(0, by_slot.sum(axis=0))
 
@@ -200,7 +219,7 @@ def open_ledger(
     slot, slots = np.zeros_like(node), 1
     if data.labels is not None:
         places = range(len(data.labels))
-        classes = [list(compress(places, tally.sums)) for tally in tallies]
+        classes = [list(places if t.stakes else compress(places, t.sums)) for t in tallies]
         slots = max(map(len, classes))
         slot = data.table.target.codes.take(index).astype(np.intp)
         if min(map(len, classes)) < len(places):
@@ -217,5 +236,7 @@ def open_ledger(
         classes,
         here.lowest,
         data.targets[1] if data.labels is None else 1,
+        data.stakes,
+        class_factors(data),
     )
     return Ledger(layout, index, node, slot, slots, here)

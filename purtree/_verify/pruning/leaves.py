@@ -1,9 +1,8 @@
 """The leaves that pruning makes and weighs."""
 
-from purtree._criteria.tallies import Moments
-from purtree._exact.rationals import Rational, rational
+from purtree._exact.rationals import Rational
 from purtree._tree.nodes import Branch, Leaf, Node
-from purtree._verify.recount import prediction
+from purtree._verify.recount import loss, prediction
 
 
 def cut(branch: Branch) -> Leaf:
@@ -20,10 +19,4 @@ def bare(node: Node) -> Leaf:
 
 
 def errors(leaf: Leaf) -> Rational:
-    """The weight that the leaf gets wrong or, in regression, Σ(y − prediction)²."""
-    tally = leaf.tally
-    if isinstance(tally, Moments):
-        guess = rational(leaf.value)
-        return tally.squares - 2 * guess * tally.sum + guess * guess * tally.total
-    pairs = zip(tally.labels, tally.counts, strict=True)
-    return sum(count for label, count in pairs if label != leaf.value)
+    return loss(leaf.tally, leaf.value)

@@ -33,7 +33,9 @@ def by_validation(
 
     def tally(parts: Iterable[Sequence[Rational]]) -> AnyTally:
         sums = tuple(map(sum, zip([0] * _width(labels), *parts, strict=True)))
-        return Moments(*sums) if labels is None else Tally(labels, sums)
+        return (
+            Moments(*sums) if labels is None else Tally(labels, sums, stakes=tree.root.tally.stakes)
+        )
 
     def pruned(node: Node, path: Path) -> Call[tuple[Node, list[Leaf], Rational]]:
         """The subtree, its leaves with their validation rows, and their errors."""

@@ -1,0 +1,93 @@
+"""Priors and costs at work: the weight of each class, and the expected cost of each label."""
+
+from collections.abc import Iterator
+
+from purtree._criteria.costs import Stakes
+from purtree._criteria.tallies import AnyTally, Tally, best_guess, errors, with_priors
+from purtree._document.blocks import Block, Equation, Grid
+from purtree._document.chains import chain
+from purtree._document.number_text import amount, share_term
+from purtree._document.style import Style
+from purtree._document.words import alike, cells, clipped, say, series
+from purtree._exact.rationals import ratio
+from purtree._exact.terms import Call, Name, Product, Sum, fraction
+from purtree._table.exact_array import Label
+
+_MOST_LABELS = 12
+
+
+def _has_priors(stakes: Stakes) -> bool:
+    return any(weight != 1 for weight in stakes.weights.values())
+
+
+def class_weights(style: Style, root: AnyTally) -> Iterator[Block]:
+    """How each class comes to count for more or less than its rows."""
+    if not (isinstance(root, Tally) and (stakes := root.stakes)):
+        return
+    if stakes.costs:
+        stated = (
+            f"predicting {clipped(guess)} for a row of {clipped(truth)} costs {amount(cost)}"
+            for (truth, guess), cost in stakes.costs.items()
+        )
+        yield say(f"Errors have costs: {series(stated)}. Any other error costs 1.")
+    steps = {
+        "prior": [ratio(n, root.total) for n in with_priors(root).counts],
+        "prior × N/rows": list(stakes.weights.values()),
+        "mean cost of an error": [stakes.mean_cost(label) for label in root.labels],
+    }
+    applies = [_has_priors(stakes), _has_priors(stakes), stakes.costs]
+    columns = {name: v for (name, v), used in zip(steps.items(), applies, strict=True) if used}
+    columns = {"rows": list(root.counts), **columns, "weight": list(stakes.altered.values())}
+    yield say(
+        "In scoring a split, each row counts for the weight of its class. The least sizes still "
+        "count real rows. A leaf takes the label with the least expected cost."
+    )
+    rows = zip(root.labels[:_MOST_LABELS], *columns.values(), strict=False)
+    lines = (cells(clipped(c), *(amount(n, style.decimals) for n in row)) for c, *row in rows)
+    yield Grid(cells("class", *columns), tuple(lines), "l" + "r" * len(columns))
+
+
+def as_weighed(style: Style, tally: AnyTally) -> str:
+    """Such as "25 no, 9 yes": what the criterion is given. Nothing if that is the counts."""
+    if not (isinstance(tally, Tally) and tally.stakes):
+        return ""
+    places = [place for place in style.notation.order(tally.labels) if tally.counts[place]]
+    amounts = alike([tally.weighed[place] for place in places], style.decimals)
+    pairs = zip(places, amounts, strict=True)
+    return series((f"{n} for {clipped(tally.labels[place])}" for place, n in pairs), last="and")
+
+
+def expected_costs(style: Style, tally: AnyTally) -> list[Block]:
+    """Such as cost(good) = 2/7 × 5 ≈ 1.429: over the true labels, each probability times its cost."""
+    if not (isinstance(tally, Tally) and tally.stakes and tally.stakes.costs):
+        return []
+    chances, stakes = with_priors(tally), tally.stakes
+
+    def line(guess: Label) -> Block:
+        terms = tuple(
+            Product((share_term(n, chances.total), fraction(stakes.cost(truth, guess))))
+            for truth, n in zip(chances.labels, chances.counts, strict=True)
+            if n and truth != guess
+        )
+        name = Call(Name("cost"), (Name(clipped(guess)),))
+        return Equation(chain(Sum(terms) if terms else fraction(0), style.decimals, name=name))
+
+    cheapest = sorted(tally.labels, key=lambda guess: errors(guess, tally))[:_MOST_LABELS]
+    return [
+        say("The expected cost of each label adds up the chance of each error, times its cost:"),
+        *(line(label) for label in tally.labels if label in cheapest),
+        say(f"Predicting {clipped(best_guess(tally))} costs least."),
+    ]
+
+
+def prior_remark(style: Style, tally: AnyTally) -> list[Block]:
+    """Why the probabilities are not the shares of the rows."""
+    if not (isinstance(tally, Tally) and tally.stakes and _has_priors(tally.stakes)):
+        return []
+    parts = (
+        f"{amount(n, style.decimals)} × {amount(tally.stakes.weight(label), style.decimals)} "
+        f"for {clipped(label)}"
+        for label, n in zip(tally.labels, tally.counts, strict=True)
+        if n
+    )
+    return [say(f"The priors weigh these rows: {series(parts)}.")]
