@@ -22,7 +22,7 @@ from purtree._table.arrays import read_only
 from purtree._table.columns import Column
 from purtree._table.exact_array import Numbers
 from purtree._table.table import Table
-from purtree._tree.decision import Candidate, Decision
+from purtree._tree.decision import Candidate, Decision, Surrogate
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.nodes import Branch, Leaf, flatten, unflatten
 from purtree._tree.pruning import Pruning, Review
@@ -47,7 +47,19 @@ _KINDS: dict[str, Any] = {
             IsMissing,
             Which,
         ),
-        *(Candidate, Decision, Leaf, Recipe, Feature, Tree, Review, Pruning, PruningStep, Ensemble),
+        *(
+            Candidate,
+            Surrogate,
+            Decision,
+            Leaf,
+            Recipe,
+            Feature,
+            Tree,
+            Review,
+            Pruning,
+            PruningStep,
+            Ensemble,
+        ),
         *PRUNINGS.values(),
         *ENSEMBLES.values(),
         *(kind.member for kind in ENSEMBLES.values()),

@@ -13,7 +13,7 @@ try:
     from purtree._sklearn import inputs as _inputs
 except ImportError as error:
     raise ImportError(
-        "purtree.sklearn needs the extra purtree[sklearn]: pip install 'scikit-learn>=1.6'"
+        "purtree.sklearn needs the extra purtree[sklearn]: pip install 'scikit-learn>=1.9'"
     ) from error
 
 from purtree._errors import PurtreeError
@@ -22,6 +22,7 @@ from purtree._pruning import prune
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._sklearn import outputs as _outputs
 from purtree._sklearn.audit import audit
+from purtree._sklearn.class_weights import with_class_weight
 from purtree._sklearn.findings import Audit, Finding
 from purtree._sklearn.parameters import recipe_of
 from purtree._tree.evaluation import importances
@@ -29,7 +30,7 @@ from purtree._tree.recipe import CART, REGRESSION, Recipe
 from purtree._tree.tree import Tree
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
 
     from purtree._table.arrays import Array, Floats
     from purtree._table.columns import Column
@@ -40,6 +41,8 @@ __all__ = ["Audit", "Finding", "PurtreeClassifier", "PurtreeRegressor", "audit"]
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
+    class_weight: Any = None  # for one that was pickled without it
+
     def __init__(
         self,
         recipe: "Recipe | EnsembleRecipe | None" = None,
@@ -54,6 +57,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         ccp_alpha: float = 0.0,
         categorical: "Iterable[str | int] | None" = None,
         random_state: Any = None,
+        class_weight: "Mapping[Any, float] | str | None" = None,
     ) -> None:
         self.recipe = recipe
         self.criterion = criterion
@@ -66,12 +70,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.ccp_alpha = ccp_alpha
         self.categorical = categorical
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def _fit(self, default: Recipe, X: Any, y: Any, target: "Column", sample_weight: Any) -> Self:
         features = _inputs.feature_columns(_inputs.checked(self, X, reset=True), self.categorical)
         weight = _inputs.weight_column(sample_weight, len(target.codes))
         table = _inputs.as_table(features, target, weight, y)
         recipe = recipe_of(self.get_params(deep=False), default, table)
+        recipe, table = with_class_weight(self.class_weight, recipe, table)
         if self.ccp_alpha and not isinstance(recipe, Recipe):
             raise PurtreeError("ccp_alpha prunes one tree. Limit an ensemble's with max_depth.")
         model = train(recipe, table)
@@ -119,8 +125,8 @@ class PurtreeClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     `recipe` is any classification recipe or ensemble, and by default `purtree.CART`. Each other
     parameter that is not None replaces that field of the trees' recipe. X may hold text and
-    missing values; `categorical` names columns of numbers that are codes. After `fit`, `tree_`
-    is the frozen tree or ensemble, ready for `purtree.explain`.
+    missing values; `categorical` names columns of numbers that are codes. `class_weight` is as
+    in scikit-learn. After `fit`, `tree_` is the frozen tree or ensemble, ready for `explain`.
 
     >>> model = PurtreeClassifier(max_depth=1).fit([["red"], ["red"], ["blue"]], [1, 1, 0])
     >>> model.predict([["blue"]]), model.tree_

@@ -8,7 +8,7 @@ import hashlib
 import itertools
 import math
 from fractions import Fraction
-from functools import cache, cmp_to_key
+from functools import cache, cached_property, cmp_to_key
 from typing import NamedTuple
 
 import mpmath
@@ -76,6 +76,9 @@ class Oracle:
             for row in zip(*data.values(), strict=True)
         ]
         self.rows = [Row(c, c.get("w", Fraction(1))) for c in cells if c.get("w", 1)]
+        if recipe.missing == "surrogates":
+            known = [r for r in self.rows if any(r.cells[f] is not None for f in self.features)]
+            self.rows = known or self.rows
         self.regression = recipe.criterion in ("variance", "sd_reduction")
         self.labels = self.values("y", self.rows)
 
@@ -90,9 +93,34 @@ class Oracle:
             return tuple(sum(weight([r]) * r.cells["y"] ** k for r in rows) for k in range(3))
         return tuple(weight([r for r in rows if r.cells["y"] == y]) for y in self.labels)
 
+    @cached_property
+    def prior_weights(self):
+        priors, sizes = self.recipe.priors, self.sums(self.rows)
+        pairs = zip(self.labels, sizes, strict=True)
+        return [priors[y] * sum(sizes) / n if priors else 1 for y, n in pairs]
+
+    def cost(self, truth, guess):
+        return (self.recipe.costs or {}).get((truth, guess), int(truth != guess))
+
+    def risk(self, rows, guess):
+        each = zip(self.labels, self.sums(rows), self.prior_weights, strict=True)
+        return sum(n * w * self.cost(y, guess) for y, n, w in each)
+
+    def altered(self, rows):
+        """The weight of each class, as splits are scored."""
+        if not (self.recipe.priors or self.recipe.costs):
+            return self.sums(rows)
+        each = zip(self.labels, self.sums(rows), self.prior_weights, strict=True)
+        return [n * w * (sum(self.cost(y, j) for j in self.labels) or 1) for y, n, w in each]
+
+    def size(self, rows):
+        plain = not (self.recipe.priors or self.recipe.costs)
+        return weight(rows) if plain else sum(self.altered(rows))
+
     def prediction(self, rows):
-        sums = self.sums(rows)
-        return sums[1] / sums[0] if self.regression else self.labels[sums.index(max(sums))]
+        if self.regression:
+            return self.sums(rows)[1] / weight(rows)
+        return min(self.labels, key=lambda guess: self.risk(rows, guess))
 
     def impurity(self, rows):
         criterion, n = self.recipe.criterion, weight(rows)
@@ -100,23 +128,24 @@ class Oracle:
             mean = self.prediction(rows)
             variance = sum(weight([row]) * (row.cells["y"] - mean) ** 2 for row in rows) / n
             return real(variance) if criterion == "variance" else mp.sqrt(real(variance))
+        counts = self.altered(rows)
         if criterion == "gini":
-            return real(1 - sum((count / n) ** 2 for count in self.sums(rows)))
+            return real(1 - sum((count / sum(counts)) ** 2 for count in counts))
         if criterion == "error":
-            return real(1 - max(self.sums(rows)) / n)
-        return entropy(self.sums(rows))
+            return real(1 - max(counts) / sum(counts))
+        return entropy(counts)
 
     def gain(self, split):
         known = [row for branch in split.branches for row in branch]
-        n = weight(known)
-        after = sum(real(weight(b) / n) * self.impurity(b) for b in split.branches if b)
-        return (self.impurity(known) - after) * real(n / (n + weight(split.shared)))
+        n = self.size(known)
+        after = sum(real(self.size(b) / n) * self.impurity(b) for b in split.branches if b)
+        return (self.impurity(known) - after) * real(n / (n + self.size(split.shared)))
 
     def score(self, split, penalty=0):
         gain = self.gain(split) - penalty
         if self.recipe.criterion != "gain_ratio":
             return gain
-        return gain / entropy([*map(weight, split.branches), weight(split.shared)])
+        return gain / entropy([*map(self.size, split.branches), self.size(split.shared)])
 
     def two_way(self, name, known):
         """Each binary question, with a test for its yes side."""
@@ -143,7 +172,8 @@ class Oracle:
         known = [row for row in rows if row.cells[name] is not None]
         lacking = [row for row in rows if row.cells[name] is None]
         routed = lacking if self.recipe.missing == "route" else []
-        sharing = ("shared", lacking) if lacking and not routed else ()
+        aside = "shared" if self.recipe.missing == "fractional" else "surrogates"
+        sharing = (aside, lacking) if lacking and not routed else ()
         if self.recipe.splits == "multiway" and not self.numeric(name):
             values = self.values(name, self.rows if self.recipe.empty_branches else known)
             question = "Which", name, tuple(values)
@@ -239,14 +269,64 @@ class Oracle:
         needs_gain = recipe.require_gain or recipe.criterion == "error"
         if not allowed or (needs_gain and compare(gain, 0) == 0):
             return "no_gain"
-        share = real(weight(rows) / weight(self.rows))
+        share = real(self.size(rows) / self.size(self.rows))
         if compare(gain * share, recipe.min_impurity_decrease) < 0:
             return "min_impurity_decrease"
         return None
 
+    def stand_ins(self, split, name):
+        """Each way that a feature can stand in: from its values to the sides, 0 and 1."""
+        rows = [*split.branches[0], *split.branches[1], *split.shared]
+        sides = [[row for row in side if row.cells[name] is not None] for side in split.branches]
+        values = self.values(name, rows)
+        if self.numeric(name):
+            for low in values[:-1]:
+                parts = (
+                    [r for r in sides[0] + sides[1] if (r.cells[name] > low) == k] for k in (0, 1)
+                )
+                if all(sum(max(row.weight, 1) for row in part) >= 2 for part in parts):
+                    yield from ({v: int((v > low) != flip) for v in values} for flip in (0, 1))
+            return
+
+        def mean(rows):
+            if self.regression:
+                return self.prediction(rows)
+            return sum(i * n for i, n in enumerate(self.altered(rows))) / sum(self.altered(rows))
+
+        def rank(value, k):
+            own = [row for row in sides[k] if row.cells[name] == value]
+            return weight(own), weight(sides[k]), mean(split.branches[k]), k
+
+        yield {v: max(rank(v, 0), rank(v, 1))[-1] for v in self.values(name, sides[0] + sides[1])}
+
+    def by_surrogates(self, split):
+        def agreeing(offer):
+            name, way = offer
+            return sum(
+                weight([r for r in split.branches[k] if way.get(r.cells[name]) == k])
+                for k in (0, 1)
+            )
+
+        sizes = [*map(weight, split.branches)]
+        offers = (
+            [(n, w) for w in self.stand_ins(split, n)]
+            for n in self.features
+            if n != split.question[1]
+        )
+        best = sorted((max(o, key=agreeing) for o in offers if o), key=agreeing, reverse=True)
+        kept = [offer for offer in best if agreeing(offer) > max(sizes)][:5]
+        children = [list(branch) for branch in split.branches]
+        for row in split.shared:
+            ways = [way[row.cells[name]] for name, way in kept if row.cells[name] in way]
+            if ways or sizes[0] != sizes[1]:
+                children[ways[0] if ways else sizes.index(max(sizes))].append(row)
+        return children
+
     def children(self, split):
         if not split.shared:
             return split.branches
+        if split.missing == "surrogates":
+            return self.by_surrogates(split)
         known, limit = sum(map(weight, split.branches)), 10**self.recipe.weight_digits
         children = []
         for branch in split.branches:
@@ -263,8 +343,10 @@ class Oracle:
     def collapses(self, rows, split, children_are_leaves):
         if not (self.recipe.collapse and children_are_leaves):
             return False
-        own = self.labels.index(self.prediction(rows))
-        return all(self.sums(c)[own] == max(self.sums(c)) for c in self.children(split))
+        own = self.prediction(rows)
+        return all(
+            self.risk(c, own) == self.risk(c, self.prediction(c)) for c in self.children(split)
+        )
 
     def grow(self, rows=None, path=(), parent=None):
         """The tree with its trail, as `outline` writes it."""

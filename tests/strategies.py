@@ -1,10 +1,13 @@
 """Random tables and recipes. They are small and repetitive, so that ties are common."""
 
 from fractions import Fraction
+from itertools import permutations
 
+from attrs import evolve
 from hypothesis import strategies as st
 
 import purtree as pt
+from tests.oracle import Oracle
 
 CLASSIFICATION = ("gini", "entropy", "gain_ratio", "error")
 REGRESSION = ("variance", "sd_reduction")
@@ -84,7 +87,25 @@ def recipes(draw, criteria=CLASSIFICATION + REGRESSION, *, limits=True, c45=True
 
 
 @st.composite
-def problems(draw, criteria=CLASSIFICATION + REGRESSION, *, limits=True, c45=True, **shape):
-    """A recipe, and columns that it can grow a tree from. `shape` goes to `columns`."""
+def problems(
+    draw, criteria=CLASSIFICATION + REGRESSION, *, limits=True, c45=True, cart=True, **shape
+):
+    """A recipe, and columns that it can grow a tree from. `shape` goes to `columns`.
+
+    `cart` allows surrogates, priors and costs.
+    """
     recipe = draw(recipes(criteria, limits=limits, c45=c45))
-    return recipe, draw(columns(regression=recipe.criterion in REGRESSION, **shape))
+    data = draw(columns(regression=recipe.criterion in REGRESSION, **shape))
+    if not cart:
+        return recipe, data
+    if recipe.splits != "multiway" and draw(st.booleans()):
+        recipe = evolve(recipe, missing="surrogates")
+    if recipe.criterion in REGRESSION or draw(st.integers(0, 2)) < 2:
+        return recipe, data
+    labels = Oracle(recipe, data).labels
+    parts = {label: draw(st.integers(1, 3)) for label in labels}
+    priors = {label: Fraction(part, sum(parts.values())) for label, part in parts.items()}
+    errors = permutations(labels, 2)
+    costs = {pair: draw(st.sampled_from([1, 2, 5, Fraction(1, 2)])) for pair in errors}
+    stakes = draw(st.sampled_from([(priors, None), (None, costs), (priors, costs)]))
+    return evolve(recipe, priors=stakes[0], costs=stakes[1]), data

@@ -62,9 +62,9 @@ def stakes_of(
     )
 
 
-def priors_for(weights: Priors, labels: Sequence[Label], counts: Sequence[Rational]) -> Priors:
+def priors_for(weights: Mapping[Label, Rational], counts: Mapping[Label, Rational]) -> Priors:
     """The priors under which the rows of each class weigh in proportion to these `weights`."""
-    parts = {label: weights[label] * n for label, n in zip(labels, counts, strict=True) if n}
+    parts = {label: part for label, n in counts.items() if (part := weights[label] * n)}
     return {label: ratio(part, sum(parts.values())) for label, part in parts.items()}
 
 

@@ -1,6 +1,6 @@
 """What a node knows of its rows: class counts, or the sums that fix a mean and a variance."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import compress
@@ -203,6 +203,13 @@ def with_priors(tally: Tally) -> Tally:
 def weight_of(tally: AnyTally) -> Rational:
     """Its total, as a criterion sees it."""
     return sum(tally.weighed) if tally.stakes else tally.total
+
+
+def real_weight(like: AnyTally, weighed: Sequence[Rational]) -> Rational:
+    """The total of the rows that a criterion sees as these sums."""
+    factors = like.stakes.altered.values() if like.stakes else None
+    weight: Rational = like.task.weight([*map(ratio, weighed, factors)] if factors else weighed)
+    return weight
 
 
 def sums_for(measure: Any, tally: AnyTally) -> tuple[Rational, ...]:

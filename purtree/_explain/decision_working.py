@@ -15,6 +15,7 @@ from purtree._explain.choice import Ranking, rank, ranking_grid, verdict
 from purtree._explain.listings import targets_of
 from purtree._explain.split_working import split_working
 from purtree._explain.stops import large_enough
+from purtree._explain.surrogate_splits import surrogate_working
 from purtree._explain.tried_splits import scan
 from purtree._grow.c45 import bars, bars_any
 from purtree._search.interface import Search
@@ -68,7 +69,8 @@ def decision_working(
         *([] if at_hand else ranking_grid(ranking)),
         *_bars(ranking, setting.tree),
         verdict(ranking, taken=taken),
-        *(_missing_rows(setting.style, decision.chosen) if taken else []),
+        *_doubts(decision),
+        *(_missing_rows(setting, decision) if taken else []),
         *sequel,
     ]
     field = _field(setting.style, setting.tree, decision) if setting.tree else []
@@ -147,7 +149,22 @@ def _trial(
     return [say(Strong(f"{title}.")), *body] if style.classroom else [Section((title,), body)]
 
 
-def _missing_rows(style: Style, split: Candidate) -> list[Block]:
+def _doubts(decision: Decision) -> Iterator[Block]:
+    if names := [split.question.feature for split in decision.candidates if not split.proved]:
+        yield say(
+            Strong("This is not proved best."),
+            f" The subsets of {series(names)} are too many to try, so one may do better.",
+        )
+
+
+def _missing_rows(setting: Setting, decision: Decision) -> list[Block]:
+    style, split, rule = (
+        setting.style,
+        decision.chosen,
+        setting.tree and setting.tree.recipe.missing,
+    )
+    if decision.surrogates or "surrogates" in (rule, split.missing):
+        return list(surrogate_working(style, decision))
     feature = clipped(split.question.feature)
     if split.unknown:
         rows = counted(split.unknown.total, "row", decimals=style.decimals)

@@ -33,6 +33,7 @@ from purtree._explain.impurities import DEVIATIONS, MEAN
 from purtree._search.interface import MAX_THRESHOLD_SIDE
 from purtree._tree.questions import Which
 from purtree._tree.recipe import Recipe, draws_features, needs_gain
+from purtree._tree.surrogates import MAX_SURROGATES
 from purtree._tree.tree import Tree
 
 _MOST_SHARES = 6
@@ -169,6 +170,11 @@ def _threshold_rules(recipe: Recipe) -> Iterator[str]:
 def _missing_rules(tree: Tree) -> Iterator[str]:
     """Said only where the root's candidates show that the table has gaps."""
     splits = tree.root.decision.candidates if tree.root.decision else ()
+    if tree.recipe.missing == "surrogates":
+        yield (
+            f"Each split keeps up to {MAX_SURROGATES} surrogates: the questions on other features "
+            "that most often agree with it. A row with no value at all is left out."
+        )
     if any(split.unknown for split in splits):
         yield (
             "Where a feature has missing values, its gain is found on the known rows, and then "

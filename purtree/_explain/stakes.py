@@ -58,7 +58,7 @@ def as_weighed(style: Style, tally: AnyTally) -> str:
 
 
 def expected_costs(style: Style, tally: AnyTally) -> list[Block]:
-    """Such as cost(good) = 2/7 × 5 ≈ 1.429: over the true labels, each probability times its cost."""
+    """Such as cost(good) = 2/7 × 5 ≈ 1.429, for each of the cheapest labels."""
     if not (isinstance(tally, Tally) and tally.stakes and tally.stakes.costs):
         return []
     chances, stakes = with_priors(tally), tally.stakes

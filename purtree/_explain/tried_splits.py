@@ -74,12 +74,11 @@ def scan(
         and search.data.recipe.splits == "subsets"
         and len(codes) > MAX_EXHAUSTIVE
     ):
-        return [
-            say(
-                f"{size} They are put in order of their class share or mean, and each cut of that "
-                "order is tried, which is sure to find the best subset. It is this:"
-            )
-        ]
+        if best.proved:
+            return [say(f"{size} Their subsets are too many to list. None is better than this:")]
+        key = "mean" if isinstance(best.tallies[0], Moments) else "share of each class in turn"
+        tried = f"So they are put in order of their {key}, and each cut of that order is tried."
+        return [say(f"{size} Their subsets are too many to try. {tried} The best cut is this:")]
     found = _scan_of(style, search, rows, best, by_gain)
     if found.size < 2:
         return []

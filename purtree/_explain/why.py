@@ -23,7 +23,14 @@ from purtree._tree.decision import branch_shares
 from purtree._tree.ensemble import Model, require_model
 from purtree._tree.matching import row_for
 from purtree._tree.nodes import Path, is_relabelled
-from purtree._tree.predict_row import Landing, branch_taken, class_shares, landings, read_cell
+from purtree._tree.predict_row import (
+    Landing,
+    branch_taken,
+    class_shares,
+    landings,
+    read_cell,
+    stand_in,
+)
 from purtree._tree.prediction import model_value
 from purtree._tree.tree import Tree, feature_named
 
@@ -100,7 +107,7 @@ def _questions(
             yield "missing"
         else:
             yield exact_text(rational(value)) if feature.values is None else clipped(value)
-        yield from _answer(style, outline, path, value)
+        yield from _answer(style, outline, path, row, value)
 
     header = cells("node", "asks for", "the row has", "answer", "go to")
     grid = Grid(header, tuple(cells(*line(path)) for path in shown), "rllll")
@@ -109,11 +116,19 @@ def _questions(
     return [say(f"Of {len(asked):,} questions, these are the first and the last {half}."), grid]
 
 
-def _answer(style: Style, outline: Outline, path: Path, value: Label | None) -> tuple[str, str]:
+def _answer(
+    style: Style, outline: Outline, path: Path, row: Mapping[str, Any], value: Label | None
+) -> tuple[str, str]:
     """What the question at `path` makes of the value, and where that leads."""
     split = outline.branch(path).decision.chosen
     if (branch := branch_taken(split, value)) is not None:
         return premise(split.conditions[branch]), f"node {outline.numbers[*path, branch]}"
+    if outline.tree.recipe.missing == "surrogates":
+        branch, met = stand_in(outline.tree, outline.branch(path), row)
+        if branch is None:
+            return "no surrogate answers, and neither branch is the larger", "stop here"
+        how = f"the surrogate {premise(met)}" if met else "no surrogate answers: the larger branch"
+        return how, f"node {outline.numbers[*path, branch]}"
     if value is not None:
         return "a value that this node never saw", "stop here"
     if outline.tree.recipe.missing != "fractional":

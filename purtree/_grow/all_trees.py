@@ -20,6 +20,7 @@ from purtree._tree.decision import Decision
 from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk_nodes
 from purtree._tree.recipe import Recipe, draws_features
 from purtree._tree.sample import Site
+from purtree._tree.surrogates import with_surrogates
 from purtree._tree.tree import Tree
 
 # Counting is exponential at worst, so it stops at this many different nodes.
@@ -61,7 +62,7 @@ class Ties:
                 f"Too many subsets of {quoted(feature)} tie at the path {site.path} to list "
                 "them. Use splits='one_vs_rest'."
             )
-        others = (overruled(decision, split) for split in splits[1:])
+        others = (with_surrogates(self.data, site.rows, overruled(decision, s)) for s in splits[1:])
         return list(filterfalse(first_reason(decline_rules(self.data)), others))
 
     def count(self, site: Site) -> Recursion[tuple[int, int]]:

@@ -17,6 +17,7 @@ from purtree._tree.decision import Candidate, Decision, score
 from purtree._tree.nodes import Leaf, Node, Path, walk_nodes
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which, asking
 from purtree._tree.sample import Rows, Sample, Site, leaf
+from purtree._tree.surrogates import with_surrogates
 
 Choice: TypeAlias = Question | Candidate | None
 Choices: TypeAlias = Mapping[Path, Choice]
@@ -108,8 +109,8 @@ def force(
     decision = decision or Decision(site.tally, chosen, (), criterion=criterion)
     for candidate in decision.candidates:
         if candidate.question.feature == question.feature:
-            chosen = evolve(chosen, cuts=candidate.cuts)
-    return overruled(decision, chosen)
+            chosen = evolve(chosen, cuts=candidate.cuts, proved=candidate.proved)
+    return with_surrogates(data, site.rows, overruled(decision, chosen))
 
 
 def overruled(decision: Decision, choice: Candidate) -> Decision:
@@ -149,6 +150,8 @@ def _completed(data: Sample, rows: Rows, question: Question) -> Question:
             f"{quoted(name)} is not a feature. {suggestion(name, data.feature_names)}"
         )
     column = data.columns[name]
+    if data.recipe.missing == "surrogates" and not isinstance(question, AtMost | OneOf):
+        raise PurtreeError("Surrogates stand in for AtMost or OneOf. Ask one of those.")
     if isinstance(question, IsMissing):
         return question
     if column.numeric != isinstance(question, AtMost):

@@ -8,7 +8,6 @@ from purtree._grow.stages import compile_stages
 from purtree._readers.counts import Counted, Counts, as_counts, table_of
 from purtree._search import search_for
 from purtree._search.interface import MAX_EXHAUSTIVE, Search
-from purtree._search.plain import too_many_values
 from purtree._table.columns import MISSING
 from purtree._table.table import Table, require_table
 from purtree._tree.decision import Candidate, Decision
@@ -29,7 +28,7 @@ def as_counted(recipe: Recipe) -> Recipe:
             "Counts are of classes, and regression needs each row's target. Give a table, or use "
             "a criterion such as 'gini'."
         )
-    return evolve(recipe, splits="multiway", empty_branches=True)
+    return evolve(recipe, splits="multiway", empty_branches=True, missing="route")
 
 
 def decide(recipe: Recipe, table: Table | Counted | Counts) -> Decision | None:
@@ -65,6 +64,9 @@ def all_splits(recipe: Recipe, table: Table) -> tuple[Candidate, ...]:
             not column.numeric
             and (values := len(set(column.codes.tolist()) - {MISSING})) > MAX_EXHAUSTIVE
         ):
-            raise too_many_values(column.name, values, "all of them are asked for")
+            raise PurtreeError(
+                f"Column {quoted(column.name)} has {values} values, and above {MAX_EXHAUSTIVE} the "
+                "subsets are too many to list. Use splits='one_vs_rest', or ignore the column."
+            )
     best = {(c.question, c.missing): c for c in search.splits(rows, names, "best")}
     return tuple(best.get((c.question, c.missing), c) for c in search.splits(rows, names, "all"))

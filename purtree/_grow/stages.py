@@ -22,6 +22,7 @@ from purtree._tree.decision import Candidate, Decision, gain
 from purtree._tree.nodes import Branch, Leaf, Node
 from purtree._tree.recipe import Recipe, needs_gain
 from purtree._tree.sample import Sample, Site, leaf
+from purtree._tree.surrogates import with_surrogates
 
 T = TypeVar("T")
 Rule: TypeAlias = tuple[str, Callable[[T], object]]  # a reason to make a leaf, and when it holds
@@ -46,6 +47,7 @@ def compile_stages(search: Search) -> Stages:
     def decide(site: Site) -> Decision | Leaf:
         if (decision := best_split(site)) is None:
             return leaf(site, "no_split")
+        decision = with_surrogates(data, site.rows, decision)
         reason = reason_to_decline(decision)
         return leaf(site, reason, decision) if reason else decision
 

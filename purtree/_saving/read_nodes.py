@@ -1,7 +1,7 @@
 """From records to nodes and reviews, refusing any that contradict themselves or the tree."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from attrs import define, evolve, field, fields
 
@@ -26,7 +26,7 @@ from purtree._saving.scalars import read_label, read_number, read_whole
 from purtree._saving.settings import read_setting
 from purtree._saving.write_model import QUESTIONS
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Candidate, Decision, branch_count
+from purtree._tree.decision import Candidate, Decision, Surrogate, branch_count
 from purtree._tree.nodes import Branch, Leaf, Node, fold_nodes
 from purtree._tree.pruning import Method, Review
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
@@ -138,17 +138,31 @@ class NodeReader:
         names = [candidate.question.feature for candidate in candidates]
         require(len(set(names)) == len(names), "a feature has two candidates")
         features = list_of(among(names))
+        chosen = record.take("chosen", lambda v: self._candidate(tally, v))
+        surrogates = list_of(lambda v: self._surrogate(chosen, v))
         decision = Decision(
             tally,
-            record.take("chosen", lambda v: self._candidate(tally, v)),
+            chosen,
             candidates,
             criterion=record.take("criterion", self._criterion),
             tied=record.take("tied", features),
             barred=record.maybe("barred", features, ()),
             forced=record.maybe("forced", flag, False),
             raised=record.maybe("raised", flag, False),
+            surrogates=record.maybe("surrogates", surrogates, ()),
         )
+        is_two_way = len(chosen.tallies) == 2 or self._recipe.missing != "surrogates"
+        require(is_two_way, "a split with surrogates has more than two branches")
         return record.done(decision)
+
+    def _surrogate(self, split: Candidate, value: object) -> Surrogate:
+        record, sizes = Fields(value), [tally.total for tally in split.tallies]
+        question, agreeing = self._question(record), record.take("agreeing", read_number)
+        if not (self._recipe.missing == "surrogates" and isinstance(question, AtMost | OneOf)):
+            raise Misread("there can be no such surrogate")
+        require(max(sizes) < agreeing <= sum(sizes), "a surrogate cannot agree on that many rows")
+        flipped = record.maybe("flipped", flag, False)
+        return record.done(Surrogate(question, agreeing, sizes, flipped=flipped))
 
     def _candidate(self, tally: AnyTally, value: object) -> Candidate:
         record = Fields(value)
@@ -160,6 +174,7 @@ class NodeReader:
             unknown=record.maybe("unknown", self._tally, None),
             multiplicity=record.take("multiplicity", _positive),
             cuts=record.maybe("cuts", _positive, 1),
+            proved=record.maybe("proved", flag, True),
         )
         _check_split(tally, candidate)
         return record.done(candidate)
@@ -204,8 +219,8 @@ def _positive(value: object) -> int:
     return number
 
 
-def _missing(value: Any) -> int | Literal["shared"]:
-    return "shared" if value == "shared" else read_whole(value)
+def _missing(value: Any) -> Any:
+    return value if value in ("shared", "surrogates") else read_whole(value)
 
 
 def _check_split(whole: AnyTally, candidate: Candidate) -> None:
@@ -227,7 +242,7 @@ def _branch(item: _Unbuilt, built: list[tuple[int, Node]]) -> Branch:
     taken = [built.pop() for _ in range(min(len(numbers), len(built)))]
     require(tuple(n for n, _ in taken) == numbers, "its children do not follow it in preorder")
     for (number, child), tally in zip(taken, chosen.tallies, strict=True):
-        if chosen.missing != "shared" and child.tally != tally:
+        if chosen.unknown is None and child.tally != tally:
             raise Misread(f"node {number} does not have the tally that this split gives it")
         require(bool(child.tally.total) == bool(tally.total), "a child lacks its share of rows")
     return Branch(decision, tuple(child for _, child in taken), rounded=rounded)

@@ -16,7 +16,7 @@ from purtree._saving.settings import (
     write_settings,
 )
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Candidate, Decision
+from purtree._tree.decision import Candidate, Decision, Surrogate
 from purtree._tree.ensemble import Model
 from purtree._tree.nodes import Branch, Leaf, Node, descend
 from purtree._tree.pruning import Pruning
@@ -119,8 +119,14 @@ def _decision(decision: Decision) -> Record:
         "chosen": _candidate(decision.chosen),
         "tied": decision.tied,
         **_unless_empty(barred=decision.barred, forced=decision.forced, raised=decision.raised),
+        **_unless_empty(surrogates=[_surrogate(each) for each in decision.surrogates]),
         "candidates": [_candidate(candidate) for candidate in decision.candidates],
     }
+
+
+def _surrogate(surrogate: Surrogate) -> Record:
+    agreeing, flipped = write_number(surrogate.agreeing), _unless_empty(flipped=surrogate.flipped)
+    return {**_question(surrogate.question), "agreeing": agreeing, **flipped}
 
 
 def _candidate(candidate: Candidate) -> Record:
@@ -133,7 +139,7 @@ def _candidate(candidate: Candidate) -> Record:
     record["multiplicity"] = write_number(candidate.multiplicity)
     if candidate.cuts != 1:
         record["cuts"] = write_number(candidate.cuts)
-    return record
+    return record if candidate.proved else record | {"proved": False}
 
 
 def _question(question: Question) -> Record:

@@ -19,6 +19,9 @@ T = TypeVar("T")
 Wanted: TypeAlias = Literal["first", "best", "all"]
 
 MAX_EXHAUSTIVE = 12  # subsets of up to this many categories are all tried
+# And by the fast search, where no order of the categories is sure to hold the best, this many.
+MAX_SEARCHED = 20
+MAX_SEARCHED_COUNTS = 1 << 24  # subsets × classes
 MAX_THRESHOLD_SIDE = 25  # `min_threshold_share` never asks for more rows than this
 
 

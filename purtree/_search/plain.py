@@ -6,15 +6,14 @@ This is the definition. It is what runs for a classroom table, and for a criteri
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, combinations, filterfalse, pairwise
 
 from attrs import evolve, frozen
-from toolz import concat
+from toolz import concat, unique
 
 from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Scorer
-from purtree._criteria.tallies import AnyTally, together
-from purtree._errors import PurtreeError, quoted
+from purtree._criteria.tallies import AnyTally, real_weight, together, weight_of
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
 from purtree._search.interface import (
@@ -25,10 +24,11 @@ from purtree._search.interface import (
     drawn,
     greatest,
 )
+from purtree._search.ordered_cuts import best_cuts
 from purtree._table.exact_array import Label, Numbers
 from purtree._tree.decision import Candidate, penalty, unknown_weight
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
-from purtree._tree.recipe import Recipe, scorer_within
+from purtree._tree.recipe import Recipe, aside, least_side, scorer_within
 from purtree._tree.sample import Rows, Sample, Site
 
 
@@ -58,8 +58,8 @@ def _score(criterion: Scorer, split: Candidate) -> Number:
 
 
 def _wanted_splits(data: Sample, rows: Rows, name: str, wanted: Wanted) -> list[Candidate]:
-    numeric = data.columns[name].numeric
-    legal = _legal_splits(data, rows, name)
+    numeric, (tallies, missing) = data.columns[name].numeric, data.tallies_by_value(name, rows)
+    legal = _legal_splits(data, name, tallies, missing) if tallies else []
     # C4.5 later charges a numeric feature for all the splits that it had to pick from.
     cuts = len(legal) if numeric and data.recipe.threshold_penalty else 1
     if wanted == "all":
@@ -70,12 +70,12 @@ def _wanted_splits(data: Sample, rows: Rows, name: str, wanted: Wanted) -> list[
     return [evolve(split, multiplicity=len(best), cuts=cuts) for split in kept]
 
 
-def _legal_splits(data: Sample, rows: Rows, name: str) -> list[Candidate]:
+def _legal_splits(
+    data: Sample, name: str, tallies: Mapping[Label, AnyTally], missing: AnyTally
+) -> list[Candidate]:
     """In the order that settles ties: the lowest threshold or the smallest subset comes first."""
-    recipe, (tallies, missing) = data.recipe, data.tallies_by_value(name, rows)
-    if not tallies:
-        return []
-    known, least = together(*tallies.values()), recipe.min_samples_leaf
+    recipe, known = data.recipe, together(*tallies.values())
+    least, proved = recipe.min_samples_leaf, True
     if numeric := data.columns[name].numeric:
         divisions = _thresholds(data, name, tallies)
         # C4.5 asks more of each side of a cut in a large node: a share of the rows in a class.
@@ -83,12 +83,17 @@ def _legal_splits(data: Sample, rows: Rows, name: str) -> list[Candidate]:
         least = max(
             least, min(per_class * recipe.min_threshold_share, Fraction(MAX_THRESHOLD_SIDE))
         )
+    elif recipe.splits == "multiway":
+        divisions = _multiway(data, name, tallies)
     else:
-        divisions = (_multiway if recipe.splits == "multiway" else _subsets)(data, name, tallies)
+        proved = recipe.splits == "one_vs_rest" or len(tallies) <= MAX_EXHAUSTIVE
+        sides = _subsets(recipe, list(tallies)) if proved else _promising(data, tallies, missing)
+        divisions = (_one_of(name, tallies, yes) for yes in sides)
     splits = list(concat(with_missing(recipe, split, missing) for split in divisions))
     if recipe.missing == "route" and (numeric or recipe.splits != "multiway"):
         splits.append(Candidate(IsMissing(name), (missing, known), missing=0))
-    return [split for split in splits if _is_legal(split, least, recipe.min_samples_branch)]
+    legal = [split for split in splits if _is_legal(split, least, recipe.min_samples_branch)]
+    return legal if proved else [evolve(split, proved=False) for split in legal]
 
 
 def _is_legal(split: Candidate, least: Rational, least_of_two: Rational) -> bool:
@@ -119,28 +124,42 @@ def _multiway(data: Sample, name: str, tallies: Mapping[Label, AnyTally]) -> Ite
     yield Candidate(Which(name, values), [tallies.get(value, data.nothing) for value in values])
 
 
-def _subsets(data: Sample, name: str, tallies: Mapping[Label, AnyTally]) -> Iterator[Candidate]:
-    """Some of the values against the others. A split is not listed again with its sides swapped."""
-    first, *rest = values = list(tallies)
-    sides: Iterable[tuple[Label, ...]]
-    if data.recipe.splits == "one_vs_rest":
-        sides = [(value,) for value in (values if len(values) > 2 else values[:-1])]
-    elif len(values) <= MAX_EXHAUSTIVE:
-        sides = ((first, *more) for size in range(len(rest)) for more in combinations(rest, size))
-    else:
-        raise too_many_values(name, len(values), "the criterion is your own")
-    for yes in sides:
-        no = [value for value in values if value not in yes]
-        branches = [together(*(tallies[value] for value in side)) for side in (yes, no)]
-        yield Candidate(OneOf(name, yes, no), branches)
+def _subsets(recipe: Recipe, values: list[Label]) -> Iterable[Sequence[Label]]:
+    """The yes side of each split. A split is not listed again with its sides swapped."""
+    first, *rest = values
+    if recipe.splits == "one_vs_rest":
+        return [[value] for value in (values if len(values) > 2 else values[:-1])]
+    return ([first, *more] for size in range(len(rest)) for more in combinations(rest, size))
+
+
+def _promising(
+    data: Sample, tallies: Mapping[Label, AnyTally], missing: AnyTally
+) -> Iterable[Sequence[Label]]:
+    """Where there are too many subsets, those that `ordered_cuts` finds."""
+    recipe, values, routes = data.recipe, list(tallies), data.recipe.missing == "route"
+    sides = best_cuts(
+        scorer_of(recipe.criterion),
+        [tally.weighed for tally in tallies.values()],
+        missing.weighed if routes and missing.total else None,
+        0 if routes else weight_of(missing),
+        lambda sums: real_weight(missing, sums) >= least_side(recipe),
+    )
+    known = unique(tuple(values[i] for i in side if i < len(values)) for side in sides)
+    return (side for side in known if len(side) < len(values))
+
+
+def _one_of(name: str, tallies: Mapping[Label, AnyTally], yes: Sequence[Label]) -> Candidate:
+    no = list(filterfalse(set(yes).__contains__, tallies))
+    branches = [together(*map(tallies.__getitem__, side)) for side in (yes, no)]
+    return Candidate(OneOf(name, yes, no), branches)
 
 
 def with_missing(recipe: Recipe, split: Candidate, missing: AnyTally) -> list[Candidate]:
     """A split of the rows whose value is known, with each place that the others may take."""
     if not missing.total:
         return [split]
-    if recipe.missing == "fractional":
-        return [evolve(split, missing="shared", unknown=missing)]
+    if recipe.missing != "route":
+        return [evolve(split, missing=aside(recipe), unknown=missing)]
     if isinstance(split.question, Which):
         return [evolve(split, tallies=(*split.tallies, missing), missing=len(split.tallies))]
     yes, no = split.tallies  # `missing` names the branch that they join. The no side is tried first
@@ -148,11 +167,3 @@ def with_missing(recipe: Recipe, split: Candidate, missing: AnyTally) -> list[Ca
         evolve(split, tallies=(yes, together(no, missing)), missing=1),
         evolve(split, tallies=(together(yes, missing), no), missing=0),
     ]
-
-
-def too_many_values(name: str, values: int, obstacle: str) -> PurtreeError:
-    return PurtreeError(
-        f"Column {quoted(name)} has {values} values at one node. Above {MAX_EXHAUSTIVE} "
-        f"the subsets cannot all be tried, and no shortcut is sure when {obstacle}. Use "
-        "splits='one_vs_rest' (--splits one_vs_rest) or 'multiway', or ignore the column."
-    )

@@ -109,7 +109,7 @@ def _followed(data: Sample, visit: Visit, decisions: list[Decision], fault: Faul
 
 def _placed(data: Sample, codes: Array) -> Mask:
     """The rows that go down one branch only."""
-    placed: Mask = (codes != MISSING) | (data.recipe.missing != "fractional")
+    placed: Mask = (codes != MISSING) | (data.recipe.missing == "route")
     return placed
 
 

@@ -28,6 +28,14 @@ from purtree._tree.tree import Tree
 
 _MOST_FEATURES = 6  # whose scores are asked for
 
+_DISCOUNT = "Score a split on the known rows, and multiply its gain by their share. A missing row"
+_MISSING = {
+    "route": "A split in two sends the missing rows to the side that scores better, or parts them "
+    "from the known rows. A branch for each value gives them one of their own.",
+    "fractional": f"{_DISCOUNT} then goes down every branch, in the same shares as the known rows.",
+    "surrogates": f"{_DISCOUNT} then follows the best surrogate, or else the larger side.",
+}
+
 
 def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
     """The root's impurity, and a score of each feature there.
@@ -97,13 +105,7 @@ def _conventions(key: Key) -> Iterator[str]:
             else "needs no branch."
         )
     if any((column.codes == MISSING).any() for column in features):
-        yield "A ? is a missing value. " + (
-            "Score a split on the known rows, and multiply its gain by their share. A missing row "
-            "then goes down every branch, in the same shares as the known rows."
-            if recipe.missing == "fractional"
-            else "A split in two sends the missing rows to the side that scores better, or parts "
-            "them from the known rows. A branch for each value gives them one of their own."
-        )
+        yield f"A ? is a missing value. {_MISSING[recipe.missing]}"
 
 
 def _hand_in(key: Key) -> Section:

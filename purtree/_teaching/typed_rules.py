@@ -172,7 +172,7 @@ def _wrong_split(data: Sample, asked: list[str], rules: _Rules) -> _Branches:
 def _codes(data: Sample, site: Site, name: str) -> Mask:
     """Of the site's rows that go down one branch only."""
     codes = data.columns[name].codes[site.rows.index]
-    return codes[codes != MISSING] if data.recipe.missing == "fractional" else codes
+    return codes[codes != MISSING] if data.recipe.missing != "route" else codes
 
 
 def _admits(data: Sample, name: str, rule: _Rule) -> Mask:

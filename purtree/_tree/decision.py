@@ -4,9 +4,9 @@ It stores only counts. Every Gini and entropy is worked out from them, as sympy,
 `masses` does that by a shortcut, which gives the same values as the criteria's formulas.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from attrs import evolve, field, frozen
 
@@ -26,7 +26,9 @@ from purtree._exact.symbolic import Expr, to_sympy
 from purtree._exact.working import Value, log2, over
 from purtree._frozen import as_tuple
 from purtree._tree.conditions import Condition, is_missing
-from purtree._tree.questions import Question, Which, asking
+from purtree._tree.questions import AtMost, OneOf, Question, Which, asking
+
+Missing: TypeAlias = int | Literal["shared", "surrogates"] | None
 
 
 def _weighted(kind: Impurity) -> Any:
@@ -46,17 +48,20 @@ class Candidate:
     """One way to split a node, with the tally of each branch. Its quantities are sympy.
 
     `missing` says where the rows that lack the feature go: None if there are none, the index of
-    a branch, or "shared" among all the branches. Shared rows are in `unknown`, not in `tallies`.
+    a branch, "shared" among all the branches, or by "surrogates". In the last two cases they are
+    in `unknown`, not in `tallies`.
     `multiplicity` is how many splits of the feature reach this score. `cuts` is how many
-    thresholds C4.5's penalty charges for; 1 costs nothing.
+    thresholds C4.5's penalty charges for; 1 costs nothing. It is not `proved` to be its feature's
+    best if there were too many subsets to try.
     """
 
     question: Question
     tallies: tuple[AnyTally, ...] = field(converter=_tallies)
-    missing: int | Literal["shared"] | None = field(default=None, kw_only=True)
+    missing: Missing = field(default=None, kw_only=True)
     unknown: AnyTally | None = field(default=None, kw_only=True)
     multiplicity: int = field(default=1, kw_only=True)
     cuts: int = field(default=1, kw_only=True)
+    proved: bool = field(default=True, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if flaw := _flaw(self):
@@ -95,9 +100,9 @@ def _flaw(split: Candidate) -> str | None:
             return "each branch needs a Tally, or its Moments"
         if (own := getattr(part, "labels", None)) is not labels and own != labels:
             return "its tallies do not have the same labels"
-    if (missing == "shared") != (unknown is not None):
-        return "it has `unknown` rows if, and only if, they are shared"
-    if missing not in (None, "shared") and missing not in range(len(split.tallies)):
+    if (missing in ("shared", "surrogates")) != (unknown is not None):
+        return "it has `unknown` rows if, and only if, they are shared or follow surrogates"
+    if unknown is None and missing is not None and missing not in range(len(split.tallies)):
         return f"it has no branch {quoted(missing)} for the missing rows"
     if not (
         type(split.multiplicity) is type(split.cuts) is int and split.multiplicity > 0 < split.cuts
@@ -132,6 +137,12 @@ def branch_shares(split: Candidate) -> list[Rational]:
     sizes = [tally.total for tally in split.tallies]
     known = sum(sizes)
     return [ratio(size, known) for size in sizes]
+
+
+def heavier(sides: Sequence[AnyTally]) -> int | None:
+    """Which of two, or None if they are as heavy."""
+    first, second = (side.total for side in sides)
+    return None if first == second else int(second > first)
 
 
 def charge_for(cuts: Value, rows: Value) -> Value:
@@ -171,6 +182,37 @@ def score(criterion: str | Criterion | Scorer, split: Candidate) -> Number:
     return masses.score(scorer, branches, unknown_weight(split), penalty(split))
 
 
+@frozen(repr=False)
+class Surrogate:
+    """A question that stands in for a decision's own, and the weight of rows on which they agree.
+
+    If it is `flipped`, its yes leads to the second branch. `sizes` are those of the decision's two
+    sides, among the rows whose value is known.
+    """
+
+    question: AtMost | OneOf
+    agreeing: Rational
+    sizes: tuple[Rational, ...] = field(converter=as_tuple)
+    flipped: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """One for each of the decision's branches."""
+        return self.question.conditions[:: -1 if self.flipped else 1]
+
+    @property
+    def agreement(self) -> Expr:
+        return to_sympy(ratio(self.agreeing, sum(self.sizes)))
+
+    @property
+    def adjusted(self) -> Expr:
+        """How far the agreement is on the way from the larger side's share to 1."""
+        return to_sympy(ratio(self.agreeing - max(self.sizes), min(self.sizes)))
+
+    def __repr__(self) -> str:
+        return f"<Surrogate {self.conditions[0]}>"
+
+
 class Packed:
     """Candidates that stay as a search's own counts until they are first read."""
 
@@ -199,7 +241,7 @@ class Decision(Impurities, Displayed):
 
     `tied` names the features whose candidates are the `ties`, and `barred` those whose
     candidates C4.5's rules keep from winning. `forced` marks a question that the caller chose,
-    and `raised` one that pruning moved up from a lower node.
+    and `raised` one that pruning moved up from a lower node. `surrogates` come best first.
     """
 
     __match_args__ = ("tally", "chosen", "candidates")
@@ -212,6 +254,7 @@ class Decision(Impurities, Displayed):
     barred: tuple[str, ...] = field(default=(), converter=as_tuple, kw_only=True)
     forced: bool = field(default=False, kw_only=True)
     raised: bool = field(default=False, kw_only=True)
+    surrogates: tuple[Surrogate, ...] = field(default=(), converter=as_tuple, kw_only=True)
 
     @property
     def candidates(self) -> tuple[Candidate, ...]:
@@ -245,3 +288,8 @@ class Decision(Impurities, Displayed):
 
     def __repr__(self) -> str:
         return f"<Decision {asking(self.chosen.question)} by {scorer_of(self.criterion).name}>"
+
+
+def ways_of(decision: Decision) -> list[tuple[Condition, ...]]:
+    """The conditions of the branches: by the chosen split, and then by each surrogate."""
+    return [decision.chosen.conditions, *(s.conditions for s in decision.surrogates)]

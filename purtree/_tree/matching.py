@@ -19,7 +19,7 @@ from purtree._table.cells import factorize, markers, plain
 from purtree._table.columns import MISSING, Column
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
-from purtree._tree.nodes import Branch, preorder
+from purtree._tree.nodes import features_asked
 from purtree._tree.predict_many import Inputs, inputs_of
 from purtree._tree.predict_row import interpret
 from purtree._tree.tree import Feature, Tree
@@ -88,10 +88,8 @@ def table_for(model: Model, table: Table) -> Table:
 
 
 def _asked(model: Model) -> set[str]:
-    nodes = concat(
-        preorder(tree.root) for tree in ([model] if isinstance(model, Tree) else model.trees)
-    )
-    return {node.decision.chosen.question.feature for node in nodes if isinstance(node, Branch)}
+    trees = [model] if isinstance(model, Tree) else model.trees
+    return set(concat(features_asked(tree.root) for tree in trees))
 
 
 def _unmarked(model: Model, cells: Sequence[Any]) -> Sequence[Any]:

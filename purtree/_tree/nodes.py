@@ -11,7 +11,7 @@ from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import brief, rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Decision, branch_count
+from purtree._tree.decision import Decision, branch_count, ways_of
 from purtree._tree.questions import asking
 
 T = TypeVar("T")
@@ -128,6 +128,12 @@ def preorder(root: Node) -> Iterator[Node]:
         yield node
         if isinstance(node, Branch):
             pending.extend(reversed(node.children))
+
+
+def features_asked(root: Node) -> set[str]:
+    """Those that a prediction may need."""
+    decisions = (node.decision for node in preorder(root) if isinstance(node, Branch))
+    return {conditions[0].feature for decision in decisions for conditions in ways_of(decision)}
 
 
 def descend(

@@ -16,9 +16,10 @@ from purtree._table.exact_array import Label
 from purtree._table.table import Table, require_table, reweighted, whole_weights
 from purtree._tree.conditions import Condition, Row, narrowed
 from purtree._tree.decision import Candidate, branch_shares
-from purtree._tree.matching import row_for
+from purtree._tree.matching import inputs_for, row_for
 from purtree._tree.nodes import Branch, Leaf, Node, Path, fold_nodes, walk_nodes
-from purtree._tree.predict_row import branch_taken, landings, read_cell
+from purtree._tree.predict_many import at_row
+from purtree._tree.predict_row import branch_taken, landings, read_cell, stand_in
 from purtree._tree.sample import Rows, share_out
 from purtree._tree.tree import Tree, feature_named, require_tree, root_of
 
@@ -94,6 +95,12 @@ def rows_at(path: Sequence[int], tree: Tree, table: Table) -> Table:
         meets = np.array([split.conditions[index].admits(v) for v in values], dtype=bool)[which]
         shared = np.array([v is None for v in values], dtype=bool)[which]
         shared &= whole_weights(table)[0][rows.index] > 0
+        if tree.recipe.missing == "surrogates":
+            lost = np.array([branch_taken(split, v) is None for v in values], dtype=bool)[which]
+            ask, inputs = partial(stand_in, tree, branch), inputs_for(tree, table)
+            meets[lost] = [
+                at_row(ask, inputs, row)[0] == index for row in rows.index[lost].tolist()
+            ]
         if (
             tree.recipe.missing == "fractional"
             and branch_taken(split, None) is None

@@ -17,7 +17,8 @@ from purtree._table.cells import (
     plain,
 )
 from purtree._table.exact_array import Label
-from purtree._tree.decision import Candidate, branch_shares
+from purtree._tree.conditions import Condition
+from purtree._tree.decision import Candidate, branch_shares, heavier
 from purtree._tree.nodes import Branch, Node, Path, is_relabelled
 from purtree._tree.tree import Feature, Tree, feature_named
 
@@ -76,6 +77,21 @@ def branch_taken(split: Candidate, value: Label | None) -> int | None:
     )
 
 
+def stand_in(
+    tree: Tree, branch: Branch, row: Mapping[str, Any]
+) -> tuple[int | None, Condition | None]:
+    """Where a row goes that cannot answer the question, and by which surrogate's condition.
+
+    With none, it goes to the heavier child, and stops if there is no such.
+    """
+    for surrogate in branch.decision.surrogates:
+        value = read_cell(feature_named(tree, surrogate.question.feature), row)
+        for side, condition in enumerate(surrogate.conditions):
+            if condition.admits(value):
+                return side, condition
+    return heavier([child.tally for child in branch.children]), None
+
+
 def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:
     """Where the row ends, from left to right. Only a fractional missing value makes several."""
     found = []
@@ -91,7 +107,10 @@ def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:
         chosen = node.decision.chosen
         value = read_cell(feature_named(tree, chosen.question.feature), row)
         ways: list[tuple[int, Rational]] = []
-        if (branch := branch_taken(chosen, value)) is not None:
+        branch = branch_taken(chosen, value)
+        if branch is None and tree.recipe.missing == "surrogates":
+            branch, _ = stand_in(tree, node, row)
+        if branch is not None:
             ways = [(branch, 1)]
         elif value is None and tree.recipe.missing == "fractional":
             ways = [(i, part) for i, part in enumerate(branch_shares(chosen)) if part]

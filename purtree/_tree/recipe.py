@@ -41,9 +41,9 @@ class Recipe:
         *("midpoint", "observed", "training"),
         flag="KIND: where to cut numbers: midpoint, observed or training",
     )
-    missing: Literal["route", "fractional"] = one_of(
-        *("route", "fractional"),
-        flag="RULE: route missing rows to one branch, or share them: route or fractional",
+    missing: Literal["route", "fractional", "surrogates"] = one_of(
+        *("route", "fractional", "surrogates"),
+        flag="RULE: for rows that lack a value: route, fractional or surrogates",
     )
 
     max_depth: int | None = whole(
@@ -127,6 +127,11 @@ class Recipe:
                 f"min_cv needs a regression criterion, not {criterion.name!r}. Turn it off, or "
                 "change the criterion."
             )
+        if self.missing == "surrogates" and self.splits == "multiway":
+            raise PurtreeError(
+                "Surrogates stand in for splits into two. Start from CART (--recipe cart), or set "
+                "splits to 'subsets' or 'one_vs_rest'."
+            )
         _check_stakes(self)
         # So that C45 can take any criterion, its rules that mean nothing there are turned off.
         if not (criterion.impurity and criterion.impurity.in_bits):
@@ -178,6 +183,16 @@ def is_regression(recipe: Recipe) -> bool:
 
 def draws_features(recipe: Recipe) -> bool:
     return recipe.max_features not in (None, "all")
+
+
+def aside(recipe: Recipe) -> Literal["shared", "surrogates"]:
+    """The `missing` of a split that is scored on the known rows alone."""
+    return "surrogates" if recipe.missing == "surrogates" else "shared"
+
+
+def least_side(recipe: Recipe) -> Rational:
+    """Of a split into two."""
+    return max(recipe.min_samples_leaf, recipe.min_samples_branch)
 
 
 def needs_gain(recipe: Recipe) -> bool:

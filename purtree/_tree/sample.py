@@ -17,6 +17,7 @@ from purtree._table.arrays import Array, Mask
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
 from purtree._table.table import Table, counted, whole_numbers, whole_weights
+from purtree._tree import surrogates
 from purtree._tree.conditions import Condition, is_missing
 from purtree._tree.decision import Candidate, Decision, branch_shares, conditions_of
 from purtree._tree.nodes import Leaf, Node, Path, descend
@@ -178,6 +179,8 @@ class Sample:
 
     def divide(self, split: Candidate, rows: Rows) -> list[Rows]:
         """The rows of each branch."""
+        if split.missing == "surrogates":
+            return surrogates.divided(self, rows, split)
         masks = self.masks(conditions_of(split), rows)
         if split.missing != "shared":
             return [rows.where(mask) for mask in masks]
@@ -188,7 +191,7 @@ class Sample:
     def parts(self, site: Site, split: Candidate) -> list[Site]:
         """The site of each branch."""
         parts = self.divide(split, site.rows)
-        tallies = map(self.tally, parts) if split.missing == "shared" else split.tallies
+        tallies = map(self.tally, parts) if split.unknown else split.tallies
         pairs = enumerate(zip(parts, tallies, strict=True))
         return [Site((*site.path, i), rows, tally, site.tally) for i, (rows, tally) in pairs]
 
@@ -223,9 +226,18 @@ def _within(conditions: Sequence[Condition], values: Numbers, codes: Array) -> I
         yield mask
 
 
+def training_rows(recipe: Recipe, table: Table) -> Table:
+    """Those of positive weight. As in rpart, surrogates leave out a row with no value at all."""
+    table = counted(table)
+    if recipe.missing != "surrogates":
+        return table
+    has_any = np.any([column.codes != MISSING for column in table.features], axis=0)
+    return table.take(has_any) if has_any.any() and not has_any.all() else table
+
+
 def sample(recipe: Recipe, table: Table) -> Sample:
     """Checks that a tree can be grown from `table`."""
-    table, source = counted(table), table.source or "The table"
+    table, source = training_rows(recipe, table), table.source or "The table"
     if not len(table):
         raise PurtreeError(
             f"{source} has no rows of positive weight, so there is nothing to learn."

@@ -9,7 +9,7 @@ from attrs import fields
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._errors import listed, quoted
 from purtree._exact.rationals import brief
-from purtree._tree.decision import Candidate, Decision
+from purtree._tree.decision import Candidate, Decision, Surrogate
 from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk_nodes
 from purtree._tree.pruning import Review
 from purtree._tree.questions import AtMost, IsMissing, OneOf
@@ -24,6 +24,8 @@ def shown(value: object) -> str:
         pairs = zip(value.labels[:12], value.counts, strict=False)
         counts = [f"{quoted(label)}: {brief(count)}" for label, count in pairs]
         return f"({', '.join(counts)}{', …' * (len(value.labels) > 12)})"
+    if isinstance(value, Surrogate):
+        return f"{quoted(str(value.conditions[0]))} (agreeing on {brief(value.agreeing)})"
     if isinstance(value, tuple):
         return ", ".join(map(shown, value[:8])) + ", …" * (len(value) > 8) or "none"
     if isinstance(value, int | Fraction) and not isinstance(value, bool):
@@ -98,6 +100,7 @@ def same_decision(found: Decision, due: Decision) -> None:
     same("the features that are barred", found.barred, due.barred)
     same("its mark 'forced'", found.forced, due.forced)
     same("its mark 'raised'", found.raised, due.raised)
+    same("its surrogates", found.surrogates, due.surrogates)
 
 
 def _same_split(what: str, found: Candidate, due: Candidate) -> None:
@@ -108,6 +111,7 @@ def _same_split(what: str, found: Candidate, due: Candidate) -> None:
     same(f"the unknown rows of {what}", found.unknown, due.unknown)
     same(f"the multiplicity of {what}", found.multiplicity, due.multiplicity)
     same(f"the number of cuts that {what} is charged for", found.cuts, due.cuts)
+    same(f"the mark 'proved' of {what}", found.proved, due.proved)
 
 
 def same_tree(found: Node, due: Node) -> None:

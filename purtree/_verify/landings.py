@@ -11,7 +11,7 @@ from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._tree.nodes import Leaf, Node, Path
 from purtree._tree.tree import Tree
-from purtree._verify.recount import Shares, prediction, proportions, sort_rows
+from purtree._verify.recount import Shares, prediction, proportions, send_on, sort_rows
 
 
 class Rest(NamedTuple):
@@ -39,6 +39,9 @@ def rests(tree: Tree, column_of: Mapping[str, Column], rows: Shares) -> Iterator
                 part |= {row: gap * share for row, gap in gaps.items() if share}
         else:
             stopped |= gaps
+        if tree.recipe.missing == "surrogates":
+            sides = [child.tally for child in node.children]
+            send_on(stopped, parts, node.decision.surrogates, column_of, sides)
         if stopped:
             yield Rest(path, stopped, node.tally)
         for branch, (child, part) in enumerate(zip(node.children, parts, strict=True)):

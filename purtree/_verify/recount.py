@@ -1,7 +1,7 @@
 """The table as the verifier reads it, and the rows at a node: counting them and sending them on."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from math import floor, lcm
@@ -10,21 +10,22 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 
-from purtree._criteria.costs import Stakes
+from purtree._criteria.costs import Stakes, require_labels
 from purtree._criteria.tallies import AnyTally, Moments, Tally
-from purtree._errors import listed, quoted
+from purtree._errors import PurtreeError, listed, quoted
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._frozen import FrozenMapping
 from purtree._table.cells import finder
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
 from purtree._table.table import Table
-from purtree._tree.decision import Candidate
+from purtree._tree.decision import Candidate, Surrogate
 from purtree._tree.ensemble import Model
 from purtree._tree.nodes import Path
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question
 from purtree._tree.recipe import Recipe, stated_stakes
 from purtree._tree.tree import Feature
+from purtree._verify.replay_surrogates import best_surrogates
 from purtree._verify.split_scores import Counts, Rule, Split, rule_for
 from purtree._verify.verification import Fault
 
@@ -140,14 +141,25 @@ def matched(model: Model, table: Table) -> Table:
     if not all(weights):
         table = table.take([row for row, weight in enumerate(weights) if weight])
     _check_names(model, table)
+    recipe = model.recipe if isinstance(model.recipe, Recipe) else model.recipe.recipe
+    if recipe.missing == "surrogates":
+        cells = enumerate(zip(*(column.codes.tolist() for column in table.features), strict=True))
+        table = table.take([row for row, codes in cells if max(codes) != MISSING] or slice(None))
     pairs = zip(model.features, table.features, strict=True)
     features = tuple(_respelt(feature, column) for feature, column in pairs)
-    recipe = model.recipe if isinstance(model.recipe, Recipe) else model.recipe.recipe
     if is_regression(recipe) != (model.target.values is None):
         raise Fault("the criterion and the target are not for the same task")
     target = table.target
     if model.target.values is not None:  # numbers may serve as labels
         target = evolve(target, values=target.labels())
+        present = set(target.codes.tolist())
+        try:
+            labels = target.labels()
+            require_labels(
+                *stated_stakes(recipe), labels, [c in present for c in range(len(labels))]
+            )
+        except PurtreeError as error:
+            raise Fault(str(error).rstrip(".")) from None
     return evolve(table, features=features, target=_respelt(model.target, target))
 
 
@@ -280,12 +292,29 @@ class Site:
             cuts=cuts,
         )
 
+    def surrogates(self, split: Candidate) -> list[Surrogate]:
+        data, name = self.data, split.question.feature
+        if data.recipe.missing != "surrogates":
+            return []
+        parts, _, _ = sort_rows(split, data.columns[name], data.codes[name], self.shares)
+        sides = {row: side for side, part in enumerate(parts) for row in part}
+        rows = [(row, sides.get(row), data.weights[row]) for row in self.shares]
+        others = [
+            (column, data.codes[other]) for other, column in data.columns.items() if other != name
+        ]
+        return best_surrogates(split, [*map(scored, split.tallies)], others, rows, data.weight_unit)
+
     def divide(self, split: Candidate) -> list["Site"]:
         """The site of each branch."""
         name = split.question.feature
         parts, gaps, _ = sort_rows(
             split, self.data.columns[name], self.data.codes[name], self.shares
         )
+        if split.missing == "surrogates":
+            send_on(gaps, parts, self.surrogates(split), self.data.columns, split.tallies)
+            return [
+                Site(self.data, (*self.path, branch), part) for branch, part in enumerate(parts)
+            ]
         sites = []
         for branch, (part, share) in enumerate(zip(parts, proportions(split), strict=True)):
             rounded = False
@@ -335,6 +364,25 @@ def sort_rows(
             branch = answer(codes[row])
             (unseen if branch is None else parts[branch])[row] = share
     return parts, {} if isinstance(split.missing, int) else gaps, unseen
+
+
+def send_on(
+    lost: Shares,
+    parts: list[Shares],
+    surrogates: Iterable[Surrogate],
+    columns: Mapping[str, Column],
+    sides: Sequence[AnyTally],
+) -> None:
+    """Moves rows from `lost` into `parts`: by the surrogates, then to the heavier of `sides`."""
+    for surrogate in surrogates:
+        column = columns[surrogate.question.feature]
+        answer = answerer(surrogate.question, column)
+        for row in list(lost):
+            if column.codes[row] != MISSING and (side := answer(column.codes[row])) is not None:
+                parts[side != surrogate.flipped][row] = lost.pop(row)
+    if sides[0].total != sides[1].total:
+        parts[sides[1].total > sides[0].total] |= lost
+        lost.clear()
 
 
 def proportions(split: Candidate) -> list[Fraction]:

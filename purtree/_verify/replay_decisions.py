@@ -10,8 +10,9 @@ from purtree._criteria.tallies import Moments
 from purtree._exact.draws import sample, stream
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
-from purtree._verify.legal_splits import Splitter, best_subsets
+from purtree._verify.legal_splits import Splitter
 from purtree._verify.log_sums import Quotient, Sum, compare, constant, log2, sign, total
+from purtree._verify.many_subsets import best_subsets
 from purtree._verify.recount import Site, answerer, is_pure, scored
 from purtree._verify.split_scores import Split, best, gain, greatest, rule_for, score
 
@@ -46,6 +47,7 @@ class Ranking:
             criterion=site.data.recipe.criterion,
             tied=tuple(option.name for option in ties),
             barred=self.barred,
+            surrogates=site.surrogates(chosen),
         )
 
 
@@ -113,8 +115,9 @@ def _is_usable(splitter: Splitter) -> bool:
 
 def _option(splitter: Splitter) -> Option | None:
     recipe, numeric, cuts = splitter.recipe, splitter.column.numeric, 1
+    proved = True
     if splitter.has_many_subsets:
-        splits, multiplicity = best_subsets(splitter)
+        splits, multiplicity, proved = best_subsets(splitter)
     else:
         legal = list(splitter.legal_splits())
         by_gain = numeric and recipe.thresholds_by_gain and recipe.criterion == "gain_ratio"
@@ -123,7 +126,8 @@ def _option(splitter: Splitter) -> Option | None:
         cuts = len(legal) if numeric and recipe.threshold_penalty else 1
     if not splits:
         return None
-    return Option(splits, splitter.site.candidate(splits[0], multiplicity, cuts))
+    first = splitter.site.candidate(splits[0], multiplicity, cuts)
+    return Option(splits, first if proved else evolve(first, proved=False))
 
 
 def _score(site: Site, split: Split, cuts: int) -> Quotient:
@@ -179,6 +183,8 @@ def splits_by(site: Site, question: Question) -> list[Split]:
 
 def _suits(site: Site, question: Question) -> bool:
     column = site.data.columns.get(question.feature)
+    if site.data.recipe.missing == "surrogates" and not isinstance(question, AtMost | OneOf):
+        return False
     if column is None or isinstance(question, IsMissing):
         return column is not None
     if isinstance(question, AtMost) or column.numeric:
@@ -192,6 +198,7 @@ def imposed(site: Site, ranking: Ranking, split: Split) -> tuple[Decision, int]:
     name = split.ask().feature
     own = next((option for option in ranking.options if option.name == name), None)
     chosen = site.candidate(split, cuts=own.candidate.cuts if own else 1)
+    chosen = evolve(chosen, proved=own.candidate.proved) if own else chosen
     value = _score(site, split, chosen.cuts)
     orders = {
         o.name: value.compare(_score(site, o.splits[0], o.candidate.cuts)) for o in ranking.options

@@ -9,19 +9,19 @@ from decimal import Context
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 from math import isqrt, lcm
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Scorer
 from purtree._criteria.own import Criterion
 from purtree._exact.rationals import Rational
+from purtree._tree.decision import Missing
 from purtree._tree.questions import Question
 from purtree._verify.log_sums import Quotient, Sum, constant, log2, power, total, trusted
 from purtree._verify.verification import Fault, unknown
 
 # The weight in each class or, in regression, the weight, Σy and Σy², in a node's whole units.
 Counts: TypeAlias = tuple[int, ...]
-Missing: TypeAlias = int | Literal["shared"] | None
 
 
 class Split(NamedTuple):

@@ -9,7 +9,8 @@ from attrs import field, frozen
 from purtree._criteria.own import Criterion
 from purtree._errors import quoted
 from purtree._tree.ensemble import Ensemble, Model
-from purtree._tree.nodes import Path, preorder
+from purtree._tree.nodes import Node, Path, preorder
+from purtree._tree.tree import Tree
 
 Kind: TypeAlias = Literal["worse", "disallowed", "leaf", "best"]
 
@@ -114,6 +115,12 @@ def passed(model: Model, forced: Sequence[Forced], trusted: bool) -> Verificatio
         if numbers := [choice.node for choice in forced if choice.kind == kind]:
             stage = " before pruning" if is_pruned else ""
             sentences.append(f"Forced to be {words}: {_nodes(numbers)}{stage}.")
+    if doubted := [n for n, node in enumerate(_grown_nodes(trees), 1) if not _is_proved(node)]:
+        where = _counted(len(doubted), "node") if trees[1:] or is_pruned else _nodes(doubted)
+        sentences.append(
+            f"The split is not proved best at {where}: there were too many subsets to try, and "
+            "it is only the best of the ordered cuts."
+        )
     if isinstance(criterion := trees[0].recipe.criterion, Criterion):
         sentences.append(
             f"The formula of the criterion {quoted(criterion.name)} is your own, so the verifier "
@@ -125,6 +132,17 @@ def passed(model: Model, forced: Sequence[Forced], trusted: bool) -> Verificatio
             "validation= (--validation)."
         )
     return Verification(True, " ".join(sentences), forced=tuple(forced))
+
+
+def _grown_nodes(trees: Sequence[Tree]) -> Iterator[Node]:
+    for tree in trees:
+        while tree.pruning:
+            tree = tree.pruning.before
+        yield from preorder(tree.root)
+
+
+def _is_proved(node: Node) -> bool:
+    return node.decision is None or all(split.proved for split in node.decision.candidates)
 
 
 def _counted(count: int, noun: str) -> str:

@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
-from tests.oracle import Oracle, compare, mp, outline, real, shape, weight
+from tests.oracle import Oracle, compare, mp, outline, real, shape
 from tests.strategies import REGRESSION, as_table, problems
 
 more = settings(max_examples=5 * settings.default.max_examples)
@@ -53,7 +53,9 @@ def test_every_quantity_is_the_oracles_whichever_criterion_chose(problem):
     for criterion in REGRESSION if oracle.regression else ("gini", "entropy", "error"):
         own, weighted, gain = QUANTITIES[criterion]
         judge = Oracle(evolve(recipe, criterion=criterion), data)
-        parts = [real(weight(b) / weight(known)) * judge.impurity(b) for b in split.branches if b]
+        parts = [
+            real(judge.size(b) / judge.size(known)) * judge.impurity(b) for b in split.branches if b
+        ]
         assert agrees(getattr(decision, own), judge.impurity(judge.rows))
         assert agrees(getattr(decision.chosen, weighted), sum(parts))
         assert agrees(getattr(decision.chosen, gain), judge.gain(split))
@@ -73,7 +75,7 @@ def test_the_order_of_the_rows_never_matters(problem, random):
 @pytest.mark.usefixtures("each_search")
 @given(problems(weights=False), st.data())
 def test_a_weight_of_k_is_k_copies(problem, more):
-    recipe, data = problem
+    recipe, data = evolve(problem[0], priors=None, costs=None), problem[1]
     times = [more.draw(st.integers(row == 0, 3)) for row in range(len(data["y"]))]
     copies = {name: np.repeat(np.array(cells, object), times) for name, cells in data.items()}
     assert_same(pt.grow(recipe, as_table({**data, "w": times})), pt.grow(recipe, as_table(copies)))

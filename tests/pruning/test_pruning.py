@@ -66,7 +66,10 @@ def test_each_step_of_the_path_starts_exactly_at_its_alpha(problem):
         assert pt.prune(pt.CostComplexity(step.alpha - Rational(1, 10**30)), tree) == before.tree
 
 
-@given(problems(CLASSIFICATION, missing=False, weights=False), st.randoms(use_true_random=False))
+@given(
+    problems(CLASSIFICATION, missing=False, weights=False, cart=False),
+    st.randoms(use_true_random=False),
+)
 def test_reduced_error_gives_the_smallest_subtree_of_fewest_errors(problem, random):
     recipe, data = problem
     recipe = evolve(recipe, collapse=False)
@@ -96,7 +99,7 @@ def test_reduced_error_can_keep_a_tie():
     assert pt.prune(pt.ReducedError(validation, cut_ties=False), tree) == tree
 
 
-@given(problems(CLASSIFICATION, max_rows=30))
+@given(problems(CLASSIFICATION, max_rows=30, cart=False))
 def test_pessimistic_pruning_keeps_every_row_and_never_adds_depth(problem):
     recipe, table = evolve(problem[0], weight_digits=100), as_table(problem[1])
     tree = pt.grow(recipe, table)

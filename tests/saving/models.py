@@ -53,7 +53,7 @@ def pruned(draw):
     rows = draw(st.lists(st.fixed_dictionaries(cells), min_size=1, max_size=8))
     validation = pt.table(rows, target="y", weight="w")
     for _ in range(draw(st.sampled_from([1, 1, 2]))):
-        kind = draw(st.integers(regression, 2))
+        kind = draw(st.integers(regression or bool(tree.root.tally.stakes), 2))
         if kind == 0:
             method = pt.Pessimistic(
                 draw(st.sampled_from(["0.25", "0.03", "0.9"])),
@@ -76,7 +76,7 @@ def ensembles(draw):
     size, table = draw(st.integers(1, 4)), as_table(data)
     if draw(st.booleans()):
         return pt.grow(pt.Forest(recipe, trees=size, seed=draw(st.integers(0, 3))), table), table
-    recipe = evolve(recipe, max_depth=draw(st.integers(0, 2)))
+    recipe = evolve(recipe, max_depth=draw(st.integers(0, 2)), priors=None, costs=None)
     if recipe.criterion in REGRESSION:
         rate, start = draw(st.sampled_from([(1, 0), ("0.1", None)]))
         boost = pt.GradientBoosting(recipe, rounds=size, learning_rate=rate, start=start)

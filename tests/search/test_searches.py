@@ -4,7 +4,7 @@ from fractions import Fraction
 from unittest.mock import patch
 
 from attrs import evolve, fields
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purtree as pt
@@ -14,7 +14,7 @@ from purtree._search.plain import PlainSearch
 from purtree._tree.sample import sample
 from tests.oracle import Oracle, outline
 from tests.searches import searching
-from tests.strategies import as_table, problems, recipes
+from tests.strategies import as_table, problems
 
 more = settings(max_examples=5 * settings.default.max_examples)
 
@@ -49,8 +49,9 @@ def test_the_recipes_of_these_laws_vary_every_setting():
     varied = set()
 
     @settings(max_examples=400)
-    @given(recipes())
-    def collect(recipe):
+    @given(problems(max_rows=3, max_features=1))
+    def collect(problem):
+        recipe = problem[0]
         varied.update(f.name for f in fields(pt.Recipe) if getattr(recipe, f.name) != f.default)
 
     collect()
@@ -94,15 +95,14 @@ def test_the_size_of_a_batch_changes_nothing(problem):
 
 
 @more
-@given(problems(["gini", "entropy", "gain_ratio", "error", "variance"], c45=False))
-def test_the_scan_of_many_values_finds_what_trying_every_subset_finds(problem):
-    recipe, data = problem
-    recipe = evolve(recipe, splits="subsets")
-    data["y"] = ["b" if y == "c" else y for y in data["y"]]
-    try:
-        with patch("purtree._search.fast.batches.MAX_EXHAUSTIVE", 1), searching("fast"):
-            tree = pt.grow(recipe, as_table(data))
-    except pt.PurtreeError:
-        assume(not recipe.min_samples_leaf)
-        raise
+@given(problems(c45=False))
+def test_the_search_of_many_values_finds_what_trying_every_subset_finds(problem):
+    recipe, data = evolve(problem[0], splits="subsets"), problem[1]
+    with (
+        patch("purtree._search.fast.batches.MAX_EXHAUSTIVE", 1),
+        patch("purtree._verify.legal_splits.MAX_EXHAUSTIVE", 1),
+        searching("fast"),
+    ):
+        tree = pt.grow(recipe, as_table(data))
+        assert pt.verify(tree, as_table(data))
     assert outline(tree) == Oracle(recipe, data).grow()

@@ -20,7 +20,7 @@ TREE = pt.grow(pt.ID3, GOLF)
 FORMATS = ["text", "markdown", "html", "latex", "typst", "svg", "dot", "mermaid", "rules", "python"]
 
 
-@given(problems(), st.data())
+@given(problems(cart=False), st.data())
 def test_a_row_meets_the_conditions_of_its_route_and_of_no_other_leaf(problem, more):
     tree = pt.grow(problem[0], as_table(problem[1]))
     numbers = [None, -2, 0, 0.05, 0.1, 0.2, np.float32(0.3), 1, 1.5, 2.5, 9]

@@ -143,15 +143,17 @@ def test_a_bad_recipe_is_refused(change, message):
         evolve(pt.ID3, **change)
 
 
-def test_many_values_with_no_sure_shortcut_name_the_cure():
+def test_many_values_with_no_sure_shortcut_are_searched():
     values = [f"v{i}" for i in range(13)]
     for recipe, y in [
         (pt.CART, [i % 3 for i in range(13)]),
         (evolve(pt.REGRESSION, criterion="sd_reduction"), list(range(13))),
         (evolve(pt.CART, min_samples_leaf=2), [1] + [0] * 12),
     ]:
-        with pytest.raises(pt.PurtreeError, match=r"'v' has 13 values.*one_vs_rest"):
-            pt.grow(recipe, pt.table({"v": values, "y": y}))
+        table = pt.table({"v": values, "y": y})
+        tree = pt.grow(evolve(recipe, max_depth=1), table)
+        assert tree.root.decision.chosen.proved
+        assert pt.verify(tree, table)
 
 
 @pytest.mark.parametrize("recipe", [pt.CART, pt.REGRESSION, pt.AdaBoost(rounds=12)])

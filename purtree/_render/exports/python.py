@@ -1,20 +1,21 @@
 """A tree as a stand-alone Python module."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from attrs import evolve
 from toolz import concat, unique
 
 from purtree._criteria.tallies import Tally, with_priors
 from purtree._exact.rationals import Rational, exact_text, rational
 from purtree._explain.numbering import outline_of
 from purtree._render.exports import python_runtime as runtime
-from purtree._render.exports.steps import Ask, Clause, steps
+from purtree._render.exports.steps import Ask, Clause, fallback, steps
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Condition, branches_by_value
-from purtree._tree.decision import branch_shares
-from purtree._tree.nodes import Branch, Node, preorder
+from purtree._tree.decision import branch_shares, ways_of
+from purtree._tree.nodes import Branch, Node, features_asked
 from purtree._tree.predict_row import branch_taken, voice
 from purtree._tree.tree import Tree
 
@@ -74,10 +75,17 @@ def _test(condition: Condition, may_be_none: bool) -> str:
 
 def _nested(tree: Tree, root: Branch, readers: dict[str, str]) -> Iterator[str]:
     """Every block returns. That spares `elif`, a long chain of which Python cannot compile."""
-    routed = {}
-    for step in steps(root, _NESTING):
+    routed, by_side = {}, tree.recipe.missing == "surrogates"
+    for step in steps(root, _NESTING, by_side=by_side):
         indent = "    " * (step.level + 1)
-        if isinstance(step, Ask):
+        if isinstance(step, Ask) and by_side:
+            yield f"{indent}value = _side(row, {fallback(step.node)}, ["
+            yield from (
+                f"{indent}    ({_way(w, [0, 1], readers)})," for w in ways_of(step.node.decision)
+            )
+            yield f"{indent}])"
+            routed[step.level] = False
+        elif isinstance(step, Ask):
             chosen = step.node.decision.chosen
             name = chosen.question.feature
             yield f"{indent}value = {readers[name]}(row, {_literal(name)})"
@@ -93,24 +101,26 @@ def _nested(tree: Tree, root: Branch, readers: dict[str, str]) -> Iterator[str]:
                 yield f"{indent}return {_prediction(tree, step.answer)}{remark}"
 
 
+def _way(conditions: Sequence[Condition], children: list[int], readers: dict[str, str]) -> str:
+    """How to read a feature, its name, and the function from a known value to the child."""
+    first, named = conditions[0], branches_by_value(conditions)
+    if named:
+        pairs = (f"{_literal(value)}: {children[i]}" for value, i in named.items())
+        child_for = f"{{{', '.join(pairs)}}}.get"
+    elif first.values == ():
+        child_for = f"lambda value: {children[1]}"
+    else:
+        test = _test(evolve(first, missing=False), False)
+        child_for = f"lambda value: {children[0]} if {test} else {children[1]}"
+    return f"{readers[first.feature]}, {_literal(first.feature)}, {child_for}"
+
+
 def _question(node: Branch, children: list[int], readers: dict[str, str]) -> str:
     chosen = node.decision.chosen
-    first, named = chosen.conditions[0], branches_by_value(chosen.conditions)
-    if named:
-        child_for = (
-            f"{{{', '.join(f'{_literal(v)}: {children[i]}' for v, i in named.items())}}}.get"
-        )
-    elif first.at_most is None:
-        child_for = f"lambda x: {children[1]}"
-    else:
-        child_for = (
-            f"lambda x: {children[0]} if x <= {_threshold(first.at_most)} else {children[1]}"
-        )
     routed = [int(condition.missing) for condition in chosen.conditions]
     shares = zip(children, routed if any(routed) else branch_shares(chosen), strict=True)
     if_missing = ", ".join(f"{child}: {_literal(share)}" for child, share in shares if share)
-    name = first.feature
-    return f"({readers[name]}, {_literal(name)}, {child_for}, {{{if_missing}}})"
+    return f"({_way(chosen.conditions, children, readers)}, {{{if_missing}}})"
 
 
 def _table(name: str, entries: Iterable[tuple[Label, str]]) -> str:
@@ -159,7 +169,7 @@ def tree_python(tree: Tree) -> str:
     root = tree.root
     if not isinstance(root, Branch):
         return f"{runtime.HEADER}\n\ndef predict(row):\n    return {_prediction(tree, root)}\n"
-    asked = {n.decision.chosen.question.feature for n in preorder(root) if isinstance(n, Branch)}
+    asked = features_asked(root)
     used = [feature for feature in tree.features if feature.name in asked]
     readers = {f.name: "_number" if f.values is None else "_category" for f in used}
     how_read = {
@@ -172,6 +182,8 @@ def tree_python(tree: Tree) -> str:
         helpers.append(runtime.NUMBER)
     if categories := [(f.name, _tuple(f.values)) for f in used if f.values is not None]:
         helpers += [_table("_CATEGORIES", categories), runtime.CATEGORY]
+    if tree.recipe.missing == "surrogates":
+        helpers.append(runtime.SIDE)
     if tree.recipe.missing == "fractional":
         return "\n\n".join([runtime.HEADER, *helpers, *_blending(tree, readers)])
     predict = "\n".join(["def predict(row):", *_nested(tree, root, readers), ""])

@@ -104,6 +104,16 @@ def _category(row, name):
     return None if value.strip() in ("", "?") else value
 '''
 
+SIDE = '''\
+def _side(row, otherwise, ways):
+    """The branch by the first that the row can answer: the question, then each surrogate."""
+    for read, name, side_for in ways:
+        value = read(row, name)
+        if value is not None and side_for(value) is not None:
+            return side_for(value)
+    return otherwise
+'''
+
 LANDINGS = '''\
 def _landings(row):
     """The nodes where the row ends, each with its share of the row."""

@@ -16,10 +16,12 @@ from purtree._tree.tree import Tree
 _AMBIGUOUS = re.compile(
     r"^$|^\s|\s$|^['\"]|[,{}]| [=<>≤] |\b(IF|AND|OR|THEN)\b| is (missing|known)"
 )
-_BLENDED = (
-    "A row with a missing value follows every branch there, and the answers are blended\n"
-    "by the branches' weights."
-)
+_MISSING = {
+    "fractional": "A row with a missing value follows every branch there, and the answers are "
+    "blended\nby the branches' weights.",
+    "surrogates": "But first, a row that cannot answer a question follows its surrogates, or the "
+    "larger branch.\nThe Python and SQL exports have those.",
+}
 
 _Held: TypeAlias = tuple[Node, dict[str, Condition]]  # a node's parent, and its conditions
 
@@ -76,7 +78,5 @@ def tree_rules(tree: Tree) -> str:
     blends = tree.recipe.missing == "fractional"
     cause = "a new value" if blends else "a new or missing value"
     heading = f"A row that meets no rule, because of {cause}, takes the first default that fits:"
-    return (
-        "\n".join([*rules, "", heading, *reversed(defaults), *(["", _BLENDED] if blends else [])])
-        + "\n"
-    )
+    remark = ["", _MISSING[tree.recipe.missing]] if tree.recipe.missing in _MISSING else []
+    return "\n".join([*rules, "", heading, *reversed(defaults), *remark]) + "\n"

@@ -13,10 +13,11 @@ from purtree._render.exports.sql_numbers import (
     real_literal,
     shown,
 )
-from purtree._render.exports.steps import Ask, Clause, steps
+from purtree._render.exports.steps import Ask, Clause, fallback, steps
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Condition
-from purtree._tree.nodes import Branch, Node
+from purtree._tree.decision import ways_of
+from purtree._tree.nodes import Branch, Node, features_asked
 from purtree._tree.tree import Tree
 
 _NESTING = 8  # kept to where the tree's shape allows; SQL Server takes 10
@@ -46,9 +47,9 @@ def _literal(value: Label) -> str:
     return str(number) if whole else real_literal(number)
 
 
-def _test(tree: Tree, condition: Condition) -> str:
+def _test(tree: Tree, condition: Condition, column: str) -> str:
     """It is true where the condition holds, and false or NULL elsewhere."""
-    column, values = _enclosed(condition.feature, '"'), condition.values
+    values = condition.values
     cut = condition.above if condition.at_most is None else condition.at_most
     if values == ():
         return f"{column} IS NULL" if condition.missing else "1 = 0"
@@ -79,13 +80,27 @@ def _prediction(tree: Tree, node: Node) -> str:
         raise _refusal(tree.target.name, error) from None
 
 
+def _of_column(tree: Tree, condition: Condition) -> str:
+    try:
+        return _test(tree, condition, _enclosed(condition.feature, '"'))
+    except PurtreeError as error:
+        raise _refusal(condition.feature, error) from None
+
+
+def _side(tree: Tree, node: Branch) -> str:
+    """The branch that a row takes: by the question, its surrogates, or the larger side."""
+    ways = (enumerate(conditions) for conditions in ways_of(node.decision))
+    tests = (f"WHEN {_of_column(tree, c)} THEN {side}" for way in ways for side, c in way)
+    otherwise = "" if fallback(node) is None else f" ELSE {fallback(node)}"
+    return f"CASE {' '.join(tests)}{otherwise} END"
+
+
 def _opening(tree: Tree, clause: Clause) -> str:
     if clause.kind == "else":
         return "ELSE"
-    try:
-        test = _test(tree, clause.condition)
-    except PurtreeError as error:
-        raise _refusal(clause.condition.feature, error) from None
+    if tree.recipe.missing == "surrogates":
+        return f"WHEN {_test(tree, clause.condition, _side(tree, clause.asking))} THEN"
+    test = _of_column(tree, clause.condition)
     if clause.kind == "unless":
         column = _enclosed(clause.condition.feature, '"')
         test = f"NOT ({test})" if clause.condition.missing else f"NOT ({test}) OR {column} IS NULL"
@@ -98,16 +113,18 @@ def _folded(name: str) -> bytes:
 
 def _lines(tree: Tree, root: Branch) -> Iterator[str]:
     spellings = Counter(_folded(feature.name) for feature in tree.features)
-    for step in steps(root, _NESTING):
+    for name in sorted(features_asked(root)):
+        if spellings[_folded(name)] > 1:
+            raise _refusal(name, "another column's name differs from it only in case. Rename one")
+    by_side = tree.recipe.missing == "surrogates"
+    for step in steps(root, _NESTING, by_side=by_side):
         indent = "    " * step.level
         if isinstance(step, Clause):
             answer = "" if step.answer is None else f" {_prediction(tree, step.answer)}"
             yield f"{indent}  {_opening(tree, step)}{answer}"
         elif not isinstance(step, Ask):
             yield f"{indent}END"
-        elif spellings[_folded(name := step.node.decision.chosen.question.feature)] > 1:
-            raise _refusal(name, "another column's name differs from it only in case. Rename one")
-        elif step.level >= _MOST_NESTING:
+        elif step.level + by_side >= _MOST_NESTING:
             raise PurtreeError(
                 f"SQL cannot say this tree: it needs more than {_MOST_NESTING} levels of CASE, "
                 "which SQLite refuses. Prune it, or export it as Python."

@@ -10,9 +10,11 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from purtree._tree.conditions import Condition, branches_by_value, is_missing
+from purtree._tree.decision import heavier
 from purtree._tree.nodes import Branch, Node, preorder
 
 _Sizes: TypeAlias = dict[int, tuple[int, int]]
+_SIDES = Condition("side", values=(0,)), Condition("side", values=(1,))
 
 
 @frozen
@@ -29,6 +31,7 @@ class Clause:
     """`answer` is the node whose prediction is given, or None if an `Ask` follows."""
 
     level: int
+    asking: Branch
     kind: Literal["when", "unless", "else"]
     condition: Condition
     answer: Node | None
@@ -54,25 +57,31 @@ def _sizes(root: Node) -> _Sizes:
     return sizes
 
 
-def _plan(ask: Ask, sizes: _Sizes, limit: int) -> Iterator[Step]:
+def _plan(ask: Ask, sizes: _Sizes, limit: int, by_side: bool) -> Iterator[Step]:
     """The clauses of one question. A branch answers for the values that have no way on."""
     level, node, conditions = ask.level, ask.node, ask.node.decision.chosen.conditions
+    if by_side:
+        conditions = _SIDES
     name, ways = conditions[0].feature, list(zip(conditions, node.children, strict=True))
-    routed = any(condition.missing for condition, _ in ways)
+    routed = (
+        fallback(node) is not None if by_side else any(condition.missing for condition, _ in ways)
+    )
     tall = level + sizes[id(node)][1] > limit
 
     def clause(kind: Literal["when", "else"], condition: Condition, child: Node) -> list[Step]:
         if isinstance(child, Branch):
-            return [Clause(level, kind, condition, None), Ask(level + 1, child)]
-        return [Clause(level, kind, condition, child)]
+            return [Clause(level, node, kind, condition, None), Ask(level + 1, child)]
+        return [Clause(level, node, kind, condition, child)]
 
     if tall:
         ways.append(ways.pop(max(range(len(ways)), key=lambda i: sizes[id(ways[i][1])])))
-    categorical = tuple(branches_by_value(conditions))
+    categorical = () if by_side else tuple(branches_by_value(conditions))
     if categorical and tall:
-        yield Clause(level, "unless", Condition(name, values=categorical, missing=routed), node)
+        yield Clause(
+            level, node, "unless", Condition(name, values=categorical, missing=routed), node
+        )
     elif not categorical and not routed:
-        yield Clause(level, "when", is_missing(name), node)
+        yield Clause(level, node, "when", is_missing(name), node)
     for way in ways[:-1]:
         yield from clause("when", *way)
     condition, last = ways[-1]
@@ -81,17 +90,24 @@ def _plan(ask: Ask, sizes: _Sizes, limit: int) -> Iterator[Step]:
         return
     if categorical and not tall:
         yield from clause("when", condition, last)
-        yield Clause(level, "else", condition, node)
+        yield Clause(level, node, "else", condition, node)
     else:
         yield from clause("else", condition, last)
     yield End(level)
 
 
-def steps(root: Branch, limit: int) -> Iterator[Step]:
-    """The tree's steps in order. Branches keep their order wherever `limit` levels will do."""
+def fallback(node: Branch) -> int | None:
+    return heavier([child.tally for child in node.children])
+
+
+def steps(root: Branch, limit: int, *, by_side: bool) -> Iterator[Step]:
+    """The tree's steps in order. Branches keep their order wherever `limit` levels will do.
+
+    With surrogates a node first works out the row's side, 0 or 1, and the clauses go `by_side`.
+    """
     sizes = _sizes(root)
     pending: list[Step] = [Ask(0, root)]
     while pending:
         yield (step := pending.pop())
         if isinstance(step, Ask):
-            pending.extend(reversed(list(_plan(step, sizes, limit))))
+            pending.extend(reversed(list(_plan(step, sizes, limit, by_side))))

@@ -20,9 +20,10 @@ from purtree._search.fast.thresholds import (
     least_threshold_side,
     thresholds,
 )
-from purtree._search.fast.two_way import Batch, Binary, least_side
+from purtree._search.fast.two_way import Batch, Binary
 from purtree._search.interface import MAX_EXHAUSTIVE, Wanted
 from purtree._table.arrays import Array
+from purtree._tree.recipe import least_side
 from purtree._tree.sample import Rows, Sample
 
 # About this many rows × features are worked on at once: enough to keep numpy busy, and few
@@ -110,7 +111,9 @@ def _splits(batch: Batch, counted: Histogram, numeric: bool, wanted: Wanted) -> 
     else:
         many = (counted.sizes > MAX_EXHAUSTIVE) & (recipe.splits == "subsets")
         if many.any():
-            yield best_subsets(batch, counted.select(many), ties=wanted != "first")
+            packs, left = best_subsets(batch, counted.select(many), ties=wanted != "first")
+            yield from packs
+            many[np.flatnonzero(many)[left]] = False
         least = batch.ledger.units(least_side(recipe)) if least_side(recipe) else None
         ways = every_subset if recipe.splits == "subsets" else one_vs_rest
         for splits in ways(batch, counted.select(~many)):

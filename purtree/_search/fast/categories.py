@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache, partial
-from itertools import combinations
 
 import numpy as np
 
@@ -30,18 +29,21 @@ def one_vs_rest(batch: Batch, histogram: Histogram) -> Iterator[Binary]:
 
 
 @cache
-def subsets_of(values: int) -> list[tuple[int, ...]]:
+def subsets_of(values: int) -> Array:
     """The subsets that hold the first value, by size and then by their values.
 
-    >>> subsets_of(3)
-    [(0,), (0, 1), (0, 2), (0, 1, 2)]
+    Each is a number, whose bits from the highest down say which of the other values it holds.
+
+    >>> subsets_of(3).tolist()
+    [0, 2, 1, 3]
     """
-    return [(0, *rest) for size in range(values) for rest in combinations(range(1, values), size)]
+    falling = np.arange(1 << (values - 1), dtype=np.int32)[::-1]
+    return falling[np.bitwise_count(falling).argsort(kind="stable")]
 
 
-@cache
-def _membership(values: int) -> Array:
-    return np.array([[v in subset for subset in subsets_of(values)] for v in range(values)], float)
+def _members(values: int, rank: int) -> list[int]:
+    bits = int(subsets_of(values)[rank])
+    return [0, *(value for value in range(1, values) if bits >> (values - 1 - value) & 1)]
 
 
 def every_subset(batch: Batch, histogram: Histogram) -> Iterator[Binary]:
@@ -51,12 +53,14 @@ def every_subset(batch: Batch, histogram: Histogram) -> Iterator[Binary]:
         piece = np.arange(len(alike.sizes)) // step
         for number in range(piece[-1] + 1):
             part = alike.select(piece == number)
-            # Whole numbers below 2^53: in doubles this product is exact, and much quicker.
-            sums = part.sums.reshape(-1, values).astype(float) @ _membership(values)
-            yes = sums.reshape(len(part.sums), -1).astype(part.known.dtype)
+            each = part.sums.reshape(-1, values).T.astype(part.known.dtype)
+            sums = np.empty((1 << (values - 1), each.shape[1]), dtype=each.dtype)
+            sums[0] = each[0]
+            for bit in range(values - 1):
+                np.add(sums[: 1 << bit], each[-1 - bit], out=sums[1 << bit : 2 << bit])
+            yes = sums.take(subsets_of(values), axis=0).T.reshape(len(part.sums), -1)
             sizes = np.full(len(part.sizes), 1 << (values - 1))
-            questions = partial(_questions, batch.data, part, lambda n, rank: subsets_of(n)[rank])
-            yield binary(batch, part, sizes, yes, questions)
+            yield binary(batch, part, sizes, yes, partial(_questions, batch.data, part, _members))
 
 
 def one_of(name: str, values: Sequence[Label], yes: Container[int]) -> OneOf:
@@ -89,7 +93,7 @@ def values_present(
 def _questions(
     data: Sample,
     histogram: Histogram,
-    subset: Callable[[int, int], tuple[int, ...]],
+    subset: Callable[[int, int], Container[int]],
     group: Array,
     rank: Array,
 ) -> Callable[[int], Question]:

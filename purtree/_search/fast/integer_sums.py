@@ -21,6 +21,8 @@ from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._exact.rationals import Rational, ratio
 from purtree._table.arrays import Array, integers, objects
 from purtree._table.exact_array import Label
+from purtree._tree.decision import Missing
+from purtree._tree.recipe import aside
 from purtree._tree.sample import Rows, Sample
 
 Sums: TypeAlias = tuple[Rational, ...]
@@ -84,6 +86,7 @@ class Layout:
     classes: list[list[int]]  # each node counts only the classes that it has
     lowest: int
     target_denominator: int
+    aside: Missing
     stakes: Stakes | None
     factors: list[int]  # that the classes' weights were multiplied by, if there are stakes
 
@@ -236,6 +239,7 @@ def open_ledger(
         classes,
         here.lowest,
         data.targets[1] if data.labels is None else 1,
+        aside(data.recipe),
         data.stakes,
         class_factors(data),
     )

@@ -3,50 +3,49 @@
 With two classes, or the variance, the gain is strictly convex in the sums of the yes side. So if
 any split gains, every best split cuts the values in order of their share of the first class, or
 of their mean (Breiman and others, 1984; Fisher, 1958). If none gains, all tie. The error criterion
-is not strictly convex, but is simpler: each value goes with its majority.
+is not strictly convex, but is simpler: each value goes with its majority. Where no order is sure,
+or the best cut has too light a side, every subset is tried if they are few, or else `ordered_cuts`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from operator import floordiv
 from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
 from toolz import groupby
 
-from purtree._errors import PurtreeError
+from purtree._criteria.criterion import Sums, pooled
 from purtree._exact.reals import order
 from purtree._search.fast.categories import one_of, values_present
 from purtree._search.fast.float_bounds import bounds_of, no_bounds
 from purtree._search.fast.histograms import Histogram
 from purtree._search.fast.packed_counts import Asked, Counts, Pack
-from purtree._search.fast.two_way import Batch, binary, least_side, prefix_sums
-from purtree._search.plain import too_many_values
+from purtree._search.fast.two_way import Batch, binary, prefix_sums
+from purtree._search.interface import MAX_SEARCHED, MAX_SEARCHED_COUNTS
+from purtree._search.ordered_cuts import Side, best_cuts, facing, precedence
 from purtree._table.arrays import objects
 from purtree._tree.questions import IsMissing
-from purtree._tree.recipe import is_regression
-
-# The items on the yes side: places among a group's values, with routed missing rows as the last.
-Side: TypeAlias = list[int]
+from purtree._tree.recipe import is_regression, least_side
 
 
-@frozen
+@frozen(slots=False)
 class _Group:
-    """Each item's weight, and its first class's weight or its Σy."""
+    """The sums of each value, and then those of any routed missing rows."""
 
     values: int
-    weights: list[int]
-    amounts: list[int]
+    items: list[Sums]
+    unknown: Sums
+    fits: Callable[[Sums], bool]  # whether a side is heavy enough
 
-    def facing(self, side: Sequence[int]) -> Side:
-        """The same split as it is asked: with the first value on the yes side."""
-        return sorted(side if 0 in side else set(range(len(self.weights))).difference(side))
+    def allows(self, side: Side) -> bool:
+        sides = side, set(range(len(self.items))).difference(side)
+        return all(self.fits(pooled([self.items[item] for item in way])) for way in sides)
 
-    def precedence(self, side: Side) -> tuple[int, Side, int]:
-        known = [item for item in side if item < self.values]
-        return len(known), known, len(side)
-
-    def fits(self, side: Side, least: int) -> bool:
-        return least <= sum(self.weights[item] for item in side) <= sum(self.weights) - least
+    @cached_property
+    def statistics(self) -> list[Sums]:
+        return list(zip(*self.items, strict=True))
 
 
 @frozen
@@ -57,56 +56,82 @@ class _Plateau:
     count: int
 
 
-def best_subsets(batch: Batch, histogram: Histogram, *, ties: bool = False) -> Pack:
-    """The first best subset of each group, or with `ties` all that the scan finds."""
-    ledger = batch.ledger
-    least = ledger.units(least_side(batch.recipe))[histogram.node]
-    whole = histogram.known + histogram.missing * batch.routes
-    splittable = np.asarray(ledger.weights(whole) >= 2 * least, dtype=bool)
-    histogram, least = histogram.select(splittable), least[splittable]
+_Line: TypeAlias = list[tuple[int, int]]  # each item's Σy or its first class's weight, and its own
+_Found: TypeAlias = list[tuple[int, Side, int]]  # a group, a side and its multiplicity
+
+
+def best_subsets(batch: Batch, histogram: Histogram, *, ties: bool) -> tuple[list[Pack], list[int]]:
+    """The first best subset of each group, or with `ties` all that are met.
+
+    It also gives the groups in which no order is sure, and whose subsets can all be tried.
+    """
     groups = list(_groups(batch, histogram))
-    plateaus = [_plateau(batch, group) for group in groups]
-    scanned = _scan(batch, histogram, groups, [plateau is None for plateau in plateaus])
+    least = batch.ledger.units(least_side(batch.recipe))[histogram.node]
+    whole = histogram.known + histogram.missing * batch.routes
+    splittable = np.flatnonzero(batch.ledger.weights(whole) >= 2 * least).tolist()
+    lines = {g: line for g in splittable if (line := _line(batch, groups[g]))}
+    plateaus = {g: _plateau(batch, groups[g], line) for g, line in lines.items()}
+    scanned = _scan(batch, histogram, {g: line for g, line in lines.items() if not plateaus[g]})
 
-    found: list[tuple[int, Side, int]] = []
-    for g, (group, plateau, limit) in enumerate(zip(groups, plateaus, least.tolist(), strict=True)):
-        sides = [plateau.first] if plateau else scanned[g]
-        sides = sorted((side for side in sides if group.fits(side, limit)), key=group.precedence)
-        uncountable = plateau and plateau.count > 1 and min(group.weights) < limit
-        if not sides or uncountable:
-            raise _refusal(batch, histogram, g, "a least size for leaves rules out the best")
-        count = plateau.count if plateau else len(sides)
-        found += [(g, side, count) for side in sides[: None if ties else 1]]
-    return _pack(batch, histogram, found)
+    proved: _Found = []
+    unproved: _Found = []
+    left = []
+    for g in splittable:
+        group, plateau = groups[g], plateaus.get(g)
+        sides = [plateau.first] if plateau else scanned.get(g, [])
+        if least[g]:
+            is_countable = not plateau or plateau.count == 1 or all(map(group.fits, group.items))
+            sides = list(filter(group.allows, sides)) if is_countable else []
+        if sides:
+            sides.sort(key=partial(precedence, group.values))
+            count = plateau.count if plateau else len(sides)
+            proved += [(g, side, count) for side in sides[: None if ties else 1]]
+        elif _can_try_all(batch, group):
+            left.append(g)
+        else:
+            values, routed = group.items[: group.values], group.items[group.values :]
+            unknown = batch.criterion.task.weight(group.unknown)
+            sides = best_cuts(
+                batch.criterion, values, next(iter(routed), None), unknown, group.fits
+            )
+            unproved += [(g, side, len(sides)) for side in sides[: None if ties else 1]]
+    guessed = evolve(_pack(batch, histogram, unproved), proved=False)
+    return [_pack(batch, histogram, proved), guessed], left
 
 
-def _refusal(batch: Batch, histogram: Histogram, group: int, obstacle: str) -> PurtreeError:
-    name = batch.data.feature_names[histogram.feature[group]]
-    return too_many_values(name, histogram.sizes[group], obstacle)
+def _can_try_all(batch: Batch, group: _Group) -> bool:
+    classes = 1 if is_regression(batch.recipe) else sum(map(any, group.statistics))
+    return group.values <= MAX_SEARCHED and classes << (group.values - 1) <= MAX_SEARCHED_COUNTS
 
 
 def _groups(batch: Batch, histogram: Histogram) -> Iterator[_Group]:
-    read, regression = batch.ledger.layout.sums, is_regression(batch.recipe)
-    entries = histogram.sums.T.tolist()
+    layout, entries = batch.ledger.layout, histogram.sums.T.tolist()
+    least = batch.ledger.units(least_side(batch.recipe))[histogram.node].tolist()
+
+    def fits(limit: int, sums: Sums) -> bool:
+        real = [*map(floordiv, sums, layout.factors)] if layout.factors else sums
+        return bool(batch.criterion.task.weight(real) >= limit)
+
     for g, (start, size) in enumerate(zip(histogram.starts, histogram.sizes.tolist(), strict=True)):
-        items = [read(entry) for entry in entries[start : start + size]]
-        if batch.routes and histogram.has_missing[g]:
-            items.append(read(histogram.missing[:, g].tolist()))
-        statistics: list[list[int]] = [list(map(int, s)) for s in zip(*items, strict=True)]
-        if bounds_of(batch.criterion).shape == "not convex":
-            raise _refusal(batch, histogram, g, f"the criterion is {batch.criterion.name}")
-        if regression:
-            yield _Group(size, statistics[0], statistics[1])
-            continue
-        classes = [counts for counts in statistics if any(counts)]
-        if len(classes) > 2:
-            raise _refusal(batch, histogram, g, "there are more than two classes")
-        yield _Group(size, [sum(counts) for counts in zip(*classes, strict=True)], classes[0])
+        items: list[Sums] = [layout.sums(entry) for entry in entries[start : start + size]]
+        missing = layout.sums(histogram.missing[:, g].tolist())
+        if batch.routes and any(missing):
+            items, missing = [*items, missing], (0,) * len(missing)
+        yield _Group(size, items, missing, partial(fits, least[g]))
 
 
-def _plateau(batch: Batch, group: _Group) -> _Plateau | None:
-    pairs = list(zip(group.amounts, group.weights, strict=True))
-    all_tie = _Plateau([0], 2 ** (len(pairs) - 1) - 1)
+def _line(batch: Batch, group: _Group) -> _Line | None:
+    """None if no order is sure to hold the best."""
+    if bounds_of(batch.criterion).shape == "not convex":
+        return None
+    if is_regression(batch.recipe):
+        return list(zip(group.statistics[1], group.statistics[0], strict=True))
+    first, *others = filter(any, group.statistics)
+    return None if others[1:] else list(zip(first, map(sum, group.items), strict=True))
+
+
+def _plateau(batch: Batch, group: _Group, pairs: _Line) -> _Plateau | None:
+    all_tie = _Plateau((0,), 2 ** (len(pairs) - 1) - 1)
     if bounds_of(batch.criterion).shape == "strictly convex":
         a, w = pairs[0]
         return all_tie if all(amount * w == a * weight for amount, weight in pairs) else None
@@ -114,38 +139,40 @@ def _plateau(batch: Batch, group: _Group) -> _Plateau | None:
     if not (1 in leaning and -1 in leaning):
         return all_tie
     undecided = leaning.get(0, [])
-    sides = [sorted({0, *leaning[lean]}) for lean in (1, -1) if 0 not in leaning[-lean]]
-    return _Plateau(min(sides, key=group.precedence), 2 ** len(undecided))
+    sides = [tuple(sorted({0, *leaning[lean]})) for lean in (1, -1) if 0 not in leaning[-lean]]
+    return _Plateau(min(sides, key=partial(precedence, group.values)), 2 ** len(undecided))
 
 
-def _scan(
-    batch: Batch, histogram: Histogram, groups: list[_Group], wanted: list[bool]
-) -> dict[int, list[Side]]:
-    """The best cuts of each wanted group's values, taken in order."""
-    if not any(wanted):
+def _scan(batch: Batch, histogram: Histogram, lines: dict[int, _Line]) -> dict[int, list[Side]]:
+    """The best cuts of these groups' values, taken in order."""
+    if not lines:
         return {}
 
-    def in_order(group: _Group) -> list[int]:
+    def in_order(line: _Line) -> list[int]:
         # Unequal fractions whose denominators are below 2^b differ by more than 4^-b.
-        shift = 2 * max(group.weights).bit_length()
-        keys = [(a << shift) // w for a, w in zip(group.amounts, group.weights, strict=True)]
-        return sorted(range(group.values), key=keys.__getitem__)
+        shift = 2 * max(weight for _, weight in line).bit_length()
+        keys = [(amount << shift) // weight for amount, weight in line]
+        return sorted(range(len(line)), key=keys.__getitem__)
 
-    orders = [in_order(group) for group in groups]
+    groups, histogram = (
+        list(lines),
+        histogram.select(np.isin(range(len(histogram.sizes)), [*lines])),
+    )
+    orders = [in_order(lines[g][:size]) for g, size in zip(groups, histogram.sizes, strict=True)]
     entries = np.concatenate(orders) + histogram.starts.repeat(histogram.sizes)
     ordered = evolve(histogram, sums=histogram.sums.take(entries, axis=1))
     cuts = binary(batch, ordered, ordered.sizes, prefix_sums(ordered))
-    best = cuts.best(cuts.proper() & np.repeat(wanted, cuts.sizes))[0]
+    best = cuts.best(cuts.proper())[0]
     sides: dict[int, list[Side]] = {}
-    for split, g in zip(best.tolist(), cuts.group_of(best).tolist(), strict=True):
-        group, rank = groups[g], split - cuts.starts[g]
-        cut, with_missing = divmod(rank, 2) if len(group.weights) > group.values else (rank, 0)
-        side = orders[g][: cut + 1] + [group.values] * with_missing
-        sides.setdefault(g, []).append(group.facing(side))
+    for split, place in zip(best.tolist(), cuts.group_of(best).tolist(), strict=True):
+        order, items, rank = orders[place], len(lines[groups[place]]), split - cuts.starts[place]
+        cut, with_missing = divmod(rank, 2) if items > len(order) else (rank, 0)
+        side = [*order[: cut + 1], *range(len(order), len(order) + with_missing)]
+        sides.setdefault(groups[place], []).append(facing(items, side))
     return sides
 
 
-def _pack(batch: Batch, histogram: Histogram, found: list[tuple[int, Side, int]]) -> Pack:
+def _pack(batch: Batch, histogram: Histogram, found: _Found) -> Pack:
     group = np.array([g for g, _, _ in found], dtype=int)
     routed = histogram.has_missing & batch.routes
     sizes = histogram.sizes
@@ -167,7 +194,7 @@ def _pack(batch: Batch, histogram: Histogram, found: list[tuple[int, Side, int]]
     for split, (g, side, _) in enumerate(found):
         entries = histogram.sums[:, histogram.starts[g] : histogram.starts[g] + sizes[g]]
         missing = histogram.missing[:, g] * routed[g]
-        yes = np.column_stack([entries, missing])[:, side].sum(axis=1)
+        yes = np.column_stack([entries, missing])[:, list(side)].sum(axis=1)
         both = [yes, histogram.known[:, g] + missing - yes]
         branches[split] = both[::-1] if only_known(g, side) else both
     counts = Counts(

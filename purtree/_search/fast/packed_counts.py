@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from attrs import frozen
 from toolz import valmap
@@ -66,6 +66,7 @@ class Pack:
     cuts: Array
     low: Floats
     high: Floats
+    proved: bool = True
 
     def candidate(self, split: int) -> Candidate:
         layout, node = self.counts.layout, self.node[split]
@@ -73,12 +74,12 @@ class Pack:
         branches, unknown = self.counts.table(split)
         for place in empty:
             branches.insert(place, (0,) * len(branches[0]))
-        missing: int | Literal["shared"] | None = "shared" if unknown else routed
         return Candidate(
             question,
             tuple([layout.tally(node, sums) for sums in branches]),
-            missing=missing,
+            missing=layout.aside if unknown else routed,
             unknown=layout.tally(node, unknown) if unknown else None,
             multiplicity=int(self.multiplicity[split]),
             cuts=int(self.cuts[split]),
+            proved=self.proved,
         )

@@ -9,11 +9,12 @@ import numpy as np
 from purtree._criteria.criterion import CLASSES
 from purtree._search.fast.float_bounds import bounds_of
 from purtree._search.fast.histograms import Histogram
-from purtree._search.fast.two_way import Batch, Binary, binary, least_side, prefix_sums
+from purtree._search.fast.two_way import Batch, Binary, binary, prefix_sums
 from purtree._search.interface import MAX_THRESHOLD_SIDE
 from purtree._table.arrays import Array, integers, runs_of
 from purtree._table.exact_array import Numbers, exact, midpoint
 from purtree._tree.questions import AtMost, Question
+from purtree._tree.recipe import least_side
 from purtree._tree.sample import Sample
 
 

@@ -9,7 +9,6 @@ from attrs import frozen
 
 from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Scorer
-from purtree._exact.rationals import Rational
 from purtree._exact.reals import Number
 from purtree._search.fast.float_bounds import Screen, bounds_of, no_bounds
 from purtree._search.fast.histograms import Histogram, ranks_within, starts_of
@@ -198,10 +197,6 @@ def binary(
         sizes = sizes * (1 + histogram.has_missing)
         yes += histogram.missing.repeat(sizes, axis=1) * (ranks_within(sizes) % 2 == 1)
     return Binary(batch, histogram, sizes, yes, questions, numeric)
-
-
-def least_side(recipe: Recipe) -> Rational:
-    return max(recipe.min_samples_leaf, recipe.min_samples_branch)
 
 
 def prefix_sums(histogram: Histogram) -> Array:

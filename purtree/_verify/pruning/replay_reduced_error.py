@@ -11,7 +11,7 @@ from purtree._pruning.reduced_error import ReducedError
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
-from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk_nodes
+from purtree._tree.nodes import Branch, Leaf, Node, Path, features_asked, walk_nodes
 from purtree._tree.pruning import Review
 from purtree._tree.tree import Feature, Tree
 from purtree._verify.call_stack import Call, result_of
@@ -107,9 +107,7 @@ def _counted(tree: Tree, table: Table) -> tuple[Labels, Resting]:
 
 def _columns(tree: Tree, table: Table) -> dict[str, Column]:
     """The validation table's columns that the tree asks for."""
-    asked = {
-        n.decision.chosen.question.feature for n in preorder(tree.root) if isinstance(n, Branch)
-    }
+    asked = features_asked(tree.root)
     given = {column.name: column for column in table.columns}
     if lacking := sorted(asked.difference(given)):
         raise Fault(f"the validation table has no column {quoted(lacking[0])}")

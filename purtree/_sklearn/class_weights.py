@@ -1,0 +1,72 @@
+"""scikit-learn's `class_weight`, as priors: so tallies and least sizes stay those of the rows."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from math import lcm
+from typing import Any
+
+from attrs import evolve
+
+from purtree._criteria.costs import priors_for
+from purtree._ensembles.boosting import Boosting
+from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._exact.rationals import Rational, rational
+from purtree._table.arrays import objects
+from purtree._table.cells import finder, plain
+from purtree._table.exact_array import Label
+from purtree._table.table import Table, reweighted, whole_weights
+from purtree._tree.ensemble import EnsembleRecipe
+from purtree._tree.recipe import Recipe, is_regression
+from purtree._tree.sample import sample
+
+
+def with_class_weight(
+    given: Any, recipe: Recipe | EnsembleRecipe, table: Table
+) -> tuple[Recipe | EnsembleRecipe, Table]:
+    """Boosting weighs rows itself, so there the classes' weights go into those of the rows."""
+    if given is None:
+        return recipe, table
+    each = recipe if isinstance(recipe, Recipe) else recipe.recipe
+    if is_regression(each):
+        raise PurtreeError("class_weight is for classes. In regression, pass sample_weight.")
+    if each.priors:
+        raise PurtreeError("class_weight and the recipe's priors both weigh the classes. Drop one.")
+    data = sample(Recipe(), table)
+    counts = dict(zip(data.labels or (), data.root.sums, strict=True))
+    weights = _weights(given, table.target.labels(), counts)
+    if isinstance(recipe, Boosting):
+        return recipe, _times(table, weights)
+    if not all(weights.values()):
+        table = _times(table, {label: int(weight > 0) for label, weight in weights.items()})
+    each = evolve(each, priors=priors_for(weights, counts))
+    return each if isinstance(recipe, Recipe) else evolve(recipe, recipe=each), table
+
+
+def _weights(
+    given: Any, labels: tuple[Label, ...], counts: Mapping[Label, Rational]
+) -> dict[Label, Rational]:
+    weights: dict[Label, Rational] = dict.fromkeys(labels, 1)
+    if isinstance(given, str) and given == "balanced":
+        return weights | {
+            c: Fraction(sum(counts.values()), len(counts) * n) for c, n in counts.items()
+        }
+    if not isinstance(given, Mapping) or any(rational(weight) < 0 for weight in given.values()):
+        raise PurtreeError(
+            f"class_weight is 'balanced', or a weight of at least 0 for each class, such as "
+            f"{{0: 1, 1: 5}}, not {quoted(given)}."
+        )
+    places = {finder(labels)(plain(label)): label for label in given}
+    # A fold may lack a class. As in scikit-learn, that is a mistake only if another has no weight.
+    if None in places and len(places) <= len(labels):
+        name, known = quoted(places[None]), suggestion(places[None], labels)
+        raise PurtreeError(f"class_weight names {name}, which is no class. {known}")
+    return weights | {labels[i]: rational(given[c]) for i, c in places.items() if i is not None}
+
+
+def _times(table: Table, weights: Mapping[Label, Rational]) -> Table:
+    unit, (parts, denominator) = (
+        lcm(*(w.denominator for w in weights.values())),
+        whole_weights(table),
+    )
+    factors = objects([int(weight * unit) for weight in weights.values()])
+    return reweighted(table, parts * factors[table.target.codes], denominator * unit)

@@ -1,0 +1,76 @@
+"""The surrogates of a split, found by trying every question on every other feature."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import TypeAlias
+
+from purtree._criteria.tallies import Moments
+from purtree._exact.rationals import Rational, ratio
+from purtree._table.columns import MISSING, Column
+from purtree._table.exact_array import Numbers
+from purtree._tree.decision import Candidate, Surrogate
+from purtree._tree.questions import AtMost, OneOf
+
+_MOST = 5
+_LEAST_SIDE = 2
+
+# Of the rows with one value: their weight on each side of the split, and how many count in all.
+_ByValue: TypeAlias = dict[int, list[int]]
+_Offer: TypeAlias = tuple[int, AtMost | OneOf, bool]  # the agreeing weight, and whether flipped
+
+
+def best_surrogates(
+    split: Candidate,
+    scored: Sequence[Sequence[Rational]],
+    others: Iterable[tuple[Column, Sequence[int]]],
+    rows: Sequence[tuple[int, int | None, int]],
+    unit: int,
+) -> list[Surrogate]:
+    """`rows` has each row's number, its side of `split` if it has one, and its whole weight."""
+    if isinstance(split.tallies[0], Moments):
+        means = [Fraction(y, weight) for weight, y, _ in scored]
+    else:
+        means = [Fraction(sum(i * n for i, n in enumerate(sums)), sum(sums)) for sums in scored]
+    sizes, found = [tally.total for tally in split.tallies], []
+    for column, codes in others:
+        sums: _ByValue = defaultdict(lambda: [0, 0, 0])
+        for row, side, weight in rows:
+            of_value = sums[codes[row]]
+            if side is not None:
+                of_value[side] += weight
+                of_value[2] += max(weight, unit)
+        known = {code: sums[code] for code in sorted(sums) if code != MISSING}
+        offers = _cuts(column, known, unit) if column.numeric else _subset(column, known, means)
+        if (best := max(offers, key=lambda offer: offer[0], default=None)) is not None:
+            found.append(Surrogate(best[1], ratio(best[0], unit), sizes, flipped=best[2]))
+    useful = (surrogate for surrogate in found if surrogate.agreeing > max(sizes))
+    return sorted(useful, key=lambda surrogate: surrogate.agreeing, reverse=True)[:_MOST]
+
+
+def _cuts(column: Column, sums: _ByValue, unit: int) -> Iterator[_Offer]:
+    """Each that agrees better than all before it."""
+    assert isinstance(column.values, Numbers)
+    first, second, count = (sum(of_value[k] for of_value in sums.values()) for k in range(3))
+    a = b = n = most = 0
+    for low, high in pairwise(sums):
+        a, b, n = a + sums[low][0], b + sums[low][1], n + sums[low][2]
+        if min(n, count - n) < _LEAST_SIDE * unit:
+            continue
+        for agreeing, flipped in ((a + second - b, False), (b + first - a, True)):
+            if agreeing > most:
+                most, middle = agreeing, (column.values[low] + column.values[high]) / 2
+                yield agreeing, AtMost(column.name, middle), flipped
+
+
+def _subset(column: Column, sums: _ByValue, means: Sequence[Rational]) -> Iterator[_Offer]:
+    """A value goes with most of its rows; else with most of all rows; else to the higher mean."""
+    totals = [sum(of_value[side] for of_value in sums.values()) for side in (0, 1)]
+    ways: tuple[list[int], list[int]] = [], []
+    for code, of_value in sums.items():
+        if of_value[2]:
+            side = max((1, 0), key=lambda side: (of_value[side], totals[side], means[side]))
+            ways[side].append(code)
+    agreeing = sum(sums[code][side] for side in (0, 1) for code in ways[side])
+    yield agreeing, OneOf(column.name, *(map(column.label, way) for way in ways)), False
