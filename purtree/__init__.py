@@ -34,7 +34,7 @@ from purtree._tree.nodes import Branch, Leaf
 from purtree._tree.paths import conditions, node_at, replace, route, rows_at, walk
 from purtree._tree.prediction import predict, predict_all, probabilities
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
-from purtree._tree.recipe import C45, CART, ID3, REGRESSION, Recipe
+from purtree._tree.recipe import C45, CART, ID3, J48, REGRESSION, Recipe
 from purtree._tree.tree import Feature, Tree, depth, fold, leaves
 
 __version__ = "0.1.0"
@@ -43,6 +43,7 @@ __all__ = [
     "C45",
     "CART",
     "ID3",
+    "J48",
     "REGRESSION",
     "AdaBoost",
     "AtMost",

@@ -37,6 +37,9 @@ _C45_RULES = [
     "average_gain",
     "require_gain",
     "collapse",
+    "gain_tolerance",
+    "value_tolerance",
+    "midpoint_tolerance",
 ]
 
 
@@ -83,7 +86,7 @@ def add_recipe_arguments(parser: ArgumentParser) -> None:
     plain.add_argument(
         "--recipe", type=_preset_name, choices=list(PRESETS), help="the preset (default: id3)"
     )
-    c45 = parser.add_argument_group("the rules of C4.5", "--recipe c45 sets all of these.")
+    c45 = parser.add_argument_group("the rules of C4.5", "c45 sets these, and j48 tolerances too.")
     for name, field in _flagged(Recipe).items():
         _add_flag(c45 if name in _C45_RULES else plain, name, {"": field})
 

@@ -1,9 +1,9 @@
 """The working of one decision: each feature's best split, then the choice among them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from purtree._document.blocks import Block, Equation, Section, Strong
 from purtree._document.chains import Write, added
@@ -20,6 +20,7 @@ from purtree._explain.tried_splits import scan
 from purtree._grow.c45 import bars, bars_any
 from purtree._search.interface import Search
 from purtree._tree.decision import Candidate, Decision, branch_shares
+from purtree._tree.nodes import Path
 from purtree._tree.questions import IsMissing, Which
 from purtree._tree.recipe import draws_features
 from purtree._tree.sample import Rows, Sample
@@ -34,13 +35,15 @@ _AT_A_GLANCE = 4
 class Setting:
     """What is known around a decision. A lone one has no tree, and only a table gives a search.
 
-    If `features` are named, they alone are worked, and no choice is made.
+    If `features` are named, they alone are worked, and no choice is made. `notes` end the
+    working of the nodes at their paths.
     """
 
     style: Style
     tree: Tree | None = None
     search: Search | None = None
     features: tuple[str, ...] | None = None
+    notes: Mapping[Path, Block] = Factory(dict)
 
     @property
     def data(self) -> Sample | None:
@@ -217,7 +220,12 @@ def _bars(ranking: Ranking, tree: Tree | None) -> Iterator[Block]:
 
     forms = [mean] if 1 < len(gains) <= _MOST_AVERAGED else []
     yield Equation(ranking.style.worked(Name("average gain"), average, *forms))
+    if found.spared:
+        within = (
+            f"Below the average, but within the tolerance of {amount(tree.recipe.gain_tolerance)}"
+        )
+        yield say(f"{within}, and so not barred: {series(found.spared)}.")
     if found.below:
         yield say(f"Barred, with less than the average: {series(found.below)}.")
-    else:
+    elif not found.spared:
         yield say("No split has less, so none is barred for it.")

@@ -19,6 +19,7 @@ from purtree._explain.pruning import pruning_sections
 from purtree._explain.selection import Wanted, features_named, select
 from purtree._explain.stakes import class_weights
 from purtree._explain.test_report import training_error
+from purtree._explain.tolerances import tolerance_notes, tolerated
 from purtree._explain.uniqueness import uniqueness
 from purtree._search import search_for
 from purtree._table.table import Table, require_table
@@ -110,7 +111,8 @@ def _tree_document(
     search = None if table is None else search_for(training_sample(grown.tree, table))
     rows = rows_of(grown, search.data, paths) if search else {}
     names = features_named(features, [feature.name for feature in tree.features])
-    setting = Setting(style, grown.tree, search, names)
+    notes = tolerance_notes(search.data, grown) if search and names is None else {}
+    setting = Setting(style, grown.tree, search, names, notes)
     if style.classroom and table is not None:
         stages = _stages(with_indicators(tree, table))
     shown = outline_of(stages[0])
@@ -121,6 +123,7 @@ def _tree_document(
         say(f"The tree has {size_of(shown)}.", *error),
         *tree_figure(style, shown, headed(style, shown, paths), whole=whole),
         *uniqueness(grown, table),
+        *tolerated(grown, notes),
     )
     blocks: list[Block] = [
         Section(("The method",), (*_method(style, shown.tree), *omissions(shown, paths)), "method"),

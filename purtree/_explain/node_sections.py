@@ -31,7 +31,7 @@ def node_sections(
     linked = set(headed(setting.style, outline, paths))
     blocks: list[Block] = []
     for path in paths:
-        body = _node(setting, outline, path, rows.get(path), linked)
+        body = _noted(setting, outline, path, rows.get(path), linked)
         section = Section((outline.title(path),), tuple(body), anchor(outline, path))
         blocks += [section] if path in linked else run_in([section])
     return blocks
@@ -42,7 +42,9 @@ def node_pieces(
 ) -> list[Block]:
     """The same with no headings or links, to go in a document that has its own."""
     return run_in(
-        Section((outline.title(path),), tuple(_node(setting, outline, path, rows.get(path), set())))
+        Section(
+            (outline.title(path),), tuple(_noted(setting, outline, path, rows.get(path), set()))
+        )
         for path in paths
     )
 
@@ -65,6 +67,13 @@ def run_in(blocks: Iterable[Block]) -> list[Block]:
         else:
             found += [say(title), *body]
     return found
+
+
+def _noted(
+    setting: Setting, outline: Outline, path: Path, rows: Rows | None, worked: set[Path]
+) -> list[Block]:
+    blocks = _node(setting, outline, path, rows, worked)
+    return [*blocks, setting.notes[path]] if path in setting.notes else blocks
 
 
 def _node(

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from purtree._criteria.tallies import AnyTally, Moments, together
 from purtree._document.blocks import Block, Grid, plotted
-from purtree._document.number_text import figure, measurement, telling_decimals
+from purtree._document.number_text import amount, figure, measurement, telling_decimals
 from purtree._document.style import Style
 from purtree._document.words import (
     MOST_NAMED,
@@ -88,6 +88,8 @@ def scan(
     few = len(codes) <= 20 and not _is_beyond_hand(style, best)
     values = series(map(column.label, codes.tolist()), 20) if few else ""
     opening = f"The values of {name} here are {values}." if values else size
+    if tolerance := search.data.recipe.value_tolerance:
+        note += f", where neighbours are over {amount(tolerance)} apart"
     tried = f"{opening} They allow {counted(found.size, 'split')}{note}."
     return _thresholds(style, found, best, tried)
 

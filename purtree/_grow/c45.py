@@ -27,6 +27,7 @@ class Bars:
     averaged: tuple[Number, ...] = ()
     average: Number | None = None
     below: tuple[str, ...] = ()  # the average, or all of them if there is none
+    spared: tuple[str, ...] = ()  # below it too, but within `gain_tolerance`
 
 
 def bars_any(recipe: Recipe) -> bool:
@@ -52,9 +53,13 @@ def bars(
     modest = {f.name for f in features if len(f.values or ()) < MANY_VALUES * rows}
     left_out = tuple(name for name in left if modest and name not in modest)
     averaged = tuple(gains[name] for name in left if name not in left_out)
-    average = divide(total(averaged), len(averaged)) if averaged else None
-    below = tuple(name for name in left if average is None or gains[name] < average)
-    return Bars(spent, left_out, averaged, average, below)
+    if not averaged:
+        return Bars(spent, left_out, below=tuple(left))
+    average, tolerance = divide(total(averaged), len(averaged)), recipe.gain_tolerance
+    short = [name for name in left if gains[name] < average]
+    spared = tuple(name for name in short if tolerance and gains[name] + tolerance >= average)
+    below = tuple(name for name in short if name not in spared)
+    return Bars(spent, left_out, averaged, average, below, spared)
 
 
 def admit(data: Sample, contest: Contest) -> Contest:

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 from attrs import evolve, field, frozen
 
@@ -21,7 +21,7 @@ from purtree._search import search_for
 from purtree._search.interface import Search
 from purtree._table.table import Table
 from purtree._trampoline import Recursion, run
-from purtree._tree.fields import NOT_NEGATIVE, number, switch, within
+from purtree._tree.fields import NOT_NEGATIVE, number, one_of, switch, within
 from purtree._tree.nodes import Branch, Leaf, Node, Path, as_leaf
 from purtree._tree.pruning import Method, Review
 from purtree._tree.recipe import Recipe, is_regression
@@ -53,7 +53,8 @@ class Pessimistic(Method):
     """C4.5's pruning, by an upper confidence limit on each leaf's errors.
 
     `z` replaces the normal deviate that C4.5 looks up for `confidence`. With `corrected` off,
-    the limit is the plain normal one of Witten and Frank's book.
+    the limit is the plain normal one of Witten and Frank's book. `heaviest` says which of
+    equally heavy branches is raised. Weka's J48 has `z="0.6745"` and `heaviest="last"`.
     """
 
     actions = ("kept", "cut", "raised")
@@ -65,8 +66,19 @@ class Pessimistic(Method):
         metadata={"flag": "CF: 0.25 by default"},
     )
     raising: bool = switch(True, kw_only=True)
-    z: Rational | None = field(default=None, converter=number, validator=NOT_NEGATIVE, kw_only=True)
+    z: Rational | None = field(
+        default=None,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        kw_only=True,
+        metadata={"flag": "Z: the normal deviate, in place of C4.5's. Weka's is 0.6745"},
+    )
     corrected: bool = switch(True, kw_only=True)
+    heaviest: Literal["first", "last"] = one_of(
+        *("first", "last"),
+        flag="WHICH: of equally heavy branches, raise the first or, as Weka does, the last",
+        kw_only=True,
+    )
 
     def prune(self, tree: Tree, table: Table | None) -> tuple[Node, tuple[Review, ...]]:
         data = training_sample(tree, table) if table is not None and self.raising else None
@@ -151,7 +163,8 @@ def _prune(pruner: _Pruner, node: Node, path: Path, rows: Rows | None) -> Recurs
     ]
 
     kept, cut = joined(node, children), pruner.priced(as_leaf(node, "pruned"))
-    heaviest = max((child.node for child in children), key=lambda child: child.tally.total)
+    in_turn = children if pruner.method.heaviest == "first" else reversed(children)
+    heaviest = max((child.node for child in in_turn), key=lambda child: child.tally.total)
     raised = None
     if pruner.method.raising and isinstance(heaviest, Branch):
         if not (search and rows):

@@ -108,13 +108,14 @@ def _thresholds(data: Sample, name: str, tallies: Mapping[Label, AnyTally]) -> I
     below, above = accumulate(each[:-1], together), accumulate(reversed(each[1:]), together)
     sides = zip(below, reversed(list(above)), strict=True)
     for (low, high), (yes, no) in zip(pairwise(map(rational, tallies)), sides, strict=True):
-        yield Candidate(AtMost(name, _threshold(data, name, low, high)), (yes, no))
+        if high - low > data.recipe.value_tolerance:
+            yield Candidate(AtMost(name, _threshold(data, name, low, high)), (yes, no))
 
 
 def _threshold(data: Sample, name: str, low: Fraction, high: Fraction) -> Fraction:
     values, middle = data.columns[name].values, (low + high) / 2
     if data.recipe.thresholds == "training" and isinstance(values, Numbers):
-        return values[values.count_at_most(middle) - 1]  # the table's largest up to the middle
+        return values[data.training_threshold(values, low, high)]
     return low if data.recipe.thresholds == "observed" else middle
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from math import lcm
+from math import floor, lcm
 from typing import TypeAlias
 
 import numpy as np
@@ -98,6 +98,11 @@ class Numbers:
         while count > 0 and self[count - 1] > limit:
             count -= 1
         return count
+
+    def counts_within(self, gap: Rational) -> Array:
+        """For each of these numbers, in order, how many are at most it plus `gap`."""
+        whole, denominator = self.integers()
+        return whole.searchsorted(whole + floor(gap * denominator), side="right")
 
     def integers(self) -> tuple[Array, int]:
         """The numbers as Python ints over their least common denominator, and that denominator."""

@@ -107,6 +107,26 @@ class Recipe:
     require_gain: bool = switch(False, flag="decline a split that gains nothing")
     collapse: bool = switch(False, flag="undo a split that corrects no error")
 
+    # The tolerances of Weka's J48. Each is a rational, and is compared exactly.
+    gain_tolerance: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "GAIN: admit a gain this far below the average"},
+    )
+    value_tolerance: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "GAP: make no cut between numbers this close"},
+    )
+    midpoint_tolerance: Rational = field(
+        default=0,
+        converter=number,
+        validator=NOT_NEGATIVE,
+        metadata={"flag": "GAP: a training threshold may be this far above the midpoint"},
+    )
+
     priors: Mapping[Any, Amount] | None = by_label(
         1,
         "{'bad': 0.5, 'good': 0.5} (--priors bad=0.5,good=0.5)",
@@ -222,4 +242,10 @@ C45 = Recipe(
     require_gain=True,
     collapse=True,
 )
-PRESETS = {"id3": ID3, "cart": CART, "c45": C45, "regression": REGRESSION}
+J48 = evolve(
+    C45,
+    gain_tolerance=Fraction(1, 10**3),
+    value_tolerance=Fraction(1, 10**5),
+    midpoint_tolerance=Fraction(1, 10**6),
+)
+PRESETS = {"id3": ID3, "cart": CART, "c45": C45, "j48": J48, "regression": REGRESSION}

@@ -15,7 +15,7 @@ from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational, ratio
 from purtree._table.arrays import Array, Mask
 from purtree._table.columns import MISSING, Column
-from purtree._table.exact_array import Label, Numbers
+from purtree._table.exact_array import Label, Numbers, exact, midpoint
 from purtree._table.table import Table, counted, whole_numbers, whole_weights
 from purtree._tree import surrogates
 from purtree._tree.conditions import Condition, is_missing
@@ -160,6 +160,26 @@ class Sample:
         tallies = {code: self.tally(rows.take(np.array(groups[code]))) for code in sorted(groups)}
         missing = tallies.pop(MISSING, self.nothing)
         return {column.label(code): tally for code, tally in tallies.items()}, missing
+
+    def are_apart(self, name: str, low: Array, high: Array) -> Mask:
+        """Whether `value_tolerance` allows a cut between each pair of a numeric feature's codes."""
+        return high >= self._next_apart[name][low]
+
+    @cached_property
+    def _next_apart(self) -> dict[str, Array]:
+        return {
+            column.name: column.values.counts_within(self.recipe.value_tolerance)
+            for column in self.table.features
+            if isinstance(column.values, Numbers)
+        }
+
+    def training_threshold(self, values: Numbers, low: object, high: object) -> int:
+        """The code of the largest of a column's values up to the midpoint of two of its cells."""
+        middle, tolerance = midpoint(low, high), self.recipe.midpoint_tolerance
+        if not tolerance:
+            return values.count_at_most(middle) - 1
+        below_high = values.count_at_most(exact(high)) - 1
+        return min(values.count_at_most(middle + tolerance), below_high) - 1
 
     def masks(self, conditions: Sequence[Condition], rows: Rows) -> Iterator[Mask]:
         """Which of the rows meet each of some conditions on one feature. No value may meet two."""

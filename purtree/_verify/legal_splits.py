@@ -102,7 +102,13 @@ class Splitter:
     def _thresholds(self) -> Iterator[tuple[Callable[[], Question], Counts]]:
         sums = accumulate(self.values.values(), plus)
         for (below, above), yes in zip(pairwise(self.values), sums, strict=False):
-            yield partial(self._at_most, below, above), yes
+            if not self._are_close(below, above):
+                yield partial(self._at_most, below, above), yes
+
+    def _are_close(self, below: int, above: int) -> bool:
+        values, tolerance = self.column.values, self.recipe.value_tolerance
+        assert isinstance(values, Numbers)
+        return tolerance > 0 and values[above] <= values[below] + tolerance
 
     def _at_most(self, below: int, above: int) -> AtMost:
         values = self.column.values
@@ -111,7 +117,8 @@ class Splitter:
             return AtMost(self.name, values[below])
         midpoint = (values[below] + values[above]) / 2
         if self.recipe.thresholds == "training":
-            return AtMost(self.name, values[bisect_right(values, midpoint) - 1])
+            limit = midpoint + self.recipe.midpoint_tolerance
+            return AtMost(self.name, values[bisect_right(values, limit, hi=above) - 1])
         return AtMost(self.name, midpoint)
 
     def _subsets(self) -> Iterator[tuple[int, ...]]:

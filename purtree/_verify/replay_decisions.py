@@ -150,9 +150,17 @@ def _barred(site: Site, options: Sequence[Option]) -> tuple[str, ...]:
         many = _MANY_VALUES * site.data.total
         modest = {name for name, c in columns.items() if c.numeric or len(c.values) < many}
         counted = [net for name, net in gains.items() if name in modest or not modest]
-        average = total(counted) * Fraction(1, len(counted) or 1)
-        gains = {name: g for name, g in gains.items() if counted and compare(g, average) >= 0}
+        least = total(counted) * Fraction(1, len(counted) or 1) - _tolerance(site)
+        gains = {name: g for name, g in gains.items() if counted and compare(g, least) >= 0}
     return tuple(option.name for option in options if option.name not in gains)
+
+
+def _tolerance(site: Site) -> Sum:
+    """`gain_tolerance` as a mass, in the site's whole units of weight and of the target."""
+    recipe = site.data.recipe
+    degree = {"variance": 2, "sd_reduction": 1}.get(str(recipe.criterion), 0)
+    unit: int = site.unit * site.data.target_unit**degree
+    return constant(recipe.gain_tolerance * site.tally.total * unit)
 
 
 def splits_by(site: Site, question: Question) -> list[Split]:

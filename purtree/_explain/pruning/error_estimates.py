@@ -62,6 +62,8 @@ def _pessimism(style: Style, pruning: Pruning) -> list[Block]:
     rivals = "one leaf"
     if method.raising:
         rivals += ", and with its heaviest branch raised to take all its rows"
+        if method.heaviest == "last":
+            rivals += " (the last, if several are as heavy)"
     blocks: list[Block] = [
         say(
             "A leaf with E errors in N rows is charged N·U(E, N) errors, where U is an upper "

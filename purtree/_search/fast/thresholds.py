@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
+from attrs import evolve
 
 from purtree._criteria.criterion import CLASSES
 from purtree._search.fast.float_bounds import bounds_of
@@ -20,8 +21,25 @@ from purtree._tree.sample import Sample
 
 def thresholds(batch: Batch, histogram: Histogram) -> Binary:
     """A cut after each value."""
+    if batch.recipe.value_tolerance:
+        histogram = _close_values_joined(batch.data, histogram)
     questions = partial(_questions, batch.data, histogram)
     return binary(batch, histogram, histogram.sizes, prefix_sums(histogram), questions, True)
+
+
+def _close_values_joined(data: Sample, histogram: Histogram) -> Histogram:
+    """Neighbours that no cut may part share an entry."""
+    code, feature = histogram.code, histogram.feature.repeat(histogram.sizes)
+    first = np.ones(len(code), dtype=bool)  # of an entry
+    for a, b in runs_of(feature):
+        name = data.feature_names[feature[a]]
+        first[a + 1 : b] = data.are_apart(name, code[a : b - 1], code[a + 1 : b])
+    first[histogram.starts] = True
+    sizes = np.add.reduceat(first, histogram.starts, dtype=int)
+    sums = np.add.reduceat(histogram.sums, np.flatnonzero(first), axis=1)
+    return evolve(
+        histogram, sizes=sizes, least=code[first], code=code[np.roll(first, -1)], sums=sums
+    )
 
 
 def cuts_lie_between_classes(batch: Batch) -> bool:
@@ -36,6 +54,7 @@ def cuts_lie_between_classes(batch: Batch) -> bool:
         and criterion.task is CLASSES
         and criterion.divisor is None
         and batch.routes
+        and not recipe.value_tolerance
         and not (least_side(recipe) or recipe.min_threshold_share or recipe.threshold_penalty)
     )
 
@@ -68,8 +87,8 @@ def _questions(
         values, pairs = data.table.features[number].values, codes[start:stop]
         assert isinstance(values, Numbers)
         if rule == "training":
-            middles = (midpoint(*pair) for pair in values.cells.take(pairs, mode="clip"))
-            pairs[:, 0] = [values.count_at_most(middle) - 1 for middle in middles]
+            beside = values.cells.take(pairs, mode="clip")
+            pairs[:, 0] = [data.training_threshold(values, *pair) for pair in beside]
         sides[number] = start, values.cells.take(pairs, mode="clip")
 
     def question(split: int) -> Question:

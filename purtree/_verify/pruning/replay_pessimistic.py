@@ -51,7 +51,9 @@ def _pruned(method: Pessimistic, node: Node, site: Site, reviews: list[Review]) 
         total(child.cost for child in children),
     )
     as_leaf, raised = _priced(method, cut(node)), None
-    heaviest = max((child.node for child in children), key=lambda child: child.tally.total)
+    most = max(child.node.tally.total for child in children)
+    equals = [child.node for child in children if child.node.tally.total == most]
+    heaviest = equals[-1 if method.heaviest == "last" else 0]
     if method.raising and isinstance(heaviest, Branch):
         moved = result_of(_raised(heaviest, site, site.tally, with_trail=False))
         raised = _priced(method, moved) if moved else None
