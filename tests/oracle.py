@@ -152,8 +152,11 @@ class Oracle:
         values = self.values(name, known)
         if self.numeric(name):
             for low, high in itertools.pairwise(values):
+                if high - low <= self.recipe.value_tolerance:
+                    continue
                 middle = (low + high) / 2
-                below = max(v for v in self.values(name, self.rows) if v <= middle)
+                reach = middle + self.recipe.midpoint_tolerance
+                below = max(v for v in self.values(name, self.rows) if v <= reach and v < high)
                 cut = {"midpoint": middle, "observed": low, "training": below}
                 yield ("AtMost", name, cut[self.recipe.thresholds]), lambda v, low=low: v <= low
             return
@@ -243,9 +246,8 @@ class Oracle:
                 if self.numeric(name) or len(self.values(name, self.rows)) < limit
             ]
             gains = [net[name] for name in allowed if name in (modest or self.features)]
-            allowed = [
-                n for n in allowed if gains and compare(net[n], sum(gains) / len(gains)) >= 0
-            ]
+            least = gains and real(sum(gains) / len(gains)) - real(recipe.gain_tolerance)
+            allowed = [n for n in allowed if gains and compare(net[n], least) >= 0]
         rivals = allowed or list(best)
         winners = best_of(rivals, lambda name: self.score(best[name][0], penalty.get(name, 0)))
         return best, winners, bool(allowed)

@@ -83,6 +83,8 @@ def recipes(draw, criteria=CLASSIFICATION + REGRESSION, *, limits=True, c45=True
         switches += ["threshold_penalty"] * (criterion in ("entropy", "gain_ratio"))
         fields |= {name: draw(st.booleans()) for name in switches}
         fields |= {"min_samples_branch": rarely(2), "min_threshold_share": rarely(Fraction(1, 2))}
+        tolerances = ["gain_tolerance", "value_tolerance", "midpoint_tolerance"]
+        fields |= {name: rarely(Fraction(1, 5), 1) for name in tolerances}
     return pt.Recipe(criterion=criterion, **{k: v for k, v in fields.items() if v is not None})
 
 

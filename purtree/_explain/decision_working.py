@@ -14,7 +14,7 @@ from purtree._exact.terms import Name, Quotient, Term, fraction
 from purtree._explain.choice import Ranking, rank, ranking_grid, verdict
 from purtree._explain.listings import targets_of
 from purtree._explain.split_working import split_working
-from purtree._explain.stops import large_enough
+from purtree._explain.stops import within_limits
 from purtree._explain.surrogate_splits import surrogate_working
 from purtree._explain.tried_splits import scan
 from purtree._grow.c45 import bars, bars_any
@@ -106,7 +106,7 @@ def _field(style: Style, tree: Tree, decision: Decision) -> list[Block]:
     if draws_features(tree.recipe):
         drawn = series(usable) or "none"
         return [say(f"Drawn at random for this node, of the features that can split it: {drawn}.")]
-    names, sized = series(absent, last="or"), large_enough(tree.recipe)
+    names, sized = series(absent, last="or"), within_limits(tree.recipe)
     same = f" {'It does' if len(absent) == 1 else 'Those do'} not vary here."
     plain = not (sized or decision.raised)
     if plain and style.classroom:

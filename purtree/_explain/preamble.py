@@ -154,7 +154,7 @@ def rules(tree: Tree) -> list[Block]:
 def _threshold_rules(recipe: Recipe) -> Iterator[str]:
     yield f"A numeric feature is cut {_THRESHOLDS[recipe.thresholds]}."
     if recipe.midpoint_tolerance and recipe.thresholds == "training":
-        yield f"A value up to {amount(recipe.midpoint_tolerance)} above it counts as the midpoint."
+        yield f"A value up to {amount(recipe.midpoint_tolerance)} above a midpoint counts as on it."
     if recipe.value_tolerance:
         yield f"No cut parts two values within {amount(recipe.value_tolerance)} of each other."
     if recipe.min_threshold_share:
@@ -204,7 +204,7 @@ def _limits(recipe: Recipe) -> Iterator[str]:
     limits = [
         (draws_features(recipe), f"Each node tries only a random draw of the features: {count}."),
         (recipe.average_gain, "A split with less than the average gain is barred from winning."),
-        (recipe.average_gain and recipe.gain_tolerance, "A shortfall of up to {} is tolerated."),
+        (recipe.average_gain and recipe.gain_tolerance, "But it may fall short of that by {}."),
         (recipe.max_depth is not None, f"The tree's depth is at most {recipe.max_depth}."),
         (recipe.min_samples_split, "A node with fewer than {} rows is a leaf."),
         (recipe.min_samples_leaf, "Each branch that has rows needs at least {}."),

@@ -115,12 +115,18 @@ def _reason(style: Style, recipe: Recipe, leaf: Leaf) -> str:
         least=amount(recipe.min_samples_split),
         cv=amount(recipe.min_cv),
         decrease=amount(recipe.min_impurity_decrease),
-        within=large_enough(recipe),
+        within=within_limits(recipe),
+    )
+
+
+def within_limits(recipe: Recipe) -> str:
+    """The words to add to "cannot be split", if the recipe rules any splits out."""
+    return large_enough(recipe) + (
+        " without parting close values" if recipe.value_tolerance else ""
     )
 
 
 def large_enough(recipe: Recipe) -> str:
-    """The words to add to "cannot be split", if the recipe has least sizes."""
     sizes = recipe.min_samples_leaf, recipe.min_samples_branch, recipe.min_threshold_share
     return " into branches that are large enough" * any(sizes)
 

@@ -1,18 +1,21 @@
-"""The C45 preset and pessimistic pruning, against Weka's J48 on Weka's own samples."""
+"""The C45 and J48 presets and pessimistic pruning, against Weka's J48 on Weka's own samples."""
 
-import itertools
-import math
+import os
 import re
-import statistics
 from fractions import Fraction
 
 import pytest
+from attrs import evolve
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._tree.nodes import walk_nodes
-from purtree._tree.sample import sample, walk_rows
+from tests.oracle import Oracle, outline
 from tests.peers import j48, weka_sample
+from tests.strategies import as_table, problems
 
+THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
 _LINE = re.compile(r"((?:\|   )*)(.+?) (=|<=|>) (.+?)(?:: (.+) \(([\d.]+)(?:/([\d.]+))?\))?")
 
 
@@ -38,6 +41,10 @@ def lines_of(tree):
 
 
 def assert_same_as_j48(tree, text):
+    if text[0].startswith(":"):  # a lone leaf
+        assert isinstance(tree.root, pt.Leaf)
+        assert text[0].startswith(f": {tree.root.prediction} ({tree.root.tally.total}.0/")
+        return
     theirs, ours = list(lines_of_j48(text)), list(lines_of(tree))
     assert [edge for edge, _ in ours] == [edge for edge, _ in theirs]
     for (_, our_leaf), (_, their_leaf) in zip(ours, theirs, strict=True):
@@ -66,50 +73,110 @@ def test_c45_gives_the_tree_of_j48(name, unpruned, pruned):
     assert_same_as_j48(smaller, j48(path))
 
 
-def first_difference(tree, text):
-    """Our node where the trees part, and the edge that J48 has there."""
-    nodes = list(walk_nodes(tree.root))
-    pairs = enumerate(zip(lines_of(tree), lines_of_j48(text), strict=False))
-    line, edge = next((i, theirs) for i, ((ours, _), (theirs, _)) in pairs if ours != theirs)
-    return nodes[line][1], edge
+AS_WEKA = pt.Pessimistic(z="0.6745", heaviest="last")
+
+QUICK = ["ionosphere", "glass"]  # for the gain and the values. segment-challenge has the rest
+OTHERS = (  # the files that are left have text columns or a numeric class, and J48 refuses them
+    "breast-cancer contact-lenses credit-g diabetes iris iris.2D labor segment-test soybean "
+    "supermarket unbalanced vote weather.nominal weather.numeric"
+)
 
 
-@pytest.mark.parametrize("name", ["credit-g", "ionosphere"])
-def test_j48_differs_where_it_admits_a_gain_up_to_a_thousandth_below_the_average(name):
-    path = weka_sample(name)
+def assert_wekas_trees(path):
     table = pt.read(path)
-    node, (_, feature, _, _) = first_difference(pt.grow(pt.C45, table), j48(path, "-U"))
-    gains = {
-        c.question.feature: float(c.information_gain) - math.log2(c.cuts) / node.tally.total
-        for c in node.decision.candidates
-    }
-    valid = [gain for name, gain in gains.items() if gain > 0 or not table.column(name).numeric]
-    assert feature in node.decision.barred
-    assert 0 < statistics.mean(valid) - gains[feature] < 0.001
+    tree = pt.grow(pt.J48, table)
+    assert_same_as_j48(tree, j48(path, "-U"))
+    assert_same_as_j48(pt.prune(AS_WEKA, tree, table=table), j48(path))
 
 
-def test_j48_differs_where_it_skips_cuts_between_close_numbers_and_so_charges_less():
-    path = weka_sample("glass")
-    table = pt.read(path)
-    tree = pt.grow(pt.C45, table)
-    node, (_, feature, _, cut) = first_difference(tree, j48(path, "-U"))
-    [split] = [c for c in node.decision.candidates if c.question == pt.AtMost(feature, cut)]
-    [rows] = [r for n, r in walk_rows(sample(pt.C45, table), tree.root) if n is node]
-    values = sorted(float(table.column(feature).cell(row)) for row in rows.index)
-    their_cuts = sum(low + 1e-5 < high for low, high in itertools.pairwise(values[1:-1]))
-    assert math.log2(their_cuts) < split.information_gain * len(values) < math.log2(split.cuts)
+@pytest.mark.parametrize("name", QUICK + (OTHERS.split() if THOROUGH else []))
+def test_j48_gives_wekas_tree(name):
+    assert_wekas_trees(weka_sample(name))
 
 
-def test_j48_differs_where_it_takes_numbers_a_millionth_apart_as_equal():
+def test_j48_gives_wekas_tree_of_segment_challenge_with_its_rows_sorted(tmp_path):
+    """Weka's thresholds depend on the order of rows whose values are a millionth apart."""
     path = weka_sample("segment-challenge")
-    node, (_, feature, _, cut) = first_difference(pt.grow(pt.C45, pt.read(path)), j48(path, "-U"))
-    assert node.decision.chosen.question == pt.AtMost(feature, cut - Fraction(1, 10**6))
+    header, rows = path.read_text().split("@data\n")
+    by_hedge_mean = sorted(rows.split(), key=lambda row: -float(row.split(",")[7]))
+    (ordered := tmp_path / "sorted.arff").write_text(f"{header}@data\n" + "\n".join(by_hedge_mean))
+    assert_wekas_trees(ordered)
+    if THOROUGH:
+        for options in ["-U"], []:
+            as_shipped = [line.replace("0.833335", "0.833336") for line in j48(path, *options)]
+            assert as_shipped == j48(ordered, *options) != j48(path, *options)
 
 
-def test_j48_prunes_differently_only_by_its_normal_deviate():
-    path = weka_sample("diabetes")
+def test_weka_raises_the_last_of_the_heaviest_branches(tmp_path):
+    rows = ["l,q,y"] * 7 + ["r,p,n"] * 3 + ["r,p,y", "r,q,n", "r,q,y", "r,q,y"]
+    header = ["@relation t", "@attribute a {l,r}", "@attribute b {p,q}", "@attribute c {n,y}"]
+    (path := tmp_path / "tie.arff").write_text("\n".join([*header, "@data", *rows]))
     table = pt.read(path)
-    tree = pt.grow(pt.C45, table)
-    as_j48 = pt.prune(pt.Pessimistic(z=statistics.NormalDist().inv_cdf(0.75)), tree, table=table)
-    assert_same_as_j48(as_j48, j48(path))
-    assert pt.prune(pt.Pessimistic(), tree, table=table) != as_j48
+    tree = pt.grow(pt.J48, table)
+    last, first = (
+        pt.prune(evolve(AS_WEKA, heaviest=which), tree, table=table) for which in ("last", "first")
+    )
+    assert_same_as_j48(last, j48(path))
+    assert first.root == tree.root
+    assert pt.verify(last, table).ok
+    assert pt.loads(pt.dumps(last)) == last
+    assert not pt.verify(pt.loads(pt.dumps(last).replace('"last"', '"first"')), table).ok
+    assert "(the last, if several are as heavy)" in words_of(last, table)
+
+
+def words_of(tree, table, **options):
+    return " ".join(pt.render("text", pt.explain(tree, table=table, **options)).split())
+
+
+# A recipe, the one tolerance that decides a node, its table, and what the derivation says.
+DECIDED = [
+    (  # a gains 1/2 and b about 0.311, but their gain ratios are 1/4 and about 0.384
+        pt.Recipe(criterion="gain_ratio", average_gain=True),
+        {"gain_tolerance": "0.1"},
+        {"a": list("ppqqrrss" * 2), "b": list("uuuuuuvv" * 2), "y": list("nnnynyyy" * 2)},
+        "within the tolerance of 0.1, and so not barred: b. Split on b.",
+    ),
+    (
+        pt.ID3,
+        {"value_tolerance": "0.1"},
+        {"x": [0.1, 0.2], "y": ["n", "y"]},
+        "decides this node. value_tolerance allows no cut between values within 0.1 of each "
+        "other. With no tolerances, the best split would be x ≤ 0.15.",
+    ),
+    (
+        evolve(pt.ID3, thresholds="training"),
+        {"midpoint_tolerance": 1},
+        {"a": list("ppqqq"), "x": [0, 10, 6, 6, 6], "y": list("nyzzz")},
+        "above the midpoint. With no tolerances, the best split would be x ≤ 0.",
+    ),
+]
+
+
+@pytest.mark.usefixtures("each_search")
+@pytest.mark.parametrize(("strict", "tolerance", "columns", "sentence"), DECIDED)
+def test_a_tolerance_is_explained_saved_and_verified(strict, tolerance, columns, sentence):
+    table = pt.table(columns, target="y")
+    tree, plain = (pt.grow(recipe, table) for recipe in (evolve(strict, **tolerance), strict))
+    assert sentence in words_of(tree, table)
+    assert "A tolerance decides node " in words_of(tree, table, nodes=[1])
+    assert "toler" not in words_of(plain, table) + pt.dumps(plain)
+    assert pt.verify(pt.loads(pt.dumps(tree)), table).ok
+    assert not pt.verify(evolve(tree, recipe=strict), table).ok
+    assert not pt.verify(evolve(plain, recipe=tree.recipe), table).ok
+
+
+def test_a_forced_split_is_not_put_down_to_a_tolerance():
+    golf = pt.datasets.golf()
+    tree = pt.grow(pt.J48, golf, choose=lambda path, decision: decision.candidates[-1])
+    assert "A tolerance decides" not in words_of(tree, golf)
+
+
+@pytest.mark.usefixtures("each_search")
+@settings(max_examples=settings.default.max_examples // 2)
+@given(problems(max_rows=20), st.tuples(*[st.sampled_from([0, "0.2", "0.5", 1])] * 3))
+def test_any_tolerances_give_the_oracles_tree_and_are_verified(problem, sizes):
+    names = "gain_tolerance", "value_tolerance", "midpoint_tolerance"
+    recipe = evolve(problem[0], average_gain=True, **dict(zip(names, sizes, strict=True)))
+    tree = pt.grow(recipe, table := as_table(problem[1]))
+    assert outline(tree) == Oracle(recipe, problem[1]).grow()
+    assert pt.verify(tree, table).ok
