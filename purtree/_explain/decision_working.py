@@ -221,10 +221,8 @@ def _bars(ranking: Ranking, tree: Tree | None) -> Iterator[Block]:
     forms = [mean] if 1 < len(gains) <= _MOST_AVERAGED else []
     yield Equation(ranking.style.worked(Name("average gain"), average, *forms))
     if found.spared:
-        within = (
-            f"Below the average, but within the tolerance of {amount(tree.recipe.gain_tolerance)}"
-        )
-        yield say(f"{within}, and so not barred: {series(found.spared)}.")
+        names, gap = series(found.spared), amount(tree.recipe.gain_tolerance)
+        yield say(f"Below the average, but within the tolerance of {gap}, so not barred: {names}.")
     if found.below:
         yield say(f"Barred, with less than the average: {series(found.below)}.")
     elif not found.spared:

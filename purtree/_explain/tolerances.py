@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
+from typing import Any
 
 from attrs import evolve
 
@@ -34,7 +35,8 @@ def tolerance_notes(data: Sample, outline: Outline) -> dict[Path, Paragraph]:
 
     @cache
     def without(*names: str) -> Search:
-        return search_for(evolve(data, recipe=evolve(data.recipe, **dict.fromkeys(names, 0))))
+        zeros: dict[str, Any] = dict.fromkeys(names, 0)
+        return search_for(evolve(data, recipe=evolve(data.recipe, **zeros)))
 
     def decide(site: Site, *names: str) -> Decision | Leaf:
         return compile_stages(without(*names)).decide(site)
@@ -63,7 +65,7 @@ def _split(outcome: Node | Decision) -> Candidate | None:
 
 def _asked(outcome: Node | Decision) -> Question | None:
     split = _split(outcome)
-    return split and split.question
+    return split.question if split else None
 
 
 def _note(

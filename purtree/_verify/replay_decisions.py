@@ -157,10 +157,11 @@ def _barred(site: Site, options: Sequence[Option]) -> tuple[str, ...]:
 
 def _tolerance(site: Site) -> Sum:
     """`gain_tolerance` as a mass, in the site's whole units of weight and of the target."""
-    recipe = site.data.recipe
-    degree = {"variance": 2, "sd_reduction": 1}.get(str(recipe.criterion), 0)
-    unit: int = site.unit * site.data.target_unit**degree
-    return constant(recipe.gain_tolerance * site.tally.total * unit)
+    recipe, whole = site.data.recipe, site.pooled(site.rows.values())
+    if site.data.labels is not None:
+        return constant(recipe.gain_tolerance * sum(whole))
+    unit: int = site.data.target_unit ** (2 if recipe.criterion == "variance" else 1)
+    return constant(recipe.gain_tolerance * whole[0] * unit)
 
 
 def splits_by(site: Site, question: Question) -> list[Split]:

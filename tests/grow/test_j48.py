@@ -134,7 +134,7 @@ DECIDED = [
         pt.Recipe(criterion="gain_ratio", average_gain=True),
         {"gain_tolerance": "0.1"},
         {"a": list("ppqqrrss" * 2), "b": list("uuuuuuvv" * 2), "y": list("nnnynyyy" * 2)},
-        "within the tolerance of 0.1, and so not barred: b. Split on b.",
+        "within the tolerance of 0.1, so not barred: b. Split on b.",
     ),
     (
         pt.ID3,
@@ -163,6 +163,15 @@ def test_a_tolerance_is_explained_saved_and_verified(strict, tolerance, columns,
     assert pt.verify(pt.loads(pt.dumps(tree)), table).ok
     assert not pt.verify(evolve(tree, recipe=strict), table).ok
     assert not pt.verify(evolve(plain, recipe=tree.recipe), table).ok
+
+
+@pytest.mark.parametrize(("tolerance", "barred"), [("0.07", ("b",)), ("0.1", ())])
+def test_the_gain_tolerance_is_replayed_where_costs_scale_the_rows(tolerance, barred):
+    strict, _, columns, _ = DECIDED[0]
+    recipe = evolve(strict, gain_tolerance=tolerance, costs={("n", "y"): 5, ("y", "n"): 5})
+    tree = pt.grow(recipe, table := pt.table(columns, target="y"))
+    assert tree.root.decision.barred == barred
+    assert pt.verify(tree, table).ok
 
 
 def test_a_forced_split_is_not_put_down_to_a_tolerance():
