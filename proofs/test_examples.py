@@ -24,6 +24,8 @@ def test_claim(claim, table):
         ("fruit/claims.toml", ["lost_sign"] * 4 + ["root_reused", *["own_values"] * 4] * 2),
         ("han-allelectronics/claims.toml", ["transposed_digits"]),
         ("sayad-hours-played/claims.toml", ["transposed_digits", None]),
+        ("serengil-chaid/claims.toml", [*["square_roots"] * 3, None]),
+        ("vidhya-cricket/claims.toml", ["square_roots"]),
         ("witten-labor-pruning/claims.toml", [None]),
         ("zhou-watermelon-2a-missing/claims.toml", ["other_feature"]),
     ],

@@ -16,6 +16,7 @@ from purtree._grow import grow
 from purtree._grow.all_trees import all_trees, count_trees
 from purtree._grow.one_node import all_splits, decide
 from purtree._pruning import prune
+from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity, pruning_path
 from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
@@ -49,6 +50,7 @@ __all__ = [
     "AtMost",
     "Branch",
     "Candidate",
+    "ChiSquare",
     "Claim",
     "CostComplexity",
     "Criterion",

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from purtree._ensembles.adaboost import AdaBoost
 from purtree._ensembles.forest import Forest
 from purtree._ensembles.gradient_boosting import GradientBoosting
+from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
@@ -13,7 +14,12 @@ from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.pruning import Method
 
 PRUNINGS: Mapping[str, type[Method]] = MappingProxyType(
-    {"cost_complexity": CostComplexity, "pessimistic": Pessimistic, "reduced_error": ReducedError}
+    {
+        "cost_complexity": CostComplexity,
+        "pessimistic": Pessimistic,
+        "reduced_error": ReducedError,
+        "chi_square": ChiSquare,
+    }
 )
 ENSEMBLES: Mapping[str, type[EnsembleRecipe]] = MappingProxyType(
     {"forest": Forest, "adaboost": AdaBoost, "gradient_boosting": GradientBoosting}

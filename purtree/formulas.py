@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 from purtree._criteria import CRITERIA
 from purtree._criteria import variance as _variance
-from purtree._criteria.criterion import NUMBERS, Impurity
+from purtree._criteria.criterion import NUMBERS, Impurity, Scorer
 from purtree._criteria.entropy import ENTROPY
 from purtree._criteria.gini import GINI
 from purtree._criteria.misclassification import ERROR
@@ -31,6 +31,7 @@ from purtree._tree.decision import Candidate, Decision, unknown_weight
 from purtree._tree.nodes import Node
 
 __all__ = [
+    "chi_square",
     "entropy",
     "error",
     "error_gain",
@@ -149,6 +150,11 @@ def gain_ratio(split: _Split, *, evaluate: bool = True) -> Expr:
     return _worked(CRITERIA["gain_ratio"].score, [branches, unknown], evaluate)
 
 
+def chi_square(split: _Split, *, evaluate: bool = True) -> Expr:
+    """Pearson's Σ (observed − expected)²/expected, over the branches and classes that have rows."""
+    return _worked(CRITERIA["chi_square"].gain, _branches(CRITERIA["chi_square"], split), evaluate)
+
+
 def _worked(formula: Callable[..., Value], arguments: Sequence[Any], evaluate: bool) -> Expr:
     term = written(formula, *arguments)
     if evaluate and has_value(term):
@@ -156,7 +162,7 @@ def _worked(formula: Callable[..., Value], arguments: Sequence[Any], evaluate: b
     return term._sympy_().doit() if evaluate else term._sympy_()
 
 
-def _branches(kind: Impurity, split: _Split) -> tuple[list[list[Any]], Rational]:
+def _branches(kind: Impurity | Scorer, split: _Split) -> tuple[list[list[Any]], Rational]:
     """The sums of each branch, and the weight of the rows that a candidate shares among them."""
     if isinstance(split, Candidate):
         return [_sums(kind, tally) for tally in split.tallies], unknown_weight(split)
@@ -182,7 +188,7 @@ def _has_rows(sums: list[Any]) -> bool:
     return any(number != 0 for number in sums)
 
 
-def _sums(kind: Impurity, node: _Node, place: str = "") -> list[Any]:
+def _sums(kind: Impurity | Scorer, node: _Node, place: str = "") -> list[Any]:
     node = node.tally if isinstance(node, Decision | Node) else node
     if isinstance(node, Tally | Moments):
         return list(sums_for(kind, node))

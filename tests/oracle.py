@@ -61,6 +61,10 @@ def entropy(sizes):
     return -sum(real(size / sum(sizes)) * log2(size / sum(sizes)) for size in sizes if size)
 
 
+def mean(numbers):
+    return Fraction(sum(numbers), len(numbers))
+
+
 def exact(cell):
     return cell if cell is None or isinstance(cell, str) else Fraction(str(cell))
 
@@ -111,7 +115,10 @@ class Oracle:
         if not (self.recipe.priors or self.recipe.costs):
             return self.sums(rows)
         each = zip(self.labels, self.sums(rows), self.prior_weights, strict=True)
-        return [n * w * (sum(self.cost(y, j) for j in self.labels) or 1) for y, n, w in each]
+        return [
+            n * w * mean([self.cost(y, j) for j in self.labels if j != y] or [1])
+            for y, n, w in each
+        ]
 
     def size(self, rows):
         plain = not (self.recipe.priors or self.recipe.costs)
@@ -138,6 +145,13 @@ class Oracle:
     def gain(self, split):
         known = [row for branch in split.branches for row in branch]
         n = self.size(known)
+        if self.recipe.criterion == "chi_square":
+            cells = [
+                (count, self.size(branch) * in_class / n)
+                for branch in split.branches
+                for count, in_class in zip(self.altered(branch), self.altered(known), strict=True)
+            ]
+            return real(sum((count - due) ** 2 / due for count, due in cells if due))
         after = sum(real(self.size(b) / n) * self.impurity(b) for b in split.branches if b)
         return (self.impurity(known) - after) * real(n / (n + self.size(split.shared)))
 
@@ -290,14 +304,14 @@ class Oracle:
                     yield from ({v: int((v > low) != flip) for v in values} for flip in (0, 1))
             return
 
-        def mean(rows):
+        def level(rows):
             if self.regression:
                 return self.prediction(rows)
             return sum(i * n for i, n in enumerate(self.altered(rows))) / sum(self.altered(rows))
 
         def rank(value, k):
             own = [row for row in sides[k] if row.cells[name] == value]
-            return weight(own), weight(sides[k]), mean(split.branches[k]), k
+            return weight(own), weight(sides[k]), level(split.branches[k]), k
 
         yield {v: max(rank(v, 0), rank(v, 1))[-1] for v in self.values(name, sides[0] + sides[1])}
 

@@ -45,6 +45,8 @@ STAGES = {
     "weight": "each weight",
     "error": "the error",
     "residual": "each residual",
+    "cell": "each cell",
+    "expected": "each expected count",
 }
 _MODES: tuple[Mode, ...] = ("half_up", "truncate", "half_even")
 _USUAL_PLACES = (2, 3, 4)

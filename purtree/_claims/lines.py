@@ -33,6 +33,7 @@ _SHORT_NAMES = {
     "information_gain": "gain ig infogain",
     "gini_gain": "gain",
     "gain_ratio": "gr ratio",
+    "chi_square": "chi chi2 χ2 χ² x2 x²",
     "variance": "var",
     "std": "sd",
 }

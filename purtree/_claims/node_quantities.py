@@ -93,14 +93,14 @@ def gain_ratio(scene: Scene) -> Worked:
     return of_split(scene, written(formula, branches, unknown_weight(split), base=scene.query.base))
 
 
-def _in_class(scene: Scene, tally: AnyTally) -> Rational:
+def in_class(scene: Scene, tally: AnyTally) -> Rational:
     label = scene.query.label
     return tally.total if label is None else tally.sums[code_of(label, scene.data.table.target)]
 
 
 def count(scene: Scene) -> Worked:
     tally = scene.data.tally(scene.rows)
-    return Worked(decimal(_in_class(scene, tally)), tally)
+    return Worked(decimal(in_class(scene, tally)), tally)
 
 
 def errors(scene: Scene) -> Worked:
@@ -109,7 +109,7 @@ def errors(scene: Scene) -> Worked:
 
 
 def probability(scene: Scene) -> Worked:
-    return of_node(scene, share_term(_in_class(scene, scene.tally), scene.tally.total))
+    return of_node(scene, share_term(in_class(scene, scene.tally), scene.tally.total))
 
 
 def share(scene: Scene) -> Worked:

@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 
 from attrs import evolve, frozen
 
-from purtree._claims import best_choices, model_quantities, node_quantities
+from purtree._claims import best_choices, chi_square_quantities, model_quantities, node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.options import refuse_unknown
 from purtree._claims.queries import KEYS, SETTINGS, Answer, Choice, Quantity, Query, Values
@@ -58,10 +58,21 @@ def _family(criterion: CriterionName) -> dict[str, Entry]:
     }
 
 
+def _of_test(work: Callable[[Scene], Answer]) -> Entry:
+    return Entry(work, "chi_square", _SPLIT, "feature")
+
+
 QUANTITIES: dict[str, Entry] = {
     **{name: quantity for c in FAMILIES for name, quantity in _family(c).items()},
     "split_information": Entry(node_quantities.split_information, "gain_ratio", _SPLIT, "feature"),
     "gain_ratio": Entry(node_quantities.gain_ratio, "gain_ratio", _SPLIT, "feature"),
+    "chi_square": _of_test(chi_square_quantities.chi_square),
+    "expected_count": Entry(
+        chi_square_quantities.expected_count, "chi_square", f"{_NODE} label", "label"
+    ),
+    "degrees_of_freedom": _of_test(chi_square_quantities.degrees_of_freedom),
+    "critical_value": _of_test(chi_square_quantities.critical_value),
+    "p_value": _of_test(chi_square_quantities.p_value),
     "mean": Entry(node_quantities.mean, "variance", _NODE),
     "cv": Entry(node_quantities.cv, "variance", _NODE),
     "sse": Entry(node_quantities.sse, "variance", _SPLIT),

@@ -1,24 +1,38 @@
 """The usual mistakes, each with the value that it would give."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from typing import Any
 
 from attrs import evolve, frozen
+from toolz import compose_left
 
 from purtree._arithmetic.printed_figures import fit, read_figure
+from purtree._claims.chi_square_quantities import branches_of
 from purtree._claims.claim import subject
 from purtree._claims.context import Scene
 from purtree._claims.node_quantities import node_term, weighted_term
 from purtree._claims.quantities import FAMILIES, QUANTITIES, answer_in
 from purtree._claims.queries import Worked
 from purtree._criteria import scorer_of
-from purtree._criteria.criterion import CLASSES
+from purtree._criteria.chi_square import cell, contingency, observed_and_expected
+from purtree._criteria.criterion import CLASSES, Branches
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
-from purtree._exact.terms import Negative, Quotient, Sum, Term, evaluate, fraction
+from purtree._exact.rounding import rounded
+from purtree._exact.terms import (
+    Negative,
+    Quotient,
+    Sum,
+    Term,
+    decimal,
+    evaluate,
+    fraction,
+    replace_stage,
+)
+from purtree._exact.working import Value, over, sqrt, step, whole, written
 from purtree._table.where import Cell
 
 _MOST_RIVALS = 60  # other branches or features to try
@@ -67,6 +81,8 @@ def usual_slips(scene: Scene, worked: Worked) -> Iterator[Slip]:
     if query.base == 2:
         yield from _instead(scene, NATURAL_LOG.name, NATURAL_LOG.sentence, base="e")
     yield from _in_the_formula(scene)
+    if query.quantity == "chi_square":
+        yield from _square_roots(branches_of(scene))
     if query.where:
         kind = "figure" if query.feature else query.quantity
         yield from _instead(scene, "root_reused", f"the root's {kind} was reused", where=None)
@@ -126,6 +142,33 @@ def _in_the_formula(scene: Scene) -> Iterator[Slip]:
     yield Slip("unweighted", "the branches were added up unweighted", result(added))
 
 
+def _added_roots(counts: Iterable[tuple[Value, Value]]) -> Value:
+    return sum(step("cell", sqrt(cell(*pair))) for pair in counts)
+
+
+def _evenly(branches: Branches) -> list[tuple[Value, Value]]:
+    return [(count, over(whole(b), len(b))) for b in contingency(branches) for count in b]
+
+
+_ROOTS = "adding the cells' square roots, not the cells themselves"
+
+# What many blogs call chi-square.
+ADDED_ROOTS: dict[str, Callable[[Branches], Value]] = {
+    _ROOTS: compose_left(observed_and_expected, _added_roots),
+    f"expecting equal counts of the classes, and {_ROOTS}": compose_left(_evenly, _added_roots),
+}
+
+
+def _square_roots(branches: Branches) -> Iterator[Slip]:
+    """As they are, and then with each root rounded, as it is in a blog's table."""
+    if len(branches) * len(branches[0]) > _MOST_RIVALS:  # nobody adds so many by hand
+        return
+    terms = {sentence: written(formula, branches) for sentence, formula in ADDED_ROOTS.items()}
+    for places, (sentence, term) in product((None, 3, 2), terms.items()):
+        write = compose_left(partial(rounded, places=places), decimal)
+        yield Slip("square_roots", sentence, replace_stage("cell", write, term) if places else term)
+
+
 def _other_quantities(scene: Scene) -> Iterator[Slip]:
     quantity = scene.query.quantity
     for _, weighted, gain in FAMILIES.values():
@@ -147,6 +190,10 @@ _CONFUSED = {
     "gini_gain": "information_gain",
     "information_gain": "gain_ratio gini_gain",
     "gain_ratio": "information_gain split_information",
+    "chi_square": "p_value critical_value",
+    "p_value": "chi_square",
+    "critical_value": "chi_square",
+    "expected_count": "count",
     "std": "variance",
     "variance": "std sse",
     "sse": "variance weighted_variance",

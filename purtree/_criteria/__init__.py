@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Literal, TypeAlias
 
+from purtree._criteria.chi_square import CHI_SQUARE
 from purtree._criteria.criterion import Scorer
 from purtree._criteria.entropy import ENTROPY
 from purtree._criteria.gini import GINI
@@ -12,7 +13,7 @@ from purtree._criteria.own import Criterion, scorer_for
 from purtree._criteria.variance import STD, VARIANCE
 
 CriterionName: TypeAlias = Literal[
-    "entropy", "gini", "gain_ratio", "error", "variance", "sd_reduction"
+    "entropy", "gini", "gain_ratio", "error", "variance", "sd_reduction", "chi_square"
 ]
 
 CRITERIA: Mapping[str, Scorer] = MappingProxyType(
@@ -25,6 +26,7 @@ CRITERIA: Mapping[str, Scorer] = MappingProxyType(
             Scorer("error", ERROR, needs_gain=True),
             Scorer("variance", VARIANCE),
             Scorer("sd_reduction", STD),
+            CHI_SQUARE,
         )
     }
 )

@@ -98,6 +98,7 @@ class Scorer:
     measure: Impurity | Callable[[Branches], Value]
     divisor: Impurity | None = field(default=None, kw_only=True)
     needs_gain: bool = field(default=False, kw_only=True)  # a split that gains nothing is declined
+    counts_rows: bool = field(default=False, kw_only=True)  # so missing rows lower it already
 
     @property
     def impurity(self) -> Impurity | None:
@@ -111,7 +112,7 @@ class Scorer:
         """`unknown` weighs the rows that are in no branch, since their value is missing."""
         measure = self.measure
         gain = measure.gain(branches) if isinstance(measure, Impurity) else measure(branches)
-        if not unknown:
+        if not unknown or self.counts_rows:
             return gain
         known = self.task.weight(pooled(branches))
         return discounted(share(known, whole([known, unknown])), gain)

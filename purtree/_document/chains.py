@@ -42,7 +42,7 @@ Form: TypeAlias = Callable[[Write], Term]
 Step: TypeAlias = tuple[Relation, Term]
 
 LONGEST = 200  # numerals in a step
-_STAGES = ("variance", "impurity", "weighted", "gain", "split_information")
+_STAGES = ("expected", "cell", "variance", "impurity", "weighted", "gain", "split_information")
 _SPARE_DIGITS = (0, 1, 2, 3, 5, 8)
 _FINEST_TAUGHT = 99  # denominator
 

@@ -5,6 +5,7 @@ from types import MappingProxyType
 
 from attrs import frozen
 
+from purtree._criteria.chi_square import CHI_SQUARE
 from purtree._criteria.criterion import CLASSES, Branches, Impurity, Scorer, Sums
 from purtree._criteria.entropy import ENTROPY
 from purtree._criteria.gini import GINI
@@ -73,6 +74,7 @@ _WORDINGS = {
         beside=VARIANCE,
     ),
 }
+_STATISTICS: Mapping[Impurity | Scorer, str] = {CHI_SQUARE: "chi-square"}
 
 # Why a node is a leaf: as a sentence of its derivation, and as a clause of a grader's remark.
 _STOPS = {
@@ -216,6 +218,7 @@ class Notation:
         kind = measured.impurity if isinstance(measured, Scorer) else measured
         name = measured.name
         if kind is None:
+            name = _STATISTICS.get(measured, name)
             return Wording(name, name, name, name, f"the highest {name}")
         gain = f"{name} gain"
         plain = Wording(name, gain, name, gain, f"the greatest fall in {name}")

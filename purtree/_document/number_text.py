@@ -58,9 +58,9 @@ def closed_form(value: Number) -> Term | None:
 def _factorable(value: Real) -> bool:
     monomials = [*value.numerator, *value.denominator]
     return len(monomials) <= _MOST_TO_SIMPLIFY and all(
-        kind != "sum" and n < _LARGEST_ATOM and power.denominator <= 2
+        isinstance(n, int) and n < _LARGEST_ATOM and power.denominator <= 2
         for monomial in monomials
-        for (kind, n), power in monomial
+        for (_, n), power in monomial
     )
 
 

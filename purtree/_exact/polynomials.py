@@ -5,19 +5,21 @@ Two things are asked of them. `normal_forms` rewrites one so that a zero has no 
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
 from itertools import count
 from math import floor, gcd, isqrt, lcm
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from purtree._errors import PurtreeError
+from purtree._exact.distribution import FUNCTIONS
 from purtree._exact.rationals import Rational
 
 # ("log2", n) is log₂ n, ("ln", 2) is ln 2, ("base", n) is n itself and ("exp", 1) is e.
 # ("sum", terms) is the positive polynomial with those terms, which is there to have its root taken.
-Atom: TypeAlias = tuple[Literal["log2", "ln", "base", "exp", "sum"], Any]
+# (name, arguments) is a value of one of the `FUNCTIONS`.
+Atom: TypeAlias = tuple[str, Any]
 Monomial: TypeAlias = tuple[tuple[Atom, Rational], ...]  # atoms in order, each with its power
 Polynomial: TypeAlias = Mapping[Monomial, Rational]  # no coefficient is zero
 
@@ -214,6 +216,9 @@ def _monomial(monomial: Monomial, digits: int) -> Decimal:
         if kind in ("log2", "ln"):
             log = _ln(n, digits) if kind == "ln" else context.divide(_ln(n, digits), _ln(2, digits))
             value = context.multiply(value, context.power(log, int(power)))
+        elif kind in FUNCTIONS:
+            with localcontext(context):
+                value *= FUNCTIONS[kind](*n) ** int(power)
         elif kind == "sum":
             log = context.ln(_closely(dict(n), context.prec))
             logarithm = context.fma(_decimal(power, context), log, logarithm)

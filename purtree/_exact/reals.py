@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property, reduce
+from math import factorial
 from operator import mul
 from typing import TypeAlias
 
@@ -25,6 +26,7 @@ from purtree._exact.rationals import Rational, ratio
 # Unequal forms that still agree to this many digits are refused, never guessed at.
 MAX_PRECISION = 2560
 _MAX_EXPANDED_POWER = 1000
+_BY_HAND = range(2, 22, 2)  # degrees of freedom
 
 
 @frozen(eq=False)
@@ -239,6 +241,19 @@ def _unexpanded(n: int, exponent: Rational) -> Number:
 
 def exp(exponent: Rational) -> Number:
     return Real({((("exp", 1), exponent),): 1}) if exponent else 1
+
+
+def distributed(function: str, argument: Rational, df: int) -> Number:
+    """A value of one of the functions in `distribution`.
+
+    Those that a person could work by hand take that form, so that they can be proved equal to it.
+    """
+    if function == "chi_square_tail" and df in _BY_HAND:
+        y = Fraction(argument, 2)
+        return exp(-y) * sum(y**k / factorial(k) for k in range(df // 2))
+    if function == "chi_square_critical" and df == 2:
+        return -2 * ln(argument)
+    return Real({(((function, (argument, df)), 1),): 1})
 
 
 def sqrt(value: Number) -> Number:

@@ -9,11 +9,13 @@ from operator import mul
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from purtree._errors import PurtreeError, quoted
+from purtree._exact.distribution import FUNCTIONS
 from purtree._exact.polynomials import Atom, Polynomial, normal_forms
 from purtree._exact.rationals import Amount, Rational, rational
 from purtree._exact.reals import (
     Number,
     Real,
+    distributed,
     divide,
     exp,
     ln,
@@ -62,6 +64,10 @@ def to_sympy(value: Number) -> Expr:
     def atom(kind: str, n: Any) -> Expr:
         if kind == "sum":
             return polynomial(dict(n))
+        if kind in FUNCTIONS:
+            from purtree._exact import sympy_terms
+
+            return getattr(sympy_terms, kind)(*n)
         if kind == "log2":
             return sympy.log(n) / sympy.log(2)
         return sympy.log(n) if kind == "ln" else sympy.E if kind == "exp" else sympy.Integer(n)
@@ -144,6 +150,8 @@ def _from_sympy(expression: Any) -> Number:
         if getattr(expression, "in_bits", False):
             return log2(_from_sympy(expression.args[0]))
         return _from_sympy(expression.func(*expression.args))
+    if (function := expression.func.__name__) in FUNCTIONS:
+        return distributed(function, rational(expression.args[0]), int(expression.args[1]))
     if isinstance(expression, sympy.Abs | sympy.Max | sympy.Min):
         values = list(map(_from_sympy, expression.args))
         values += [-values[0]] if isinstance(expression, sympy.Abs) else []

@@ -10,6 +10,7 @@ from sympy.printing.precedence import PRECEDENCE
 
 from purtree._errors import PurtreeError
 from purtree._exact import terms as t
+from purtree._exact.reals import bounds
 from purtree._exact.symbolic import Expr, exact, to_sympy
 
 
@@ -79,6 +80,21 @@ class AsWritten(_Unevaluated):
         return unsorted._print(self.args[0])
 
     _sympystr = _latex = _pretty = _in_order
+
+
+class _Distributed(sympy.Function):  # type: ignore[misc]
+    """One of the functions in `distribution`, for which sympy has no general form."""
+
+    is_positive = True
+
+    def _eval_evalf(self, precision: int) -> Any:
+        return to_sympy(bounds(exact(self), precision // 3 + 1)[0])._eval_evalf(precision)
+
+
+class chi_square_tail(_Distributed): ...
+
+
+class chi_square_critical(_Distributed): ...
 
 
 _FUNCTIONS = {"max": sympy.Max, "min": sympy.Min, "abs": sympy.Abs}

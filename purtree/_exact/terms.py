@@ -10,8 +10,9 @@ from attrs import field, frozen
 
 from purtree._errors import PurtreeError
 from purtree._exact import reals
+from purtree._exact.distribution import FUNCTIONS
 from purtree._exact.polynomials import Atom, Polynomial
-from purtree._exact.rationals import Rational, exact_text, integer_text
+from purtree._exact.rationals import Rational, exact_text, integer_text, rational
 from purtree._exact.reals import Number, Real
 from purtree._exact.symbolic import Expr, over_primes
 
@@ -125,7 +126,8 @@ class Stage(_Term):
 
     In the working of a split these are, from the inside out: a "share" of the rows, its "log",
     one class's "term", a "mean", the "variance" under a root, an "impurity", a branch's "part",
-    the "weighted" sum of those, the "gain" and the "split_information".
+    the "weighted" sum of those, the "gain" and the "split_information". Chi-square has each
+    "expected" count and each "cell".
     """
 
     name: str
@@ -183,6 +185,8 @@ def evaluate(term: Term) -> Number:
             return evaluate(inner)
         case Call(_, _, meaning) if meaning is not None:
             return evaluate(meaning)
+        case Call(Name(function), (argument, Numeral(df))) if function in FUNCTIONS:
+            return reals.distributed(function, rational(evaluate(argument)), int(df))
     raise PurtreeError("a formula has no value until its numbers are put in")
 
 
@@ -316,6 +320,8 @@ def _factor_terms(powers: dict[Atom, Rational]) -> list[Term]:
             factors.append(
                 Root(inner) if power == Fraction(1, 2) else Power(inner, fraction(power))
             )
+        elif kind in FUNCTIONS:
+            factors += [Call(Name(kind), tuple(map(decimal, n)))] * int(power)
         elif kind == "exp":
             factors.append(Exp(fraction(power)))
         else:

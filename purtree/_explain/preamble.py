@@ -6,6 +6,7 @@ from functools import partial
 from attrs import evolve
 
 from purtree._criteria import scorer_of, variance
+from purtree._criteria.chi_square import CHI_SQUARE
 from purtree._criteria.criterion import (
     NUMBERS,
     Impurity,
@@ -30,6 +31,7 @@ from purtree._exact.terms import (
 )
 from purtree._exact.working import Working, over, written
 from purtree._explain.impurities import DEVIATIONS, MEAN
+from purtree._explain.pearson import pearson_formulas
 from purtree._search.interface import MAX_THRESHOLD_SIDE
 from purtree._tree.questions import Which
 from purtree._tree.recipe import Recipe, draws_features, needs_gain
@@ -61,7 +63,7 @@ def criterion_working(
     if kind and kind.in_bits:
         rule += f" Entropy is in {'bits' if style.base == 2 else 'nats'}."
     if not (style.full and kind):
-        return [say(rule)]
+        return [say(rule), *(pearson_formulas() if style.full and criterion is CHI_SQUARE else [])]
     key = (
         f" Below, n counts the rows, i runs over the branches of a feature "
         f"{notation.letter('feature')}, and {words.legend}."
@@ -180,6 +182,9 @@ def _missing_rules(tree: Tree) -> Iterator[str]:
             "that most often agree with it. A row with no value at all is left out."
         )
     if any(split.unknown for split in splits):
+        if scorer_of(tree.recipe.criterion).counts_rows:
+            yield "Where a feature has missing values, it is scored on the known rows alone."
+            return
         yield (
             "Where a feature has missing values, its gain is found on the known rows, and then "
             "multiplied by their share of the node."

@@ -6,6 +6,7 @@ from attrs import evolve, frozen
 from toolz import interpose
 
 from purtree._criteria import masses, scorer_of
+from purtree._criteria.chi_square import CHI_SQUARE
 from purtree._criteria.criterion import (
     Impurity,
     Scorer,
@@ -15,7 +16,7 @@ from purtree._criteria.criterion import (
     pooled,
     weighted_mean,
 )
-from purtree._criteria.tallies import AnyTally, Moments
+from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._document.blocks import Block, Bullets, Equation, Grid, Line, Math
 from purtree._document.chains import Form, Write
 from purtree._document.number_text import amount, measurement, share_term, short
@@ -44,6 +45,7 @@ from purtree._explain.impurities import (
     shorthand,
     sums_at,
 )
+from purtree._explain.pearson import STATISTIC, pearson_working
 from purtree._explain.row_sets import branch_subscript, holdings
 from purtree._explain.stakes import as_weighed
 from purtree._tree import decision as trail
@@ -130,7 +132,7 @@ def split_working(
     criterion = scorer_of(decision.criterion)
     kind = criterion.impurity
     split = _Split(style, criterion, candidate, places_of(style, decision.tally, kind), spelled)
-    lines = list(_fall(split, kind, by_gain) if kind else _statistic(split))
+    lines = list(_fall(split, kind, by_gain)) if kind else []
     if candidate.cuts > 1:
         lines += _penalty(split)
     if criterion.divisor:
@@ -146,6 +148,8 @@ def split_working(
         blocks.append(
             say(f"Not shown, but counted below: {counted(more, 'more branch', 'more branches')}.")
         )
+    if kind is None:
+        blocks += _STATISTICS.get(criterion, _statistic)(split, decision.tally)
     return [*blocks, *map(Equation, lines)]
 
 
@@ -219,10 +223,20 @@ def _counts(style: Style, places: list[int], tally: AnyTally) -> tuple[Line, ...
     return cells(*counts, total)
 
 
-def _statistic(split: _Split) -> Iterator[Math]:
+def _statistic(split: _Split, node: AnyTally) -> list[Block]:
     """A criterion that is no fall in an impurity is worked straight from its formula."""
     term = written(split.criterion.gain, split.branches, trail.unknown_weight(split.candidate))
-    yield split.style.chain(split.symbol("gain"), split.gain, term)
+    return [Equation(split.style.chain(split.symbol("gain"), split.gain, term))]
+
+
+def _pearson(split: _Split, node: AnyTally) -> list[Block]:
+    assert isinstance(node, Tally)
+    name, candidate = split.called(STATISTIC.text), split.candidate
+    answers, branches = [*map(answer, candidate.conditions)], [t.sums for t in candidate.tallies]
+    return pearson_working(split.style, name, answers, node.labels, branches)
+
+
+_STATISTICS = {CHI_SQUARE: _pearson}  # those that have a working of their own
 
 
 def _fall(split: _Split, kind: Impurity, by_gain: bool) -> Iterator[Math]:

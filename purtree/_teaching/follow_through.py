@@ -20,7 +20,7 @@ from purtree._search.interface import greatest
 from purtree._teaching.answer_files import Key
 
 # Whoever makes one of these makes it in every figure.
-_HABITS = ("natural_log", "other_base", "other_divisor", "unweighted")
+_HABITS = ("natural_log", "other_base", "other_divisor", "unweighted", "square_roots")
 _, _WEIGHTED, _GAINS = zip(*FAMILIES.values(), strict=True)
 
 
@@ -69,7 +69,7 @@ def _gives(key: Key, term: Term, figure: Figure) -> bool:
 def favoured(typed: Sequence[Typed]) -> set[str]:
     """The features that win at the root only because a figure is wrong."""
     features: set[str] = set()
-    for quantity in (*_WEIGHTED, *_GAINS, "gain_ratio"):
+    for quantity in (*_WEIGHTED, *_GAINS, "gain_ratio", "chi_square"):
         scores = [t for t in typed if t.claim.quantity == quantity and not t.claim.where]
         theirs = greatest(lambda t: _merit(t, t.figure.value), scores)
         due = greatest(lambda t: _merit(t, t.worked.value), scores)

@@ -5,8 +5,10 @@ from fractions import Fraction
 from functools import partial
 
 from purtree._arithmetic.printed_figures import Figure, fit
+from purtree._claims.slips import ADDED_ROOTS
 from purtree._criteria import CRITERIA, scorer_of
-from purtree._criteria.criterion import Impurity
+from purtree._criteria.chi_square import CHI_SQUARE
+from purtree._criteria.criterion import Impurity, Scorer
 from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guess, impurity
 from purtree._document.notation import Notation
@@ -64,6 +66,8 @@ def _wrong_rankings(
     if scorer.impurity:
         slip = "averaging the branches without weighting them by their rows"
         yield slip, partial(unweighted, scorer.impurity)
+    for slip, formula in ADDED_ROOTS.items() if scorer is CHI_SQUARE else ():
+        yield slip, partial(trail.score, Scorer(slip, formula, counts_rows=True))
     for other in (CRITERIA[name] for name in _MISTAKEN if CRITERIA[name].task is scorer.task):
         name = notation.gain_ratio if other.divisor else notation.of(other).in_full
         yield f"ranking by {name}", partial(trail.score, other)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from purtree._claims.claim import Claim
 from purtree._claims.quantities import FAMILIES, answer_in, scene_of
-from purtree._claims.queries import Worked
+from purtree._claims.queries import Quantity, Worked
 from purtree._criteria import CRITERIA, scorer_of
 from purtree._document.blocks import Block, Bullets, Code, Document, Grid, Section
 from purtree._document.notation import Notation
@@ -28,7 +28,7 @@ from purtree._tree.tree import Tree
 
 _MOST_FEATURES = 6  # whose scores are asked for
 
-_DISCOUNT = "Score a split on the known rows, and multiply its gain by their share. A missing row"
+_DISCOUNT = "Score a split on the known rows{}. A missing row"
 _MISSING = {
     "route": "A split in two sends the missing rows to the side that scores better, or parts them "
     "from the known rows. A branch for each value gives them one of their own.",
@@ -47,13 +47,14 @@ def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
     family = [
         names for name, names in FAMILIES.items() if CRITERIA[name].measure is criterion.measure
     ]
-    if not family:
+    if not isinstance(recipe.criterion, str):
         raise PurtreeError(f"Exercises need a built-in criterion, not {quoted(criterion.name)}.")
-    [(impurity, weighted, gain)] = family
-    score = weighted if Notation().of(criterion).lowest_wins else gain
+    claims = [Claim(impurity, "", recipe=recipe) for impurity, _, _ in family]
+    score: Quantity = "chi_square"  # which is the fall in no impurity
+    for _, weighted, gain in family:
+        score = weighted if Notation().of(criterion).lowest_wins else gain
     score = "gain_ratio" if criterion.divisor else score
     search = search_for(sample(recipe, table))
-    claims = [Claim(impurity, "", recipe=recipe)]
     for name in search.data.feature_names[:_MOST_FEATURES]:
         splits = search.splits(search.data.everything(), [name], "all")
         if questions := [s.question for s in splits if not isinstance(s.question, IsMissing)]:
@@ -105,7 +106,9 @@ def _conventions(key: Key) -> Iterator[str]:
             else "needs no branch."
         )
     if any((column.codes == MISSING).any() for column in features):
-        yield f"A ? is a missing value. {_MISSING[recipe.missing]}"
+        counts_rows = scorer_of(recipe.criterion).counts_rows
+        scaled = "" if counts_rows else ", and multiply its gain by their share"
+        yield f"A ? is a missing value. {_MISSING[recipe.missing].format(scaled)}"
 
 
 def _hand_in(key: Key) -> Section:

@@ -81,6 +81,10 @@ class Candidate:
     def gain_ratio(self) -> Expr:
         return to_sympy(divide(gain("entropy", self), split_information(ENTROPY, self)))
 
+    @property
+    def chi_square(self) -> Expr:
+        return to_sympy(gain("chi_square", self))
+
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         return conditions_of(self)

@@ -75,9 +75,9 @@ def reason_to_decline(site: Site, ranking: Ranking, chosen: Candidate) -> str | 
     if not (needs_gain or recipe.min_impurity_decrease):
         return None
     branches = [scored(tally) for tally in chosen.tallies]
-    fall = gain(
-        rule_for(recipe.criterion), [sum(sums) for sums in zip(*branches, strict=True)], branches
-    )
+    known = [sum(sums) for sums in zip(*branches, strict=True)]
+    shared = sum(scored(chosen.unknown)) if chosen.unknown else 0
+    fall = gain(rule_for(recipe.criterion), known, branches, shared)
     if needs_gain and sign(fall) <= 0:
         return "no_gain"
     least = recipe.min_impurity_decrease * site.data.scored_total

@@ -46,7 +46,7 @@ class Trusted(NamedTuple):
 
 Rule: TypeAlias = str | Trusted
 
-_KNOWN = "gini", "entropy", "gain_ratio", "error", "variance", "sd_reduction"
+_KNOWN = "gini", "entropy", "gain_ratio", "error", "variance", "sd_reduction", "chi_square"
 
 
 def rule_for(criterion: str | Criterion, unit: int = 1) -> Rule:
@@ -64,8 +64,8 @@ def mass(criterion: Rule, sums: Sequence[Rational]) -> Sum:
     >>> mass("gini", (5, 9)).terms
     {(): Fraction(45, 7)}
     """
-    if isinstance(criterion, Trusted):
-        impurity = criterion.scorer.impurity
+    if isinstance(criterion, Trusted) or criterion == "chi_square":
+        impurity = criterion.scorer.impurity if isinstance(criterion, Trusted) else None
         if impurity is None:
             raise Fault("its criterion gives a leaf no impurity to prune by")
         return trusted(sum(sums) and sum(sums) * impurity.of(sums))
@@ -94,10 +94,22 @@ def _fraction(criterion: str, counts: Counts) -> tuple[int, int]:
     return n * squares - y * y, n or 1
 
 
+def pearson(branches: Sequence[Sequence[Rational]]) -> Fraction:
+    """Chi-square by its short form: n·(Σ count²/(its branch's rows × its class's rows) − 1)."""
+    classes = [sum(counts) for counts in zip(*branches, strict=True)]
+    cells = ((c, sum(b), k) for b in branches for c, k in zip(b, classes, strict=True) if c)
+    return sum(classes) * sum((Fraction(c * c, n * k) for c, n, k in cells), Fraction(-1))
+
+
 def gain(
-    criterion: Rule, scored: Sequence[Rational], branches: Sequence[Sequence[Rational]]
+    criterion: Rule,
+    scored: Sequence[Rational],
+    branches: Sequence[Sequence[Rational]],
+    shared: Rational,
 ) -> Sum:
-    """The gain times the weight of the node."""
+    """The gain times the weight of the node, whose `shared` rows are in no branch."""
+    if criterion == "chi_square":
+        return constant(pearson(branches) * (sum(scored) + shared))
     if isinstance(criterion, Trusted) and criterion.scorer.impurity is None:
         counts = [[Fraction(count, criterion.unit) for count in branch] for branch in branches]
         return trusted(criterion.scorer.gain(counts) * sum(scored))
@@ -106,7 +118,8 @@ def gain(
 
 def score(criterion: Rule, split: Split, penalty: Sum | None = None) -> Quotient:
     """What the splits of one node are ranked by. More is better."""
-    net = gain(criterion, split.scored, split.branches) - (penalty or Sum())
+    shared = sum(split.unknown or ())
+    net = gain(criterion, split.scored, split.branches, shared) - (penalty or Sum())
     return Quotient(net, mass("entropy", _sizes(split)) if criterion == "gain_ratio" else None)
 
 
@@ -126,7 +139,7 @@ def greatest(scores: Sequence[Quotient]) -> list[int]:
 
 def best(criterion: Rule, splits: Sequence[Split]) -> list[int]:
     """The places of the best splits of one node, in order."""
-    if isinstance(criterion, Trusted):
+    if isinstance(criterion, Trusted) or criterion == "chi_square":
         return greatest([score(criterion, split) for split in splits])
     lows, highs = bounds(criterion, splits)
     floor = max(lows)

@@ -6,9 +6,10 @@ from purtree._document.blocks import Block, Section
 from purtree._document.style import Style
 from purtree._document.words import clipped, counted, say
 from purtree._explain.numbering import Outline, outline_of, size_of, tree_figure
-from purtree._explain.pruning import weakest_links
+from purtree._explain.pruning import significance, weakest_links
 from purtree._explain.pruning.error_estimates import PESSIMISM, VALIDATION
 from purtree._explain.pruning.reviews import Reviewer
+from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
@@ -23,6 +24,7 @@ _WORKINGS: dict[type, tuple[str, Callable[[Style, Pruning, Outline, list[int]], 
     CostComplexity: ("Cost-complexity pruning", weakest_links.working),
     Pessimistic: ("Pessimistic pruning", PESSIMISM.working),
     ReducedError: ("Reduced-error pruning", VALIDATION.working),
+    ChiSquare: ("Chi-square pruning", significance.working),
 }
 
 

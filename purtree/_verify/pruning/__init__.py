@@ -2,12 +2,14 @@
 
 from itertools import pairwise
 
+from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
 from purtree._table.table import Table
 from purtree._tree.tree import Tree
 from purtree._verify.differences import same_recipe, same_reviews, same_tree
+from purtree._verify.pruning.replay_chi_square import by_chi_square
 from purtree._verify.pruning.replay_cost_complexity import by_cost_complexity
 from purtree._verify.pruning.replay_pessimistic import pessimistically
 from purtree._verify.pruning.replay_reduced_error import by_validation
@@ -43,6 +45,8 @@ def _check_pruning(before: Tree, after: Tree, data: Data, validation: Table | No
         root, reviews = pessimistically(method, before.root, data)
     elif type(method) is ReducedError:
         root, reviews = by_validation(method, before, recorded, validation)
+    elif type(method) is ChiSquare:
+        root, reviews = by_chi_square(method, before.root)
     else:
         raise unknown("method of pruning", method.title)
     same_tree(after.root, root)
