@@ -69,7 +69,7 @@ def test_the_std_mass_drops_nothing():
     assert is_zero((node.flat[0] * std) ** 2 - MASSES["std"](node.flat) ** 2)
 
 
-@given(count_tables(2, 3), st.sampled_from(sorted(CRITERIA)))
+@given(count_tables(2, 3), st.sampled_from(sorted(c for c in CRITERIA if CRITERIA[c].impurity)))
 def test_the_screens_own_bounds_close_in_on_this_score(counts, criterion):
     """The targets are 0, 1 and 2, which are classes or numbers as the criterion has it."""
     rows = [

@@ -164,7 +164,7 @@ def _square_roots(branches: Branches) -> Iterator[Slip]:
     if len(branches) * len(branches[0]) > _MOST_RIVALS:  # nobody adds so many by hand
         return
     terms = {sentence: written(formula, branches) for sentence, formula in ADDED_ROOTS.items()}
-    for places, (sentence, term) in product((None, 3, 2), terms.items()):
+    for places, (sentence, term) in product((0, 3, 2), terms.items()):
         write = compose_left(partial(rounded, places=places), decimal)
         yield Slip("square_roots", sentence, replace_stage("cell", write, term) if places else term)
 

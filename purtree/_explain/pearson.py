@@ -60,7 +60,7 @@ def pearson_working(
         )
         for ((answer, size), (label, in_class)), (observed, due) in shown
     )
-    header = cells("branch", "class", "O", "E", Math(written(cell, Name("O"), Name("E"))))
+    header = cells("branch", "class", "O", "E", "(O − E)²/E")
     blocks: list[Block] = [Grid(header, grid, "llrll")]
     forms = [added([cell(*pair) for pair in counts])]
     if (more := len(counts) - _MOST_CELLS) > 0:

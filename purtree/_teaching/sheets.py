@@ -38,7 +38,7 @@ _MISSING = {
 
 
 def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
-    """The root's impurity, and a score of each feature there.
+    """The root's impurity, if there is one, and a score of each feature there.
 
     Where a feature has several splits, the middle one is asked for: it is part of the working
     anyway, and to name the best one would give the tree away.

@@ -31,5 +31,6 @@ def test_the_value_the_working_and_the_shortcut_agree(criterion, counts, unknown
     penalty = log2(cuts) / 50 if cuts > 2 else 0
     quick = masses.score(criterion, branches, unknown, penalty)
     assert quick == criterion.score(branches, unknown, penalty)
-    assert masses.impurity(kind, branches[0]) == kind.of(branches[0])
-    assert masses.weighted(kind, branches) == kind.weighted(branches)
+    if kind:
+        assert masses.impurity(kind, branches[0]) == kind.of(branches[0])
+        assert masses.weighted(kind, branches) == kind.weighted(branches)

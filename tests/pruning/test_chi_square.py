@@ -15,6 +15,7 @@ import purtree as pt
 from purtree._exact.reals import bounds
 from purtree._pruning.chi_square import critical_value, p_value
 from purtree.formulas import chi_square
+from tests.oracle import Oracle, outline
 from tests.strategies import CLASSIFICATION, as_table, problems
 
 CHAID = evolve(pt.ID3, criterion="chi_square")
@@ -109,6 +110,16 @@ def test_a_tree_is_pruned_from_the_leaves_up():
         assert line in page
 
 
+@settings(max_examples=25)
+@given(problems(["chi_square"], max_rows=10))
+def test_the_tree_and_its_trail_are_the_oracles(problem):
+    recipe, data = problem
+    recipe = evolve(recipe, average_gain=recipe.seed == 0)
+    tree = pt.grow(recipe, as_table(data))
+    assert outline(tree) == Oracle(recipe, data).grow()
+    assert pt.verify(tree, as_table(data))
+
+
 def test_with_two_classes_it_grows_ginis_tree():
     draw = random.Random(1)
     data = {name: [draw.randrange(100) for _ in range(30)] for name in "abc"}
@@ -173,6 +184,18 @@ def test_missing_rows_are_left_out_of_the_test():
 def test_claims(quantity, printed, kind, slip):
     verdict = pt.check(pt.Claim(quantity, printed), OUTLOOK)
     assert (verdict.kind, verdict.slip) == (kind, slip)
+
+
+def test_a_student_who_adds_roots_is_told_so():
+    """Chi-square is 4 for a and 16/3 for b, but the roots add up to 4.90 and 4.62."""
+    table = as_table({"a": [*"pppqrsqqrrss"], "b": [*"uuuuuvuvvvvv"], "y": [*"nnnnnnyyyyyy"]})
+    mark = pt.grade((CHAID, table), "a = p: n\na = q: y\na = r: y\na = s: y").tree
+    assert mark.hint.startswith("Likely slip: adding the cells' square roots")
+
+
+def test_an_exercise_asks_for_each_features_chi_square():
+    [exercise] = pt.exercises(CHAID, GOLF, count=1)
+    assert {claim.quantity for claim in exercise.figures} == {"chi_square"}
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def _below(x: Decimal, df: int, digits: int) -> Decimal:
     """The chance of a statistic below `x`, to `digits` places (Abramowitz and Stegun, 26.4.6)."""
     term = (-x / 2).exp() * ((2 * x / _pi(digits)).sqrt() if df % 2 else 1)
     k, total = df % 2, Decimal(0)
-    while k < max(df, 2 * x) or term.adjusted() > -digits - 3:  # by then, each halves the last
+    while k < df or k < 2 * x or term.adjusted() > -digits - 3:  # past 2x, each halves the last
         total += term if k >= df else 0
         k += 2
         term *= x / k
