@@ -22,14 +22,16 @@ def chi_square_tail(statistic: Rational, df: int) -> Decimal:
 def chi_square_critical(significance: Rational, df: int) -> Decimal:
     """The statistic whose tail is `significance`.
 
-    Newton's method is run on ln tail against ln y. That curve is concave, so from above the root
-    it closes in and never overshoots. It stops once the tails on either side prove the digits.
+    Newton's method is run on ln tail against ln y. That curve is concave, so the steps close in
+    on the root from above. They stop once the tails on either side prove the digits.
     """
-    margin = Decimal(10) ** -getcontext().prec
+    digits = getcontext().prec
+    margin = Decimal(10) ** -digits
     with localcontext() as context:
         context.prec += 10 - _decimal(1 - significance).adjusted()  # a tail near 1 hardly moves
         a, level = Decimal(df) / 2, _decimal(significance)
-        y, doubt = 2 * (a - level.ln()), level.scaleb(5 - context.prec)
+        doubt = level.scaleb(5 - context.prec)
+        y = _rough_critical(significance, df, digits // 2) if digits > 100 else 2 * (a - level.ln())
         while True:
             tail = _tail(a, y)
             change = (tail / level).ln() * tail / (a * _t(a, y))
@@ -38,6 +40,12 @@ def chi_square_critical(significance: Rational, df: int) -> Decimal:
                 low, high = (_tail(a, y + side * margin * y) for side in (1, -1))
                 if low + doubt < level < high - doubt:
                     return 2 * y
+
+
+def _rough_critical(significance: Rational, df: int, digits: int) -> Decimal:
+    """A y to start from, since steps are slow at many digits."""
+    with localcontext(prec=digits):
+        return chi_square_critical(significance, df) / 2
 
 
 FUNCTIONS: Mapping[str, Callable[[Rational, int], Decimal]] = {
@@ -85,7 +93,7 @@ def _far_tail(a: Decimal, y: Decimal, negligible: Decimal) -> Decimal:
 
 
 def _t(s: Decimal, y: Decimal) -> Decimal:
-    return (s * y.ln() - y).exp() / _factorial(s, getcontext().prec)
+    return y.sqrt() ** int(2 * s) * (-y).exp() / _factorial(s, getcontext().prec)
 
 
 @lru_cache(maxsize=256)

@@ -231,8 +231,8 @@ def _statistic(split: _Split, node: AnyTally) -> list[Block]:
 
 def _pearson(split: _Split, node: AnyTally) -> list[Block]:
     assert isinstance(node, Tally)
-    name, candidate = split.called(STATISTIC.text), split.candidate
-    answers, branches = [*map(answer, candidate.conditions)], [t.sums for t in candidate.tallies]
+    name, answers = split.called(STATISTIC.text), [*map(answer, split.candidate.conditions)]
+    branches = [tally.weighed for tally in split.candidate.tallies]
     return pearson_working(split.style, name, answers, node.labels, branches)
 
 

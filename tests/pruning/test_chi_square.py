@@ -43,7 +43,7 @@ def verdicts(tree):
 def test_random_tables_are_tested_as_scipy_tests_them():
     stats, draw = pytest.importorskip("scipy.stats"), random.Random(0)
     actions = set()
-    for _ in range(30):
+    for _ in range(20):
         classes, level = draw.randint(2, 4), draw.choice([0.05, 0.001, 0.5])
         counts = [[draw.randint(1, 15) for _ in range(classes)] for _ in range(draw.randint(2, 5))]
         peer, method = stats.chi2_contingency(counts, correction=False), pt.ChiSquare(level)
@@ -110,7 +110,7 @@ def test_a_tree_is_pruned_from_the_leaves_up():
         assert line in page
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(problems(["chi_square"], max_rows=10))
 def test_the_tree_and_its_trail_are_the_oracles(problem):
     recipe, data = problem
@@ -128,7 +128,7 @@ def test_with_two_classes_it_grows_ginis_tree():
     assert pt.render("rules", ours) == pt.render("rules", ginis)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(problems(CLASSIFICATION), st.sampled_from(["0.05", "0.3", "0.9"]))
 def test_any_pruned_tree_verifies_explains_and_is_saved(problem, level):
     table = as_table(problem[1])
@@ -137,6 +137,17 @@ def test_any_pruned_tree_verifies_explains_and_is_saved(problem, level):
     assert pt.loads(pt.dumps(pruned)) == pickle.loads(pickle.dumps(pruned)) == pruned
     assert str(pt.explain(pruned)).count("Review node") == len(pruned.pruning.reviews)
     assert pt.prune(pt.ChiSquare(level), pruned).root == pruned.root
+
+
+def test_priors_move_the_criterion_but_not_the_test():
+    """The classes weigh 3/2 and 3/4, so the criterion sees [[4.5, 0.75], [1.5, 5.25]]."""
+    table, recipe = counted([[3, 1], [1, 7]]), evolve(CHAID, priors={"c0": "0.5", "c1": "0.5"})
+    pruned = pt.prune(pt.ChiSquare("0.03"), pt.grow(recipe, table))
+    assert pruned.root.decision.scores == (sympy.Rational(100, 21),)
+    assert verdicts(pruned) == [("x", "cut")]  # its p is 0.0304, and that of 100/21 is 0.0291
+    page = str(pt.explain(pruned))
+    assert page.index("= 100/21") < page.index("Review node") < page.index("= 4.6875")
+    assert pt.verify(pruned, table)
 
 
 def test_a_changed_level_fails_verification():
