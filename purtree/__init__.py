@@ -18,6 +18,7 @@ from purtree._grow.one_node import all_splits, decide
 from purtree._pruning import prune
 from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity, pruning_path
+from purtree._pruning.cross_validated import CrossValidated
 from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
 from purtree._readers.memory import table
@@ -54,6 +55,7 @@ __all__ = [
     "Claim",
     "CostComplexity",
     "Criterion",
+    "CrossValidated",
     "Decision",
     "Document",
     "Ensemble",

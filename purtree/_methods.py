@@ -8,6 +8,7 @@ from purtree._ensembles.forest import Forest
 from purtree._ensembles.gradient_boosting import GradientBoosting
 from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity
+from purtree._pruning.cross_validated import CrossValidated
 from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
 from purtree._tree.ensemble import EnsembleRecipe
@@ -19,6 +20,7 @@ PRUNINGS: Mapping[str, type[Method]] = MappingProxyType(
         "pessimistic": Pessimistic,
         "reduced_error": ReducedError,
         "chi_square": ChiSquare,
+        "cross_validated": CrossValidated,
     }
 )
 ENSEMBLES: Mapping[str, type[EnsembleRecipe]] = MappingProxyType(

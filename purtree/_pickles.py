@@ -25,7 +25,7 @@ from purtree._table.table import Table
 from purtree._tree.decision import Candidate, Decision, Surrogate
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.nodes import Branch, Leaf, flatten, unflatten
-from purtree._tree.pruning import Pruning, Review
+from purtree._tree.pruning import Pruning, Review, Trial
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
 from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Feature, Tree
@@ -60,6 +60,7 @@ _KINDS: dict[str, Any] = {
             PruningStep,
             Ensemble,
         ),
+        Trial,
         *PRUNINGS.values(),
         *ENSEMBLES.values(),
         *(kind.member for kind in ENSEMBLES.values()),

@@ -23,9 +23,10 @@ from purtree._exact.terms import (
     fraction,
     value_term,
 )
-from purtree._exact.working import written
+from purtree._exact.working import sqrt, written
 from purtree._grow.all_trees import count_trees
 from purtree._pruning.cost_complexity import CostComplexity, rise_for_each_leaf, risk_kind
+from purtree._pruning.cross_validated import CrossValidated, chosen
 from purtree._table.arrays import objects
 from purtree._table.table import whole_weights
 from purtree._table.where import code_of, where_text
@@ -35,6 +36,7 @@ from purtree._tree.evaluation import fit_of, true_values
 from purtree._tree.nodes import Branch
 from purtree._tree.predict_many import values_for
 from purtree._tree.prediction import model_support, model_value, model_values
+from purtree._tree.pruning import Trial
 from purtree._tree.recipe import is_regression
 from purtree._tree.sample import walk_rows
 from purtree._tree.tree import Tree
@@ -123,6 +125,22 @@ def link_alpha(scene: Scene) -> Worked:
             return node_quantities.of_node(scene, alpha)
     place = f"where {where_text(scene.query.where)}" if scene.query.where else "at its root"
     raise PurtreeError(f"The tree has no split {place}, so there is no link to cut.")
+
+
+def _trial(scene: Scene) -> Trial:
+    """The row of the table of errors that cross-validation takes."""
+    pruning = _tree(scene).pruning
+    if pruning is None or not isinstance(pruning.method, CrossValidated):
+        raise PurtreeError(f'{scene.query.quantity} needs the pruning "cross_validated".')
+    return pruning.trials[chosen(pruning.method, pruning.trials)]
+
+
+def cross_validated_errors(scene: Scene) -> Worked:
+    return Worked(decimal(_trial(scene).cross_validated_errors))
+
+
+def standard_error(scene: Scene) -> Worked:
+    return Worked(written(sqrt, decimal(_trial(scene).variance)))
 
 
 def _member(scene: Scene) -> Member:

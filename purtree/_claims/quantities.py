@@ -96,6 +96,8 @@ QUANTITIES: dict[str, Entry] = {
     "pessimistic_errors": Entry(node_quantities.pessimistic_errors, "entropy", _SPLIT),
     "risk": Entry(model_quantities.risk, None, "where"),
     "link_alpha": Entry(model_quantities.link_alpha, None, "where"),
+    "cross_validated_errors": Entry(model_quantities.cross_validated_errors, None, "among"),
+    "standard_error": Entry(model_quantities.standard_error, None, "among"),
     "round_error": Entry(model_quantities.round_error, None, "round", "round"),
     "round_alpha": Entry(model_quantities.round_alpha, None, "round", "round"),
     "round_loss": Entry(model_quantities.round_loss, None, "round", "round"),

@@ -69,6 +69,8 @@ Quantity: TypeAlias = Literal[
     "pessimistic_errors",
     "risk",
     "link_alpha",
+    "cross_validated_errors",
+    "standard_error",
     "round_error",
     "round_alpha",
     "round_loss",

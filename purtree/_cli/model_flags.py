@@ -166,7 +166,8 @@ def _plan(arguments: Namespace, kind: Any) -> Recipe | EnsembleRecipe:
 
 
 def _method(arguments: Namespace, kind: Any, tree: Tree) -> Method:
-    flagged, settings = _flagged(kind), dict[Any, Any]()
+    flagged = _flagged(kind)
+    settings = given(arguments, (f.alias for f in fields(kind) if f.alias in _flagged(Recipe)))
     for name, value in given(arguments, flagged).items():
         is_table = "table" in flagged[name].metadata
         settings[flagged[name].alias] = read_like(tree, value, arguments) if is_table else value
@@ -208,6 +209,9 @@ def model_from(arguments: Namespace) -> tuple[Model, Table]:
         raise PurtreeError("--jobs goes with --ensemble forest.")
     plan = _plan(arguments, ensemble)
     recipe = plan if isinstance(plan, Recipe) else plan.recipe
+    columns = (n for n, f in _flagged(pruning).items() if "column" in f.metadata) if pruning else ()
+    named = [name for name in given(arguments, columns).values() if isinstance(name, str)]
+    arguments.ignore = [*arguments.ignore, *named]  # a method's own column is no feature
     with process_pool(arguments.jobs) as executor:
         table = read_table(arguments, regression=is_regression(recipe))
         root = arguments.root

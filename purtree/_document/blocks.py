@@ -111,6 +111,8 @@ class Plot(Chart):
     points: tuple[Point, ...] = field(converter=deep_tuple)
     marked: tuple[int, ...] = field(default=(), converter=deep_tuple)
     steps: bool = False  # hold each y until the next x, as along a pruning path
+    bars: tuple[float, ...] = field(default=(), converter=deep_tuple)  # above and below each point
+    level: tuple[str, float] | None = None  # a line across, and its name
 
 
 @frozen

@@ -11,7 +11,7 @@ from purtree._tree.tree import Tree, require_tree
 def prune(method: Method, tree: Tree, *, table: Table | None = None) -> Tree:
     """The tree that `method` leaves of `tree`. Its `pruning` records what was cut and why.
 
-    `table` is the training table. Only `Pessimistic` needs it, to raise subtrees.
+    `table` is the training table. `CrossValidated` needs it, and `Pessimistic` to raise subtrees.
 
     >>> import purtree as pt
     >>> pt.prune(pt.CostComplexity("0.3"), pt.grow(pt.ID3, pt.datasets.golf()))
@@ -23,7 +23,7 @@ def prune(method: Method, tree: Tree, *, table: Table | None = None) -> Tree:
             f"not {quoted(method)} first."
         )
     method.check(require_tree(tree).recipe)
-    root, reviews = method.prune(tree, None if table is None else require_table(table))
+    outcome = method.prune(tree, None if table is None else require_table(table))
     tables = (name for name, v in asdict(method, recurse=False).items() if isinstance(v, Table))
     kept = evolve(method, **dict.fromkeys(tables))
-    return evolve(tree, root=root, pruning=Pruning(kept, tree, reviews))
+    return evolve(tree, root=outcome[0], pruning=Pruning(kept, tree, *outcome[1:]))

@@ -12,6 +12,7 @@ from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Impurity
 from purtree._criteria.masses import mass
 from purtree._criteria.misclassification import ERROR
+from purtree._criteria.tallies import best_guess, errors
 from purtree._criteria.variance import VARIANCE
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Amount
@@ -65,6 +66,8 @@ class CostComplexity(Method):
 
     def cost(self, recipe: Recipe, leaves: Iterable[Leaf]) -> Number:
         kind = risk_kind(self, recipe)
+        if kind is ERROR:
+            return sum(errors(best_guess(leaf.tally), leaf.tally) for leaf in leaves)
         return total(mass(kind, leaf.tally.sums) for leaf in leaves)
 
     def check(self, recipe: Recipe) -> None:

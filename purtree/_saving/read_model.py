@@ -22,10 +22,16 @@ from purtree._saving.records import (
 from purtree._saving.scalars import (
     read_label,
 )
-from purtree._saving.settings import read_method, read_records, read_settings, recorded_by
+from purtree._saving.settings import (
+    read_method,
+    read_records,
+    read_settings,
+    read_trials,
+    recorded_by,
+)
 from purtree._tree.ensemble import Ensemble, Member, Model
 from purtree._tree.nodes import Node
-from purtree._tree.pruning import Method, Pruning, Review
+from purtree._tree.pruning import Method, Pruning, Review, Trial
 from purtree._tree.recipe import Recipe, is_regression
 from purtree._tree.tree import Feature, Tree
 
@@ -66,17 +72,18 @@ def _tree(criteria: Sequence[Criterion], record: Fields) -> Tree:
     reader = NodeReader(recipe, columns["features"], columns["target"], criteria)
     root = reader.root(record)
 
-    def step(value: object) -> tuple[Method, Node, tuple[Review, ...]]:
+    def step(value: object) -> tuple[Method, Node, tuple[Review, ...], tuple[Trial, ...]]:
         record = Fields(value)
         method, before = read_method(record), reader.root(record)
         made(method.check, recipe)
-        return record.done((method, before, read_reviews(reader, method, before, record)))
+        reviews = read_reviews(reader, method, before, record)
+        return record.done((method, before, reviews, read_trials(method, record)))
 
     pruning = None
-    for method, before, reviews in (
+    for method, before, reviews, trials in (
         record.each("pruning", "pruning", step) if "pruning" in record else ()
     ):
-        pruning = Pruning(method, Tree(before, recipe, **columns, pruning=pruning), reviews)
+        pruning = Pruning(method, Tree(before, recipe, **columns, pruning=pruning), reviews, trials)
     return record.done(Tree(root, recipe, **columns, pruning=pruning))
 
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, TypeVar
 
-from attrs import NOTHING, Attribute, fields, frozen
+from attrs import NOTHING, Attribute, fields, fields_dict, frozen
 from toolz import valmap
 
 from purtree._criteria.own import Criterion
@@ -18,6 +18,7 @@ from purtree._exact.reals import Number, Real
 from purtree._frozen import FrozenMapping
 from purtree._methods import PRUNINGS, name_of
 from purtree._pruning.cost_complexity import CostComplexity
+from purtree._pruning.cross_validated import CrossValidated
 from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
 from purtree._saving.records import (
@@ -29,6 +30,7 @@ from purtree._saving.records import (
     list_of,
     made,
     or_null,
+    require,
     text,
 )
 from purtree._saving.scalars import (
@@ -44,7 +46,7 @@ from purtree._saving.scalars import (
 from purtree._table.table import Table
 from purtree._tree.ensemble import Member
 from purtree._tree.nodes import Node
-from purtree._tree.pruning import Method, Review
+from purtree._tree.pruning import Method, Review, Trial
 from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Tree
 
@@ -91,6 +93,8 @@ def write_setting(value: object) -> object:
         return value
     if isinstance(value, int | Fraction | Real):
         return write_real(value)
+    if isinstance(value, tuple) and all(type(item) is int for item in value):
+        return list(map(write_real, value))
     raise PurtreeError(f"The setting {quoted(value)} cannot be saved. Make it text or a number.")
 
 
@@ -120,6 +124,8 @@ def read_setting(criteria: Sequence[Criterion], value: object) -> Any:
         return found
     if isinstance(value, dict) and value.keys() == {"by_label"}:
         return FrozenMapping(list_of(_entry)(value["by_label"]))
+    if isinstance(value, list):
+        return list_of(read_number)(value)
     is_word = isinstance(value, str) and not NUMBER.fullmatch(value)
     return value if value is None or isinstance(value, bool) or is_word else read_real(value)
 
@@ -177,6 +183,21 @@ def read_method(record: Fields) -> Method:
     if isinstance(found, str):
         return Recorded(found, record.take("settings", plain))
     return record.take("settings", partial(read_settings, found, ()))
+
+
+def write_trials(trials: Iterable[Trial]) -> list[Record]:
+    return [write_records(trial, fields_dict(Trial)) for trial in trials]
+
+
+def read_trials(method: Method, record: Fields) -> tuple[Trial, ...]:
+    def trial(value: object) -> Trial:
+        row = Fields(value)
+        figures = (row.take(f.name, read_amount) for f in fields(Trial)[1:])
+        return row.done(Trial(row.take("leaves", read_whole), *figures))
+
+    trials = record.each("trials", "trial", trial) if "trials" in record else ()
+    require(trials or not isinstance(method, CrossValidated), "it has no table of errors")
+    return trials
 
 
 # What a method records, of one tree or of a whole ensemble, is read by the type of its field.

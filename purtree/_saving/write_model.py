@@ -14,6 +14,7 @@ from purtree._saving.settings import (
     write_records,
     write_setting,
     write_settings,
+    write_trials,
 )
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Candidate, Decision, Surrogate
@@ -181,6 +182,7 @@ def _pruning(pruning: Pruning) -> Record:
         **_unless_empty(more_labels=[write_label(label) for label in _more_labels(pruning)]),
         "leaves": [_leaf(leaf) for leaf in numbers],
         "reviews": reviews,
+        **_unless_empty(trials=write_trials(pruning.trials)),
     }
 
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 from math import ceil
 from numbers import Integral
 
+import numpy as np
 from toolz import groupby, valmap
 
 from purtree._errors import PurtreeError, quoted
@@ -130,10 +131,19 @@ def feature_importances(model: Model) -> Mapping[str, Expr]:
     return FrozenMapping(valmap(to_sympy, importances(require_model(model))).items())
 
 
-def train_test_split(test_size: Amount, table: Table, *, seed: int = 0) -> tuple[Table, Table]:
+def shuffled(table: Table, seed: int, purpose: str, *, stratify: bool) -> list[int]:
+    """The rows in a random order. To `stratify`, they are then sorted by their target."""
+    order = sample(len(table), range(len(table)), stream(seed, purpose))
+    return sorted(order, key=table.target.codes.tolist().__getitem__) if stratify else order
+
+
+def train_test_split(
+    test_size: Amount, table: Table, *, seed: int = 0, stratify: bool = False
+) -> tuple[Table, Table]:
     """The training rows and the test rows, each in the table's order.
 
-    `test_size` is a number of rows, or a share below 1, which is rounded up.
+    `test_size` is a number of rows, or a share below 1, which is rounded up. With `stratify`,
+    each class has its share of the test rows, to within one row.
 
     >>> import purtree as pt
     >>> [len(part) for part in pt.train_test_split(0.25, pt.datasets.golf(), seed=1)]
@@ -141,6 +151,10 @@ def train_test_split(test_size: Amount, table: Table, *, seed: int = 0) -> tuple
     """
     if not isinstance(seed, Integral):
         raise PurtreeError(f"seed must be a whole number, not {quoted(seed)}.")
+    if not isinstance(stratify, bool | np.bool_):
+        raise PurtreeError(
+            f"stratify must be True or False, not {quoted(stratify)}. It goes by the target."
+        )
     rows, size = len(require_table(table)), rational(test_size)
     count = ceil(size * rows) if size < 1 else size
     if not 0 < count < rows or count.denominator != 1:
@@ -148,5 +162,7 @@ def train_test_split(test_size: Amount, table: Table, *, seed: int = 0) -> tuple
             f"test_size must be a share between 0 and 1 or a number of rows, and leave some of "
             f"the {rows} rows on each side, not {quoted(test_size)}."
         )
-    test = set(sample(int(count), range(rows), stream(seed, "test")))
+    order, taken = shuffled(table, seed, "test", stratify=stratify), int(count)
+    evenly = (order[(2 * i + 1) * rows // (2 * taken)] for i in range(taken))
+    test = set(evenly if stratify else order[:taken])
     return table.take([row for row in range(rows) if row not in test]), table.take(sorted(test))

@@ -143,9 +143,12 @@ def voice(node: Node, tally: AnyTally) -> AnyTally:
 
 def tree_value(tree: Tree, row: Mapping[str, Any]) -> Label:
     """The tree's label for the row, or its mean as a rational."""
-    found = landings(tree, row)
+    return value_of(landings(tree, row))
+
+
+def value_of(found: list[Landing]) -> Label:
     if len(found) == 1:
         return found[0].node.value
-    if tree.target.values is None:
+    if not isinstance(found[0].tally, Tally):
         return sum(landing.share * rational(landing.node.value) for landing in found)
     return best_guess(class_shares(found))

@@ -8,9 +8,12 @@ from attrs import field, frozen
 
 from purtree._criteria.tallies import errors
 from purtree._errors import quoted
-from purtree._exact.reals import Number
+from purtree._exact.rationals import Rational
+from purtree._exact.reals import Number, sqrt
+from purtree._exact.symbolic import Expr, to_sympy
 from purtree._frozen import as_tuple
 from purtree._table.table import Table
+from purtree._tree.fields import number
 from purtree._tree.nodes import Leaf, Node, Path
 from purtree._tree.questions import Question
 from purtree._tree.recipe import Recipe
@@ -43,6 +46,30 @@ class Review:
 
 
 @frozen
+class Trial:
+    """One tree of a pruning path, as cross-validation found it: a row of the table of errors.
+
+    `alpha` is the least that gives the tree, and `cp` is that over the root's risk. Errors are in
+    rows, or are squared errors. `variance` is the square of the standard error.
+    """
+
+    leaves: int
+    alpha: Rational = field(converter=number)
+    cp: Rational = field(converter=number)
+    errors: Rational = field(converter=number)
+    cross_validated_errors: Rational = field(converter=number)
+    variance: Rational = field(converter=number)
+
+    @property
+    def standard_error(self) -> Expr:
+        return to_sympy(sqrt(self.variance))
+
+
+# The root that is left, the reviews that led to it and, if any were made, the trials.
+Outcome: TypeAlias = tuple[Node, Iterable[Review]] | tuple[Node, Iterable[Review], Iterable[Trial]]
+
+
+@frozen
 class Method(ABC):
     """A way to prune: a frozen attrs class whose fields are its settings.
 
@@ -56,7 +83,7 @@ class Method(ABC):
         return type(self).__name__
 
     @abstractmethod
-    def prune(self, tree: "Tree", table: Table | None) -> tuple[Node, Iterable[Review]]:
+    def prune(self, tree: "Tree", table: Table | None) -> Outcome:
         """The root that is left, and why. `table` is the training table, if the caller gave it."""
 
     def cost(self, recipe: Recipe, leaves: Iterable[Leaf]) -> Number:
@@ -69,11 +96,15 @@ class Method(ABC):
 
 @frozen(repr=False)
 class Pruning:
-    """How a tree came from the tree `before` it. Cost-complexity records only its cuts."""
+    """How a tree came from the tree `before` it. Cost-complexity records only its cuts.
+
+    `trials` is the table of errors of cross-validation, from the smallest tree to the largest.
+    """
 
     method: Method
     before: "Tree"
     reviews: tuple[Review, ...] = field(converter=as_tuple)
+    trials: tuple[Trial, ...] = field(default=(), converter=as_tuple)
 
     def __repr__(self) -> str:
         return f"<Pruning by {self.method!r}: {len(self.reviews)} reviews>"

@@ -37,7 +37,7 @@ def verify(model: Model, table: Table, *, validation: Table | None = None) -> Ve
     try:
         if isinstance(model, Tree):
             data = training_data(model.recipe, matched(model, table))
-            return passed(model, *check_history(model, data, validation))
+            return passed(model, *check_history(model, table, data, validation))
         check_ensemble(model, matched(model, table))
         return passed(model, (), False)
     except Fault as fault:

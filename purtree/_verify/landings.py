@@ -55,10 +55,10 @@ def predictions(tree: Tree, column_of: Mapping[str, Column], rows: list[int]) ->
         value = prediction(rest.tally)
         for row, share in rest.shares.items():
             found[row].append((share, rest.tally, value))
-    return [ends[0][2] if len(ends) == 1 else _blended(ends) for ends in found.values()]
+    return [ends[0][2] if len(ends) == 1 else blended(ends) for ends in found.values()]
 
 
-def _blended(ends: list[tuple[Rational, AnyTally, Label]]) -> Label:
+def blended(ends: list[tuple[Rational, AnyTally, Label]]) -> Label:
     first = ends[0][1]
     if not isinstance(first, Tally):
         return sum(share * rational(mean) for share, _, mean in ends)

@@ -46,6 +46,27 @@ def leaf(site: Site, reason: str, decision: Decision | None = None) -> Leaf:
     return Leaf(prediction(tally), tally, reason, decision=decision, rounded=site.rounded)
 
 
+def regrown(data: Data) -> Node:
+    """The tree that the rules make, where there is none to check."""
+
+    def grown(site: Site, parent: AnyTally) -> Call[Node]:
+        if not site.shares:
+            return Leaf(prediction(parent), site.tally, "empty")
+        if (reason := reason_to_stop(site)) or not (ranking := rank(site)).winners:
+            return leaf(site, reason or "no_split")
+        decision = ranking.decision(site, ranking.winners[0].candidate, ranking.winners[1:])
+        if reason := reason_to_decline(site, ranking, decision.chosen):
+            return leaf(site, reason)
+        parts, children = site.divide(decision.chosen), []
+        for part in parts:
+            children.append((yield grown(part, site.tally)))
+        branch = Branch(decision, children)
+        return leaf(site, "collapsed") if _would_collapse(branch, site, parts) else branch
+
+    everything = root_site(data)
+    return result_of(grown(everything, everything.tally))
+
+
 def _check_node(node: Node, site: Site, parent: AnyTally) -> tuple[Kind | None, list[Site]]:
     """How the node was forced, if it was, and the sites of its children."""
     same_tally(node.tally, site.tally)

@@ -6,11 +6,12 @@ from purtree._document.blocks import Block, Section
 from purtree._document.style import Style
 from purtree._document.words import clipped, counted, say
 from purtree._explain.numbering import Outline, outline_of, size_of, tree_figure
-from purtree._explain.pruning import significance, weakest_links
+from purtree._explain.pruning import cross_validation, significance, weakest_links
 from purtree._explain.pruning.error_estimates import PESSIMISM, VALIDATION
 from purtree._explain.pruning.reviews import Reviewer
 from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity
+from purtree._pruning.cross_validated import CrossValidated
 from purtree._pruning.pessimistic import Pessimistic
 from purtree._pruning.reduced_error import ReducedError
 from purtree._tree.nodes import Path
@@ -22,6 +23,7 @@ _MOST_REVIEWS = 16
 # Each takes the style, the record, the tree before it, and the places of the reviews to work.
 _WORKINGS: dict[type, tuple[str, Callable[[Style, Pruning, Outline, list[int]], list[Block]]]] = {
     CostComplexity: ("Cost-complexity pruning", weakest_links.working),
+    CrossValidated: ("Pruning by cross-validation", cross_validation.working),
     Pessimistic: ("Pessimistic pruning", PESSIMISM.working),
     ReducedError: ("Reduced-error pruning", VALIDATION.working),
     ChiSquare: ("Chi-square pruning", significance.working),

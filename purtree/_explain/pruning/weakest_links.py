@@ -5,7 +5,6 @@ from itertools import accumulate
 
 from attrs import frozen
 
-from purtree._criteria.tallies import impurity
 from purtree._document.blocks import Block, Equation, Grid, Math, Section, Strong, plotted
 from purtree._document.chains import Form, Write
 from purtree._document.number_text import amount, share_term
@@ -52,9 +51,9 @@ class _Links:
 
     def risk_form(self, ends: Sequence[Leaf]) -> Form:
         """Each leaf's share of the rows times its impurity."""
-        tree = self.before.tree
-        kind, rows = risk_kind(self.method, tree.recipe), tree.root.tally.total
-        parts = [(share_term(end.tally.total, rows), impurity(kind, end.tally)) for end in ends]
+        rows = self.before.tree.root.tally.total
+        sizes = [(end.tally.total, self.risk([end])) for end in ends]
+        parts = [(share_term(n, rows), divide(risk * rows, n or 1)) for n, risk in sizes]
         return lambda write: Sum(tuple(Product((part, write(value))) for part, value in parts))
 
     def alpha(self, review: Review) -> Number:
@@ -75,6 +74,18 @@ def working(style: Style, pruning: Pruning, before: Outline, shown: list[int]) -
         *(_step(links, path, place, taken=place < len(cuts)) for place in steps),
         *([Section(("The path",), tuple(_path(links, path, len(cuts))))] if path else []),
     ]
+
+
+def cuts_made(
+    style: Style,
+    method: CostComplexity,
+    cuts: tuple[Review, ...],
+    before: Outline,
+    shown: list[int],
+) -> list[Block]:
+    """Just the cuts, for a method that has shown the path already."""
+    links = _Links(style, method, before)
+    return [*_method(links), *(_step(links, cuts, place, taken=True) for place in shown)]
 
 
 def _method(links: _Links) -> list[Block]:
@@ -189,7 +200,7 @@ def _path(links: _Links, path: tuple[Review, ...], made: int) -> list[Block]:
     return [
         say(
             reach,
-            " Only some are listed." * (len(listed) < len(sizes)),
+            " Only some are listed." if len(listed) < len(sizes) else "",
             " The marked one is taken.",
         ),
         Grid(

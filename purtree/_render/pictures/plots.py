@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, groupby, pairwise, product
 
+from toolz import concat
+
 from purtree._document.blocks import Chart, ImpurityCurves, Partition, Plot, TreeFigure
 from purtree._document.number_text import measurement
 from purtree._document.words import counted, outcome
@@ -81,9 +83,19 @@ def _curve(plot: Plot, places: dict[int, Point], floor: float) -> list[Shape]:
 def _plot(plot: Plot) -> Scene:
     """Points beyond the range of floats are left out."""
     points = {i: p for i, p in enumerate(plot.points) if all(map(math.isfinite, p))}
-    axes = axes_for(plot.x_label, plot.y_label, list(points.values()), 150)
-    shapes = _curve(plot, {i: axes.at(point) for i, point in points.items()}, axes.floor)
+    spans = (
+        [(x, y - bar), (x, y + bar)] for (x, y), bar in zip(plot.points, plot.bars, strict=False)
+    )
+    bars = [ends for ends in spans if all(map(math.isfinite, concat(ends)))]
+    level = [(math.inf, plot.level[1])] if plot.level else []
+    axes = axes_for(plot.x_label, plot.y_label, [*points.values(), *concat(bars), *level], 150)
+    shapes: list[Shape] = [polyline(map(axes.at, ends), Paint(BLUE, 0.45)) for ends in bars]
+    shapes += _curve(plot, {i: axes.at(point) for i, point in points.items()}, axes.floor)
     title = f"{plot.y_label} against {plot.x_label}"
+    if plot.level:
+        name, y = plot.level[0], axes.up(plot.level[1])
+        line = polyline([(axes.left, y), (axes.right, y)], ACCENT)
+        return _with_legend(title, axes, [line, *shapes], [(ACCENT.colour, name)])
     return Scene(title, axes.width, axes.height, (Group([*axes.shapes, *shapes]),))
 
 

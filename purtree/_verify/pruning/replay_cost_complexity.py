@@ -14,8 +14,7 @@ from purtree._tree.nodes import Branch, Node, walk_nodes
 from purtree._tree.pruning import Review
 from purtree._tree.tree import Tree
 from purtree._verify.log_sums import Factor, Quotient, Sum, constant, sign, total, trusted
-from purtree._verify.pruning.leaves import bare, cut
-from purtree._verify.recount import is_regression
+from purtree._verify.pruning.leaves import bare, cut, errors
 from purtree._verify.split_scores import mass, rule_for
 
 
@@ -23,9 +22,11 @@ def by_cost_complexity(method: CostComplexity, tree: Tree) -> tuple[Node, list[R
     """Nodes go by their places in preorder. A node's subtree runs up to its place in `ends`."""
     paths, nodes = zip(*walk_nodes(tree.root), strict=True)
     ends, leaves = _ends(nodes), [bare(node) for node in nodes]
-    by_errors = "variance" if is_regression(tree.recipe) else "error"
-    criterion = tree.recipe.criterion if method.risk == "impurity" else by_errors
-    risks = [mass(rule_for(criterion), node.tally.sums) for node in nodes]
+    criterion = tree.recipe.criterion if method.risk == "impurity" else None
+    risks = [
+        mass(rule_for(criterion), leaf.tally.sums) if criterion else constant(errors(leaf))
+        for leaf in leaves
+    ]
     standing = {place for place, node in enumerate(nodes) if isinstance(node, Branch)}
 
     def tips(branch: int) -> list[int]:
