@@ -80,6 +80,10 @@ def _curve(plot: Plot, places: dict[int, Point], floor: float) -> list[Shape]:
     return shapes
 
 
+def _dash(colour: str, x: float, y: float) -> Shape:
+    return polyline([(x - 5, y), (x + 3, y)], Paint(colour))
+
+
 def _plot(plot: Plot) -> Scene:
     """Points beyond the range of floats are left out."""
     points = {i: p for i, p in enumerate(plot.points) if all(map(math.isfinite, p))}
@@ -95,7 +99,7 @@ def _plot(plot: Plot) -> Scene:
     if plot.level:
         name, y = plot.level[0], axes.up(plot.level[1])
         line = polyline([(axes.left, y), (axes.right, y)], ACCENT)
-        return _with_legend(title, axes, [line, *shapes], [(ACCENT.colour, name)])
+        return _with_legend(title, axes, [line, *shapes], [(ACCENT.colour, name)], _dash)
     return Scene(title, axes.width, axes.height, (Group([*axes.shapes, *shapes]),))
 
 
