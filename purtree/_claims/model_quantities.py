@@ -6,8 +6,6 @@ from purtree._claims import best_choices, node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.node_quantities import FEW_ROWS, row_targets, row_weights, times
 from purtree._claims.queries import Answer, Worked
-from purtree._criteria.criterion import Impurity
-from purtree._criteria.masses import mass
 from purtree._criteria.tallies import AnyTally
 from purtree._ensembles.adaboost import Round, odds, say_for
 from purtree._ensembles.gradient_boosting import Correction
@@ -25,8 +23,8 @@ from purtree._exact.terms import (
 )
 from purtree._exact.working import sqrt, written
 from purtree._grow.all_trees import count_trees
-from purtree._pruning.cost_complexity import CostComplexity, rise_for_each_leaf, risk_kind
-from purtree._pruning.cross_validated import CrossValidated, chosen
+from purtree._pruning.cost_complexity import CostComplexity, rise_for_each_leaf, risk_in_rows
+from purtree._pruning.cross_validated import BY_ERRORS, CrossValidated, chosen
 from purtree._table.arrays import objects
 from purtree._table.table import whole_weights
 from purtree._table.where import code_of, where_text
@@ -98,15 +96,10 @@ def tied_trees(scene: Scene) -> Worked:
     return Worked(fraction(count_trees(scene.recipe, scene.data.table)))
 
 
-def _risk_kind(scene: Scene) -> Impurity:
-    method = scene.query.pruning
-    return risk_kind(
-        method if isinstance(method, CostComplexity) else CostComplexity(0), scene.recipe
-    )
-
-
 def _risk(scene: Scene, tally: AnyTally) -> Term:
-    cost = value_term(mass(_risk_kind(scene), tally.sums))
+    given = BY_ERRORS if isinstance(scene.query.pruning, CrossValidated) else scene.query.pruning
+    method = given if isinstance(given, CostComplexity) else CostComplexity(0)
+    cost = value_term(risk_in_rows(method, scene.recipe, tally))
     return Stage("risk", Quotient(cost, decimal(scene.data.root.total)))
 
 

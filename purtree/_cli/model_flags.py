@@ -167,7 +167,9 @@ def _plan(arguments: Namespace, kind: Any) -> Recipe | EnsembleRecipe:
 
 def _method(arguments: Namespace, kind: Any, tree: Tree) -> Method:
     flagged = _flagged(kind)
-    settings = given(arguments, (f.alias for f in fields(kind) if f.alias in _flagged(Recipe)))
+    settings: dict[Any, Any] = given(
+        arguments, (f.alias for f in fields(kind) if f.alias in _flagged(Recipe))
+    )
     for name, value in given(arguments, flagged).items():
         is_table = "table" in flagged[name].metadata
         settings[flagged[name].alias] = read_like(tree, value, arguments) if is_table else value

@@ -12,7 +12,7 @@ from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Impurity
 from purtree._criteria.masses import mass
 from purtree._criteria.misclassification import ERROR
-from purtree._criteria.tallies import best_guess, errors
+from purtree._criteria.tallies import AnyTally, best_guess, errors
 from purtree._criteria.variance import VARIANCE
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Amount
@@ -65,10 +65,7 @@ class CostComplexity(Method):
         return with_cuts({review.path for review in reviews}, tree.root), reviews
 
     def cost(self, recipe: Recipe, leaves: Iterable[Leaf]) -> Number:
-        kind = risk_kind(self, recipe)
-        if kind is ERROR:
-            return sum(errors(best_guess(leaf.tally), leaf.tally) for leaf in leaves)
-        return total(mass(kind, leaf.tally.sums) for leaf in leaves)
+        return total(risk_in_rows(self, recipe, leaf.tally) for leaf in leaves)
 
     def check(self, recipe: Recipe) -> None:
         risk_kind(self, recipe)
@@ -87,6 +84,12 @@ def risk_kind(method: CostComplexity, recipe: Recipe) -> Impurity:
             "Prune with risk='errors'."
         )
     return criterion.impurity
+
+
+def risk_in_rows(method: CostComplexity, recipe: Recipe, tally: AnyTally) -> Number:
+    if method.risk == "errors" and tally.stakes:
+        return errors(best_guess(tally), tally)
+    return mass(risk_kind(method, recipe), tally.weighed)
 
 
 def rise_for_each_leaf(as_leaf: Value, as_subtree: Value, leaves: Value) -> Value:

@@ -9,10 +9,11 @@ from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from toolz import unique
 
-from purtree._criteria.tallies import errors
+from purtree._criteria.costs import priors_for
+from purtree._criteria.tallies import Tally, errors, with_priors
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import DECIMAL, Rational, ratio, rational
 from purtree._grow import grow_tree
@@ -123,7 +124,7 @@ def _fold_of_each_row(method: CrossValidated, table: Table) -> Array:
         )
     if len(set(folds[counts])) < 2:
         raise PurtreeError("Every row is in the same fold, so none is left to learn from. Use two.")
-    return folds[counts]  # type: ignore[no-any-return]
+    return folds[counts]
 
 
 def _column_of_folds(name: str, table: Table, counts: Array) -> Array:
@@ -202,11 +203,11 @@ def _held_out(
     data: Sample, held: Array, squared_alphas: Sequence[Rational]
 ) -> Iterator[tuple[int, Rational, Rational]]:
     """Each step at which a held-out row's loss changes, by how much, and the same of its square."""
-    tree = grow_tree(data.recipe, data.table.take(~held))
+    tree, scale = _fold_tree(data, ~held)
     cuts = {
         review.path: (step, review.leaf)
         for alpha, review in _links(tree)
-        if (step := bisect_left(squared_alphas, max(alpha, 0) ** 2)) < len(squared_alphas)
+        if (step := bisect_left(squared_alphas, max(alpha * scale, 0) ** 2)) < len(squared_alphas)
     }
     inputs = inputs_of(data.table)
     for row in np.flatnonzero(held).tolist():
@@ -216,6 +217,16 @@ def _held_out(
             if (loss := errors(guess, tally)) != before:
                 yield step, loss - before, ratio(loss**2 - before**2, tally.total)
                 before = loss
+
+
+def _fold_tree(data: Sample, training: Array) -> tuple[Tree, Rational]:
+    """Its classes weigh as in the whole table, but for a factor, which comes with it."""
+    recipe, table, tally = data.recipe, data.table, data.tally(data.everything().where(training))
+    if not (isinstance(tally, Tally) and tally.stakes):
+        return grow_tree(recipe, table.take(training)), 1
+    recipe = evolve(recipe, priors=priors_for(tally.stakes.weights, tally.labels, tally.counts))
+    table = evolve(table, target=evolve(table.target, declared=True))  # so that no label is lost
+    return grow_tree(recipe, table.take(training)), ratio(with_priors(tally).total, tally.total)
 
 
 def _guesses(

@@ -40,20 +40,29 @@ def written(path, rows):
     return path
 
 
+STAKES = evolve(pt.CART, priors="p=0.5,q=0.2,r=0.3", costs="p:r=3,r:p=3")
+PARMS = "list(prior = c(0.5, 0.2, 0.3), loss = matrix(c(0, 1, 3, 1, 0, 1, 3, 1, 0), 3))"
+
+
 def test_the_table_of_errors_is_rparts(tmp_path):
-    cases = [(seed, regression) for seed in range(3) for regression in (False, True)]
-    paths = [written(tmp_path / f"{s}{r}.csv", noisy(s, regression=r)) for s, r in cases]
-    printed = rpart(f"""
-        for (path in c({", ".join(f'"{path}"' for path in paths)})) {{
-            d <- read.csv(path, stringsAsFactors = TRUE)
-            fit <- rpart(y ~ a + b, d, weights = w, xval = d$fold, cp = 0, minsplit = 2,
-                         minbucket = 1, maxdepth = 2)
-            cat(format(t(fit$cptable), digits = 15), "\\n")
-        }}
-    """).splitlines()
-    for (_, regression), path, line in zip(cases, paths, printed, strict=True):
+    cases = list(enumerate([pt.CART, pt.REGRESSION, STAKES] * 3))
+    paths = [
+        written(tmp_path / f"{i}.csv", noisy(i, regression=r is pt.REGRESSION)) for i, r in cases
+    ]
+    printed = rpart(
+        "\n".join(
+            f"""
+        d <- read.csv("{path}", stringsAsFactors = TRUE)
+        fit <- rpart(y ~ a + b, d, weights = w, xval = d$fold, cp = 0, minsplit = 2, minbucket = 1,
+                     maxdepth = 2 {f", parms = {PARMS}" if recipe is STAKES else ""})
+        cat(format(t(fit$cptable), digits = 15), "\\n")
+    """
+            for (_, recipe), path in zip(cases, paths, strict=True)
+        )
+    ).splitlines()
+    for (_, recipe), path, line in zip(cases, paths, printed, strict=True):
         table = pt.read(path, ignore="fold", weight="w")
-        tree = pt.grow(evolve(pt.REGRESSION if regression else pt.CART, max_depth=2), table)
+        tree = pt.grow(evolve(recipe, max_depth=2), table)
         trials = pt.prune(pt.CrossValidated("fold"), tree, table=table).pruning.trials
         ours = []
         for trial in trials:
@@ -95,6 +104,24 @@ def test_it_is_what_pruning_and_predicting_give(problem, rule):
     assert pruned == next(step.tree for step, e, _ in due if e <= limit)
     assert pt.verify(pt.loads(pt.dumps(pruned)), table).ok
     assert "Take the tree of" in " ".join(str(pt.explain(pruned)).split())
+
+
+def test_a_held_out_error_costs_what_the_recipe_says():
+    # The rows of "a" are called "b", and the other two are called "a".
+    table = pt.table({"x": [0] * 4, "y": list("aabc")})
+    tree = pt.grow(evolve(pt.CART, costs={("b", "a"): 5}), table)
+    pruned = pt.prune(pt.CrossValidated([1, 1, 2, 2]), tree, table=table)
+    [trial] = pruned.pruning.trials
+    assert (trial.cross_validated_errors, trial.variance) == (1 + 1 + 5 + 1, 28 - 8**2 / 4)
+    assert pt.verify(pruned, table).ok
+
+
+@pytest.mark.parametrize("method", [pt.CrossValidated("fold"), pt.CostComplexity("0.04")])
+def test_pruning_under_priors_and_costs_verifies(method):
+    table = pt.table(noisy(1, regression=False, rows=40), ignore="fold", weight="w")
+    pruned = pt.prune(method, pt.grow(STAKES, table), table=table)
+    assert pruned.pruning.reviews
+    assert pt.verify(pt.loads(pt.dumps(pruned)), table).ok
 
 
 @pytest.mark.parametrize(("excess", "place"), [(0, 0), (Fraction(1, 10**30), 1)])

@@ -36,6 +36,7 @@ def working(style: Style, pruning: Pruning, before: Outline, shown: list[int]) -
     assert isinstance(method, CrossValidated)
     taken = chosen(method, trials)
     noun = "squared errors" if is_regression(before.tree.recipe) else "errors"
+    noun = "costs of errors" if before.tree.root.tally.stakes else noun
     table = *_table(style, trials, taken, noun), *_plot(trials, taken, noun)
     cutting = cuts_made(
         style, evolve(BY_ERRORS, alpha=trials[taken].alpha), pruning.reviews, before, shown

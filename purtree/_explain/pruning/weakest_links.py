@@ -92,6 +92,9 @@ def _method(links: _Links) -> list[Block]:
     kind = risk_kind(links.method, links.before.tree.recipe)
     words = links.style.notation.of(kind)
     measure = words.risk or words.name
+    if links.before.tree.root.tally.stakes:
+        scaled = f"{measure}, scaled by the mean weight of its rows,"
+        measure = "mean cost of errors" if links.method.risk == "errors" else scaled
     return [
         say(
             f"A leaf's risk R is its {measure} times its share of all the rows, and a subtree's "

@@ -15,6 +15,7 @@ from purtree._tree.pruning import Review
 from purtree._tree.tree import Tree
 from purtree._verify.log_sums import Factor, Quotient, Sum, constant, sign, total, trusted
 from purtree._verify.pruning.leaves import bare, cut, errors
+from purtree._verify.recount import scored
 from purtree._verify.split_scores import mass, rule_for
 
 
@@ -24,7 +25,7 @@ def by_cost_complexity(method: CostComplexity, tree: Tree) -> tuple[Node, list[R
     ends, leaves = _ends(nodes), [bare(node) for node in nodes]
     criterion = tree.recipe.criterion if method.risk == "impurity" else None
     risks = [
-        mass(rule_for(criterion), leaf.tally.sums) if criterion else constant(errors(leaf))
+        mass(rule_for(criterion), scored(leaf.tally)) if criterion else constant(errors(leaf))
         for leaf in leaves
     ]
     standing = {place for place, node in enumerate(nodes) if isinstance(node, Branch)}

@@ -7,14 +7,16 @@ from itertools import pairwise
 
 from attrs import evolve, fields
 
+from purtree._criteria.costs import Stakes
 from purtree._criteria.tallies import AnyTally
 from purtree._errors import quoted
 from purtree._exact.draws import sample, stream
 from purtree._exact.rationals import Rational
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._pruning.cross_validated import CrossValidated
+from purtree._table.exact_array import Label
 from purtree._table.table import Table
-from purtree._tree.nodes import Leaf, Node, Path
+from purtree._tree.nodes import Node, Path
 from purtree._tree.pruning import Review, Trial
 from purtree._tree.tree import Tree, leaves
 from purtree._verify.differences import same
@@ -24,6 +26,7 @@ from purtree._verify.pruning.replay_cost_complexity import by_cost_complexity
 from purtree._verify.recount import (
     Shares,
     Site,
+    loss,
     matched,
     prediction,
     root_site,
@@ -80,7 +83,7 @@ def _folds(method: CrossValidated, given: Table, table: Table) -> list[list[int]
 def _cuts(tree: Tree) -> Iterator[tuple[Fraction, Rational, Review]]:
     """Every cut down to the root: its alpha, and the errors that it adds."""
     root, rows = tree.root.tally, tree.root.tally.total
-    ample = Fraction(errors(Leaf(prediction(root), root, "")), rows) + 1
+    ample = Fraction(loss(root, prediction(root)), rows) + 1
     for review in by_cost_complexity(CostComplexity(ample, risk="errors"), tree)[1]:
         rise = errors(review.leaf) - sum(map(errors, review.subtree))
         yield Fraction(max(rise, 0), rows * (len(review.subtree) - 1)), rise, review
@@ -103,12 +106,27 @@ def _trials(tree: Tree, table: Table, folds: list[list[int]]) -> list[Trial]:
     return trials[::-1]
 
 
+def _fold_tree(
+    whole: Tree, table: Table, stakes: Stakes | None, held: list[int]
+) -> tuple[Tree, Rational]:
+    """The tree of the other rows, and their mean weight under the whole table's priors."""
+    recipe, rows, scale = whole.recipe, sorted(set(range(len(table))).difference(held)), Fraction(1)
+    if stakes:
+        table = evolve(table, target=evolve(table.target, declared=True))
+        weights, parts = weights_of(table), dict[Label, Rational]()
+        for row, label in ((row, table.target.label(table.target.codes[row])) for row in rows):
+            parts[label] = parts.get(label, 0) + weights[row] * stakes.weights[label]
+        weight = sum(parts.values())
+        recipe = evolve(recipe, priors={c: Fraction(part, weight) for c, part in parts.items()})
+        scale = Fraction(weight, sum(weights[row] for row in rows))
+    return evolve(whole, root=regrown(training_data(recipe, table.take(rows)))), scale
+
+
 def _tested(
     whole: Tree, table: Table, everything: Site, held: list[int], limits: list[Fraction]
 ) -> list[tuple[Rational, Rational]]:
     """For each limit on alpha², the sums of the held rows' losses and of their squares."""
-    others = table.take(sorted(set(range(len(table))).difference(held)))
-    tree = evolve(whole, root=regrown(training_data(whole.recipe, others)))
+    tree, scale = _fold_tree(whole, table, everything.data.stakes, held)
     ends: dict[int, dict[Path, tuple[Rational, AnyTally]]] = {row: {} for row in held}
     passing: dict[Path, Shares] = defaultdict(lambda: defaultdict(int))
     for rest in rests(tree, everything.data.columns, dict.fromkeys(held, 1)):
@@ -117,22 +135,22 @@ def _tested(
             for depth in range(len(rest.path) + 1):
                 passing[rest.path[:depth]][row] += share
 
-    def loss(row: int) -> tuple[Rational, Rational]:
+    def sums_of(row: int) -> tuple[Rational, Rational]:
         own = everything.tally_of(everything.rows[row])
         found = [(share, tally, prediction(tally)) for share, tally in ends[row].values()]
-        wrong = errors(Leaf(blended(found) if found[1:] else found[0][2], own, ""))
+        wrong = loss(own, blended(found) if found[1:] else found[0][2])
         return wrong, Fraction(wrong**2, own.total)
 
-    losses = {row: loss(row) for row in held}
-    e, squares = map(sum, zip(*losses.values(), strict=True))
+    losses = {row: sums_of(row) for row in held}
+    e, squares = (sum(pair[power] for pair in losses.values()) for power in (0, 1))
     cuts, sums = list(_cuts(tree))[::-1], []
     for limit in limits:
-        while cuts and cuts[-1][0] ** 2 <= limit:
+        while cuts and (cuts[-1][0] * scale) ** 2 <= limit:
             cut = cuts.pop()[2]
             for row, share in passing[cut.path].items():
                 kept = {at: end for at, end in ends[row].items() if at[: len(cut.path)] != cut.path}
                 ends[row] = kept | {cut.path: (share, cut.leaf.tally)}
-                old, losses[row] = losses[row], (new := loss(row))
+                old, losses[row] = losses[row], (new := sums_of(row))
                 e, squares = e + (new[0] - old[0]), squares + (new[1] - old[1])
         sums.append((e, squares))
     return sums
