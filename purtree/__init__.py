@@ -15,6 +15,7 @@ from purtree._exact.symbolic import compare
 from purtree._grow import grow
 from purtree._grow.all_trees import all_trees, count_trees
 from purtree._grow.one_node import all_splits, decide
+from purtree._grow.optimal import Optimal
 from purtree._pruning import prune
 from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity, pruning_path
@@ -66,6 +67,7 @@ __all__ = [
     "Leaf",
     "Moments",
     "OneOf",
+    "Optimal",
     "Pessimistic",
     "PurtreeError",
     "Recipe",

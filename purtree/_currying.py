@@ -18,6 +18,7 @@ from typing import (
 from toolz import curry
 
 from purtree._grow.forced_splits import Choices, Chooser
+from purtree._grow.optimal import Optimal
 from purtree._table.table import Table
 from purtree._tree.ensemble import Ensemble, EnsembleRecipe
 from purtree._tree.nodes import Branch, Leaf, Node
@@ -63,9 +64,13 @@ class _Options(TypedDict, total=False):
 
 class Grow(Protocol):
     @overload
-    def __call__(self, recipe: Recipe, table: Table, **options: Unpack[_Options]) -> Tree: ...
+    def __call__(
+        self, recipe: Recipe | Optimal, table: Table, **options: Unpack[_Options]
+    ) -> Tree: ...
     @overload
-    def __call__(self, recipe: Recipe, **options: Unpack[_Options]) -> Callable[[Table], Tree]: ...
+    def __call__(
+        self, recipe: Recipe | Optimal, **options: Unpack[_Options]
+    ) -> Callable[[Table], Tree]: ...
     @overload
     def __call__(
         self, recipe: EnsembleRecipe, table: Table, *, executor: Executor | None = None

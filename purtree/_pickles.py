@@ -16,6 +16,7 @@ from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import Moments, Tally
 from purtree._exact.reals import Real
 from purtree._frozen import FrozenMapping
+from purtree._grow.optimal import Optimal
 from purtree._methods import ENSEMBLES, PRUNINGS
 from purtree._pruning.cost_complexity import PruningStep
 from purtree._table.arrays import read_only
@@ -61,6 +62,7 @@ _KINDS: dict[str, Any] = {
             Ensemble,
         ),
         Trial,
+        Optimal,
         *PRUNINGS.values(),
         *ENSEMBLES.values(),
         *(kind.member for kind in ENSEMBLES.values()),

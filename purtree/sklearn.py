@@ -18,6 +18,7 @@ except ImportError as error:
 
 from purtree._errors import PurtreeError
 from purtree._grow import train
+from purtree._grow.optimal import Optimal
 from purtree._pruning import prune
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._sklearn import outputs as _outputs
@@ -45,7 +46,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        recipe: "Recipe | EnsembleRecipe | None" = None,
+        recipe: "Recipe | Optimal | EnsembleRecipe | None" = None,
         *,
         criterion: str | None = None,
         splits: str | None = None,

@@ -6,7 +6,7 @@ from purtree._claims import best_choices, node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.node_quantities import FEW_ROWS, row_targets, row_weights, times
 from purtree._claims.queries import Answer, Worked
-from purtree._criteria.tallies import AnyTally
+from purtree._criteria.tallies import AnyTally, errors
 from purtree._ensembles.adaboost import Round, odds, say_for
 from purtree._ensembles.gradient_boosting import Correction
 from purtree._errors import PurtreeError
@@ -22,8 +22,14 @@ from purtree._exact.terms import (
     value_term,
 )
 from purtree._exact.working import sqrt, written
+from purtree._grow import grow
 from purtree._grow.all_trees import count_trees
-from purtree._pruning.cost_complexity import CostComplexity, rise_for_each_leaf, risk_in_rows
+from purtree._grow.optimal import Optimal
+from purtree._pruning.cost_complexity import (
+    CostComplexity,
+    rise_for_each_leaf,
+    risk_in_rows,
+)
 from purtree._pruning.cross_validated import BY_ERRORS, CrossValidated, chosen
 from purtree._table.arrays import objects
 from purtree._table.table import whole_weights
@@ -94,6 +100,13 @@ def depth(scene: Scene) -> Worked:
 
 def tied_trees(scene: Scene) -> Worked:
     return Worked(fraction(count_trees(scene.recipe, scene.data.table)))
+
+
+def fewest_errors(scene: Scene) -> Worked:
+    """Those of the optimal tree, whether or not the recipe asks for that tree."""
+    plan = scene.query.recipe or Optimal()
+    tree = grow(plan if isinstance(plan, Optimal) else Optimal(scene.recipe), scene.parts[0])
+    return Worked(fraction(sum(errors(leaf.value, leaf.tally) for leaf in trees.leaves(tree))))
 
 
 def _risk(scene: Scene, tally: AnyTally) -> Term:

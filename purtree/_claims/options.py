@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 from attrs import NOTHING, evolve, fields
 
 from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._grow.optimal import Optimal
 from purtree._methods import ENSEMBLES, PRUNINGS
 from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.pruning import Method
@@ -15,6 +16,7 @@ T = TypeVar("T")
 
 _RECIPES: dict[str, Any] = {
     **PRESETS,
+    "optimal": Optimal(),
     **{name: cast(Any, kind)() for name, kind in ENSEMBLES.items()},
 }
 
@@ -26,10 +28,10 @@ def refuse_unknown(what: str, given: Mapping[Any, object], known: list[str]) -> 
 
 
 def as_recipe(
-    given: Recipe | EnsembleRecipe | str | Mapping[str, Any] | None,
-) -> Recipe | EnsembleRecipe | None:
+    given: Recipe | Optimal | EnsembleRecipe | str | Mapping[str, Any] | None,
+) -> Recipe | Optimal | EnsembleRecipe | None:
     """A recipe, a preset's name, or a mapping of fields with an optional "preset"."""
-    if given is None or isinstance(given, Recipe | EnsembleRecipe):
+    if given is None or isinstance(given, Recipe | Optimal | EnsembleRecipe):
         return given
     changes = _as_mapping("recipe", "preset", given)
     preset = _named("recipe", changes.pop("preset", "id3"), _RECIPES)
@@ -38,7 +40,7 @@ def as_recipe(
     outer = {key: changes.pop(key) for key in own if key in changes}
     if not isinstance(preset, Recipe):
         outer["recipe"] = evolve(preset.recipe, **changes)
-    recipe: Recipe | EnsembleRecipe = evolve(preset, **outer)
+    recipe: Recipe | Optimal | EnsembleRecipe = evolve(preset, **outer)
     return recipe
 
 

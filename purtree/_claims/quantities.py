@@ -17,6 +17,7 @@ from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Amount
 from purtree._exact.symbolic import to_sympy
 from purtree._grow.one_node import as_counted
+from purtree._grow.optimal import Optimal
 from purtree._readers.counts import UNNAMED, Counted, Counts, as_counts, table_of
 from purtree._table.table import Table
 from purtree._table.where import Cell, Selection
@@ -92,6 +93,7 @@ QUANTITIES: dict[str, Entry] = {
     "leaves": Entry(model_quantities.leaves, None, "among"),
     "depth": Entry(model_quantities.depth, None, "among"),
     "tied_trees": Entry(model_quantities.tied_trees, None, "among"),
+    "fewest_errors": Entry(model_quantities.fewest_errors, None, "among"),
     "pessimistic_rate": Entry(node_quantities.pessimistic_rate, "entropy", _SPLIT),
     "pessimistic_errors": Entry(node_quantities.pessimistic_errors, "entropy", _SPLIT),
     "risk": Entry(model_quantities.risk, None, "where"),
@@ -179,7 +181,7 @@ def _of_counts(query: Query, counts: Counts) -> tuple[Query, Table]:
         counts = evolve(counts, splits={called: counts.splits[UNNAMED]})
     if entry.needs == "feature" and len(counts.splits) == 1:
         feature = feature or next(iter(counts.splits))
-    recipe = query.recipe.recipe if isinstance(query.recipe, EnsembleRecipe) else query.recipe
+    recipe = query.recipe if isinstance(query.recipe, Recipe | None) else query.recipe.recipe
     recipe = recipe and as_counted(recipe)
     return evolve(query, feature=feature, recipe=recipe, counts=None), table_of(counts)
 
@@ -217,7 +219,7 @@ def measure(
     base: int | str = 2,
     ddof: int = 0,
     known_only: bool = False,
-    recipe: Recipe | EnsembleRecipe | str | Mapping[str, Any] | None = None,
+    recipe: Recipe | Optimal | EnsembleRecipe | str | Mapping[str, Any] | None = None,
     **keys: Unpack[_Keys],
 ) -> Any:
     """The exact value of one quantity, as sympy. docs/claims.md lists the quantities and keys.

@@ -16,6 +16,7 @@ from purtree._exact.rationals import Rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Base, Term, evaluate
 from purtree._frozen import FrozenMapping
+from purtree._grow.optimal import Optimal
 from purtree._readers.counts import Counted, Counts, as_counts
 from purtree._table.exact_array import Label
 from purtree._table.where import Cell, Selection, Where, by_name, cell_of, cells_of, where_of
@@ -65,6 +66,7 @@ Quantity: TypeAlias = Literal[
     "leaves",
     "depth",
     "tied_trees",
+    "fewest_errors",
     "pessimistic_rate",
     "pessimistic_errors",
     "risk",
@@ -171,7 +173,9 @@ class Keys(Split):
     base: Base = field(default=2, converter=_base, kw_only=True)
     ddof: int = whole(0, least=0, kw_only=True)
     known_only: bool = switch(False, kw_only=True)
-    recipe: Recipe | EnsembleRecipe | None = field(default=None, converter=as_recipe, kw_only=True)
+    recipe: Recipe | Optimal | EnsembleRecipe | None = field(
+        default=None, converter=as_recipe, kw_only=True
+    )
     round: int | None = whole(None, least=1, most=MAX_TREES, also=(None,), kw_only=True)
     tree: tuple[Split, ...] | None = field(default=None, converter=_tree, kw_only=True)
     pruning: Method | None = field(default=None, converter=as_method, kw_only=True)

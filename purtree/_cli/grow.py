@@ -2,6 +2,7 @@
 
 examples:
   purtree grow loans.csv --recipe cart --max-depth 3
+  purtree grow loans.csv --recipe cart --max-depth 3 --optimal
   purtree grow loans.csv -o tree.svg
   purtree grow loans.csv --recipe c45 --prune pessimistic --test new.csv -o tree.json
 """

@@ -18,6 +18,7 @@ from purtree._exact.rationals import DECIMAL
 from purtree._grow import train
 from purtree._grow.forced_splits import Choices
 from purtree._grow.one_node import search_of
+from purtree._grow.optimal import Optimal
 from purtree._methods import ENSEMBLES, PRUNINGS
 from purtree._pruning import prune
 from purtree._table.table import Table
@@ -130,6 +131,12 @@ def add_growing_arguments(parser: ArgumentParser) -> None:
         "--root", metavar="SPLIT", help="force the first split: outlook, outlook=sunny or 'age<=30'"
     )
     add_table_arguments(parser)
+    best = parser.add_argument_group("the optimal tree")
+    best.add_argument(
+        "--optimal", action="store_true", help="search for the fewest errors, and then leaves"
+    )
+    for name, field in _flagged(Optimal).items():
+        _add_flag(best, name, {"": field})
     _add_methods(parser.add_argument_group("pruning"), "prune", PRUNINGS, "prune by this method")
     many = parser.add_argument_group(
         "ensembles",
@@ -155,7 +162,14 @@ def _chosen(arguments: Namespace, flag: str, kinds: Mapping[str, Any]) -> Any:
     return kind
 
 
-def _plan(arguments: Namespace, kind: Any) -> Recipe | EnsembleRecipe:
+def _plan(arguments: Namespace, kind: Any) -> Recipe | Optimal | EnsembleRecipe:
+    limits = given(arguments, _flagged(Optimal))
+    if arguments.optimal:
+        if kind or arguments.root is not None:
+            raise PurtreeError("--optimal chooses one whole tree. Leave out --ensemble and --root.")
+        return Optimal(recipe_from(arguments), **limits)
+    for stray in limits:
+        raise PurtreeError(f"--{_dashed(stray)} goes with --optimal.")
     if not kind:
         return recipe_from(arguments)
     # A field that shares its name with one of a recipe's, such as the seed, shares its flag.
@@ -218,7 +232,7 @@ def model_from(arguments: Namespace) -> tuple[Model, Table]:
         table = read_table(arguments, regression=is_regression(recipe))
         root = arguments.root
         choices: Choices | None = None if root is None else {(): _root(recipe, table, root)}
-        with progress_bar("Growing") as progress:
+        with progress_bar("Steps used" if arguments.optimal else "Growing") as progress:
             model = train(plan, table, choices=choices, executor=executor, progress=progress)
     if pruning and isinstance(model, Tree):
         return prune(_method(arguments, pruning, model), model, table=table), table

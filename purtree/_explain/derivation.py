@@ -7,6 +7,7 @@ from purtree._document.blocks import Block, Document, Section
 from purtree._document.style import Style, style_of
 from purtree._document.words import clipped, say, series
 from purtree._errors import PurtreeError
+from purtree._explain.beside_greedy import GOAL, beside_greedy, with_optimal_stops
 from purtree._explain.decision_working import Setting
 from purtree._explain.ensembles import ensemble_document, selected
 from purtree._explain.indicators import with_indicators
@@ -21,12 +22,13 @@ from purtree._explain.stakes import class_weights
 from purtree._explain.test_report import training_error
 from purtree._explain.tolerances import tolerance_notes, tolerated
 from purtree._explain.uniqueness import uniqueness
+from purtree._grow import grow_tree
 from purtree._search import search_for
 from purtree._table.table import Table, require_table
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Model, require_model
 from purtree._tree.sample import training_sample
-from purtree._tree.tree import Tree
+from purtree._tree.tree import Tree, is_optimal, stages_of
 
 _EXACTNESS = "An equals sign is always exact. Each rounded figure is marked ≈."
 
@@ -88,24 +90,18 @@ def is_abridged(model: Model | Decision, nodes: Wanted) -> bool:
     if isinstance(model, Decision):
         return False
     if isinstance(model, Tree):
-        grown = outline_of(_stages(model)[0])
+        grown = outline_of(stages_of(model)[0])
         return len(select(grown, nodes)) < len(grown.nodes)
     return len(selected(nodes, len(model.members), "tree")) < len(model.members)
-
-
-def _stages(tree: Tree) -> list[Tree]:
-    """The grown tree, and then what each pruning left."""
-    stages = [tree]
-    while stages[0].pruning is not None:
-        stages.insert(0, stages[0].pruning.before)
-    return stages
 
 
 def _tree_document(
     style: Style, tree: Tree, table: Table | None, wanted: Wanted, features: object
 ) -> Document:
-    stages = _stages(tree)
+    stages = stages_of(tree)
     grown = outline_of(stages[0])
+    optimal = is_optimal(grown.tree)
+    style = with_optimal_stops(style) if optimal else style
     paths = select(grown, [1] if wanted is None and features is not None else wanted)
     whole = isinstance(wanted, str)
     search = None if table is None else search_for(training_sample(grown.tree, table))
@@ -114,7 +110,7 @@ def _tree_document(
     notes = tolerance_notes(search.data, grown) if search and names is None else {}
     setting = Setting(style, grown.tree, search, names, notes)
     if style.classroom and table is not None:
-        stages = _stages(with_indicators(tree, table))
+        stages = stages_of(with_indicators(tree, table))
     shown = outline_of(stages[0])
     if features is not None or (style.classroom and paths and not (wanted is None or whole)):
         return Document("", tuple(node_pieces(setting, shown, paths, rows)))
@@ -122,14 +118,20 @@ def _tree_document(
     result = (
         say(f"The tree has {size_of(shown)}.", *error),
         *tree_figure(style, shown, headed(style, shown, paths), whole=whole),
-        *uniqueness(grown, table),
+        *([] if optimal else uniqueness(grown, table)),
         *tolerated(grown, notes),
     )
+    method = _method(style, shown.tree, [say(GOAL)] if optimal else [])
     blocks: list[Block] = [
-        Section(("The method",), (*_method(style, shown.tree), *omissions(shown, paths)), "method"),
+        Section(("The method",), (*method, *omissions(shown, paths)), "method"),
         *node_sections(setting, shown, paths, rows),
         Section(("The tree before pruning" if tree.pruning else "The tree",), result, "tree"),
     ]
+    if optimal:
+        greedy = None if table is None else grow_tree(tree.recipe, table)
+        if greedy and table is not None and style.classroom:
+            greedy = with_indicators(greedy, table)
+        blocks.append(beside_greedy(style, shown, greedy))
     for number, pruned in enumerate(stages[1:], 1):
         blocks += pruning_sections(
             style, pruned, number, None if wanted is None else paths, whole=whole
@@ -139,11 +141,12 @@ def _tree_document(
     return Document(f"A decision tree for {clipped(tree.target.name)}", tuple(blocks))
 
 
-def _method(style: Style, tree: Tree) -> list[Block]:
+def _method(style: Style, tree: Tree, goal: list[Block]) -> list[Block]:
     names = series(feature.name for feature in tree.features) or "no features"
     task = f"The task is to predict {clipped(tree.target.name)} from {names}."
-    method = [*criterion_working(style, tree.recipe.criterion, tree.root.tally), *rules(tree)]
-    method += class_weights(style, tree.root.tally)
+    rule = "The greedy rule" if goal else "Each node"
+    method = [*goal, *criterion_working(style, tree.recipe.criterion, tree.root.tally, rule)]
+    method += [*rules(tree), *class_weights(style, tree.root.tally)]
     if style.classroom:
         return [say(f"{task} {_EXACTNESS}"), *method]
     return [say(task), *method, say(_EXACTNESS)]

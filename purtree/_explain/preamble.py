@@ -53,13 +53,13 @@ _THRESHOLDS = {
 
 
 def criterion_working(
-    style: Style, named: str | Criterion, tally: AnyTally | None = None
+    style: Style, named: str | Criterion, tally: AnyTally | None = None, chooser: str = "Each node"
 ) -> list[Block]:
     """What is ranked, and its formulas. The `tally` of the root says what the classes are."""
     criterion, notation = scorer_of(named), style.notation
     kind, words = criterion.impurity, notation.of(criterion)
     goal = f"the highest {notation.gain_ratio}" if criterion.divisor else words.goal
-    rule = f"Each node takes the split with {goal}."
+    rule = f"{chooser} takes the split with {goal}."
     if kind and kind.in_bits:
         rule += f" Entropy is in {'bits' if style.base == 2 else 'nats'}."
     if not (style.full and kind):

@@ -13,6 +13,7 @@ from purtree._grow.forced_splits import (
     with_choices,
     with_chooser,
 )
+from purtree._grow.optimal import Optimal, grow_optimal
 from purtree._grow.recursion import grow_root
 from purtree._grow.stages import Stages, compile_stages
 from purtree._search import search_for
@@ -34,9 +35,11 @@ def grow(
     executor: Executor | None = None,
 ) -> Tree: ...
 @overload
+def grow(recipe: Optimal, table: Table, *, executor: Executor | None = None) -> Tree: ...
+@overload
 def grow(recipe: EnsembleRecipe, table: Table, *, executor: Executor | None = None) -> Ensemble: ...
 def grow(
-    recipe: Recipe | EnsembleRecipe,
+    recipe: Recipe | Optimal | EnsembleRecipe,
     table: Table,
     *,
     choices: Choices | None = None,
@@ -58,7 +61,7 @@ def grow(
 
 
 def train(
-    recipe: Recipe | EnsembleRecipe,
+    recipe: Recipe | Optimal | EnsembleRecipe,
     table: Table,
     *,
     choices: Choices | None = None,
@@ -67,7 +70,7 @@ def train(
     progress: Progress | None = None,
 ) -> Model:
     """`grow`, with a report of its progress for the command line."""
-    if not isinstance(recipe, Recipe | EnsembleRecipe):
+    if not isinstance(recipe, Recipe | Optimal | EnsembleRecipe):
         raise PurtreeError(
             f"grow takes a recipe and then a table, as in grow(purtree.ID3, table), not "
             f"{quoted(recipe)} first."
@@ -76,9 +79,14 @@ def train(
     if isinstance(recipe, Recipe):
         users_sample(recipe, table)
         return grow_tree(recipe, table, choices, choose=choose, progress=progress)
+    progress = progress or (lambda _: None)
+    if isinstance(recipe, Optimal):
+        if choices or choose:
+            raise PurtreeError("An optimal tree makes every choice itself. Force none of them.")
+        return grow_optimal(recipe, users_sample(recipe.recipe, table), progress)
     if choices or choose:
         raise PurtreeError("choices and choose are for one tree. Leave them out for an ensemble.")
-    return recipe.grow(users_sample(recipe.recipe, table), executor, progress or (lambda _: None))
+    return recipe.grow(users_sample(recipe.recipe, table), executor, progress)
 
 
 def grow_tree(

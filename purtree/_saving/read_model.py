@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from purtree._criteria.own import Criterion
+from purtree._grow.optimal import Optimal
 from purtree._methods import ENSEMBLES
 from purtree._saving.read_nodes import NodeReader, read_reviews
 from purtree._saving.records import (
@@ -33,13 +34,15 @@ from purtree._tree.ensemble import Ensemble, Member, Model
 from purtree._tree.nodes import Node
 from purtree._tree.pruning import Method, Pruning, Review, Trial
 from purtree._tree.recipe import Recipe, is_regression
-from purtree._tree.tree import Feature, Tree
+from purtree._tree.tree import Feature, Tree, as_optimal
 
 
 def read_model(criteria: Sequence[Criterion], value: Record) -> Model:
     record = Fields(value)
     name = record.take("model", among(["tree", *ENSEMBLES]))
-    return _tree(criteria, record) if name == "tree" else _ensemble(criteria, name, record)
+    if name == "tree":
+        return _tree(criteria, record, optimal=record.maybe("optimal", flag, False))
+    return _ensemble(criteria, name, record)
 
 
 def _columns(record: Fields, recipe: Recipe) -> dict[str, Any]:
@@ -66,8 +69,11 @@ def _feature(value: object) -> Feature:
     return record.done(Feature(name, values, **read))
 
 
-def _tree(criteria: Sequence[Criterion], record: Fields) -> Tree:
+def _tree(criteria: Sequence[Criterion], record: Fields, *, optimal: bool = False) -> Tree:
+    """`optimal` is said of the tree as it was grown."""
     recipe = record.take("recipe", partial(read_settings, Recipe, criteria))
+    if optimal:
+        made(Optimal, recipe)
     columns = _columns(record, recipe)
     reader = NodeReader(recipe, columns["features"], columns["target"], criteria)
     root = reader.root(record)
@@ -79,12 +85,16 @@ def _tree(criteria: Sequence[Criterion], record: Fields) -> Tree:
         reviews = read_reviews(reader, method, before, record)
         return record.done((method, before, reviews, read_trials(method, record)))
 
+    def tree(root: Node, pruning: Pruning | None) -> Tree:
+        found = Tree(root, recipe, **columns, pruning=pruning)
+        return as_optimal(found) if optimal and not pruning else found
+
     pruning = None
     for method, before, reviews, trials in (
         record.each("pruning", "pruning", step) if "pruning" in record else ()
     ):
-        pruning = Pruning(method, Tree(before, recipe, **columns, pruning=pruning), reviews, trials)
-    return record.done(Tree(root, recipe, **columns, pruning=pruning))
+        pruning = Pruning(method, tree(before, pruning), reviews, trials)
+    return record.done(tree(root, pruning))
 
 
 def _ensemble(criteria: Sequence[Criterion], name: str, record: Fields) -> Ensemble:

@@ -22,14 +22,15 @@ from purtree._tree.ensemble import Model
 from purtree._tree.nodes import Branch, Leaf, Node, descend
 from purtree._tree.pruning import Pruning
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
-from purtree._tree.tree import Feature, Tree
+from purtree._tree.tree import Feature, Tree, is_optimal, stages_of
 
 QUESTIONS = {AtMost: "at_most", OneOf: "one_of", IsMissing: "is_missing", Which: "which"}
 
 
 def model_record(model: Model) -> Record:
     if isinstance(model, Tree):
-        return {"model": "tree", **_tree(model)}
+        mark = _unless_empty(optimal=is_optimal(stages_of(model)[0]))
+        return {"model": "tree", **mark, **_tree(model)}
     if (name := name_of(model.recipe)) is None:
         raise PurtreeError(
             f"{quoted(model.recipe)} is not built in. Save its .trees, or pickle it."

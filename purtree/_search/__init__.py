@@ -13,12 +13,12 @@ PLAIN_SPLITS = 24  # to try at the root
 
 
 def search_for(data: Sample) -> Search:
-    is_large = len(data.table) > PLAIN_ROWS or _splits(data) > PLAIN_SPLITS
+    is_large = len(data.table) > PLAIN_ROWS or splits_at_root(data) > PLAIN_SPLITS
     fast = is_large and has_bounds(scorer_of(data.recipe.criterion))
     return FastSearch(data) if fast else PlainSearch(data)
 
 
-def _splits(data: Sample) -> int:
+def splits_at_root(data: Sample) -> int:
     """About how many there are at the root, counting each branch of a multiway split."""
     by_subsets = data.recipe.splits == "subsets"
     sizes = ((len(column.values), column.numeric) for column in data.table.features)

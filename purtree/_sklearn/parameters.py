@@ -10,6 +10,7 @@ from attrs import evolve
 from purtree._ensembles.forest import Forest
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import brief, ratio, rational
+from purtree._grow.optimal import Optimal
 from purtree._table.table import Table, whole_weights
 from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.recipe import Recipe, is_regression
@@ -30,10 +31,10 @@ _FIELDS = (
 
 def recipe_of(
     parameters: Mapping[str, Any], default: Recipe, table: Table
-) -> Recipe | EnsembleRecipe:
+) -> Recipe | Optimal | EnsembleRecipe:
     """`parameters["recipe"]`, or the default, changed by each parameter that is not None."""
     given = default if parameters["recipe"] is None else parameters["recipe"]
-    if not isinstance(given, Recipe | EnsembleRecipe):
+    if not isinstance(given, Recipe | Optimal | EnsembleRecipe):
         raise PurtreeError(
             f"recipe must be such as purtree.C45 or purtree.Forest(), not {quoted(given)}."
         )

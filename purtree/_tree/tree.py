@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeVar
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from purtree._display import Displayed
 from purtree._errors import PurtreeError, quoted
@@ -74,11 +74,30 @@ class Tree(Displayed):
     weight: str | None = field(default=None, kw_only=True, eq=False)
     missing_values: tuple[str, ...] = field(default=(), converter=as_tuple, kw_only=True, eq=False)
     pruning: Pruning | None = field(default=None, kw_only=True, eq=False)
+    optimum: tuple[Node, Recipe] | None = field(default=None, kw_only=True, eq=False)
 
     def __repr__(self) -> str:
         count = len(leaves(self))
         size = f"{count} {'leaf' if count == 1 else 'leaves'}, depth {depth(self)}"
         return f"<Tree for {quoted(self.target.name)}: {size}>"
+
+
+def as_optimal(tree: Tree) -> Tree:
+    """The mark names the root and the recipe that it is true of, so that any edit undoes it."""
+    return evolve(tree, optimum=(tree.root, tree.recipe))
+
+
+def is_optimal(tree: Tree) -> bool:
+    root, recipe = tree.optimum or (None, None)
+    return root is tree.root and recipe is tree.recipe and tree.pruning is None
+
+
+def stages_of(tree: Tree) -> list[Tree]:
+    """The grown tree, and then what each pruning left."""
+    stages = [tree]
+    while stages[0].pruning is not None:
+        stages.insert(0, stages[0].pruning.before)
+    return stages
 
 
 def require_tree(tree: object) -> Tree:

@@ -8,11 +8,12 @@ from purtree._errors import PurtreeError
 from purtree._table.table import Table, require_table
 from purtree._tree.ensemble import Model, require_model
 from purtree._tree.matching import table_for
-from purtree._tree.tree import Tree
+from purtree._tree.tree import Tree, is_optimal, stages_of
+from purtree._verify.optimality import is_proved_optimal
 from purtree._verify.pruning import check_history
 from purtree._verify.recount import matched, training_data
 from purtree._verify.replay_ensembles import check_ensemble
-from purtree._verify.verification import Fault, Verification, failed, passed
+from purtree._verify.verification import Fault, Verification, failed, located, passed
 
 __all__ = ["Verification", "verify"]
 
@@ -37,7 +38,12 @@ def verify(model: Model, table: Table, *, validation: Table | None = None) -> Ve
     try:
         if isinstance(model, Tree):
             data = training_data(model.recipe, matched(model, table))
-            return passed(model, *check_history(model, table, data, validation))
+            forced, trusted = check_history(model, table, data, validation)
+            if not is_optimal(grown := stages_of(model)[0]):
+                return passed(model, forced, trusted)
+            with located(stage="before pruning" if model.pruning else ""):
+                proved = is_proved_optimal(grown.root, data)
+            return passed(model, () if proved else forced, trusted, optimal=proved)
         check_ensemble(model, matched(model, table))
         return passed(model, (), False)
     except Fault as fault:

@@ -14,6 +14,8 @@ from purtree._tree.tree import Tree
 
 Kind: TypeAlias = Literal["worse", "disallowed", "leaf", "best"]
 
+MAX_STEPS = 5_000_000  # of the search that checks an optimal tree
+
 _KINDS: dict[Kind, str] = {
     "worse": "a split worse than the best",
     "disallowed": "a split that the recipe would not allow",
@@ -97,8 +99,13 @@ def _place(path: Path) -> str:
     return f"path {', '.join(map(str, path))}" if path else "the root"
 
 
-def passed(model: Model, forced: Sequence[Forced], trusted: bool) -> Verification:
-    """`trusted` says that the tallies of validation rows were taken from the model."""
+def passed(
+    model: Model, forced: Sequence[Forced], trusted: bool, *, optimal: bool | None = None
+) -> Verification:
+    """`trusted` says that the tallies of validation rows were taken from the model.
+
+    If the tree was grown to be optimal, `optimal` says whether that was proved.
+    """
     trees = model.trees if isinstance(model, Ensemble) else (model,)
     nodes = _counted(sum(1 for tree in trees for _ in preorder(tree.root)), "node")
     is_pruned = any(tree.pruning for tree in trees)
@@ -111,6 +118,8 @@ def passed(model: Model, forced: Sequence[Forced], trusted: bool) -> Verificatio
         f"by its recipe{' and its pruning' if is_pruned else ''}"
         f"{', except where it was forced' if forced else ''}."
     ]
+    if optimal is not None:
+        sentences.append(_optimality("The tree before pruning" if is_pruned else "It", optimal))
     for kind, words in _KINDS.items():
         if numbers := [choice.node for choice in forced if choice.kind == kind]:
             stage = " before pruning" if is_pruned else ""
@@ -143,6 +152,18 @@ def _grown_nodes(trees: Sequence[Tree]) -> Iterator[Node]:
 
 def _is_proved(node: Node) -> bool:
     return node.decision is None or all(split.proved for split in node.decision.candidates)
+
+
+def _optimality(subject: str, proved: bool) -> str:
+    if proved:
+        return (
+            f"{subject} is optimal: a second search found no tree within the recipe's limits with "
+            "fewer errors, or with as few and fewer leaves."
+        )
+    return (
+        f"{subject} is marked as optimal, but that was not checked: to try every tree is past the "
+        f"verifier's limit of {MAX_STEPS:,} steps."
+    )
 
 
 def _counted(count: int, noun: str) -> str:
