@@ -9,7 +9,7 @@ and bounding a set by a similar one, are as in MurTree (Demirović and others, 2
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
 from math import ceil, lcm
 from typing import NamedTuple
@@ -32,6 +32,7 @@ _MOST_AT_ONCE = 5_000  # steps. Past this, two levels are not counted at once
 class Split(NamedTuple):
     """A question, as the rows of the whole table that give each answer."""
 
+    family: tuple[str, str]  # its feature, and where the missing rows go
     branches: tuple[Bits, ...]
     words: bytes  # the same, packed
     standing: int  # so many of the first branches are leaves even if they have no rows
@@ -70,7 +71,8 @@ class Prices:
         question, masks = candidate.question, self.data.masks
         branches = tuple(map(bits_of, masks(conditions_of(candidate), self._firsts)))
         stands = isinstance(question, Which) and self.data.recipe.empty_branches
-        return Split(branches, packed(branches, self._width), len(question.values) if stands else 0)
+        family, words = (question.feature, str(candidate.missing)), packed(branches, self._width)
+        return Split(family, branches, words, len(question.values) if stands else 0)
 
     def as_leaf(self, rows: Bits) -> int:
         return 1 + min([loss.of(rows) for loss in self._losses])
@@ -89,7 +91,7 @@ class Prices:
             return self._keep(rows, depth, price, True)
 
         price, last = self.as_leaf(rows), None
-        for split in splits:
+        for split in sorted(splits, key=partial(_from_the_middle, rows)):
             if last and not self._sized:
                 self._compare(rows, depth - 1, last, split)
             total = yield from self.through(rows, depth, splits, split, min(price, bound))
@@ -198,6 +200,12 @@ class Prices:
             totals = np.where(~light & (heavy > 1) & (sizes[0] >= self._split), totals, own)
         least: Array = np.minimum(own, totals.min(axis=0))
         return least
+
+
+def _from_the_middle(rows: Bits, split: Split) -> tuple[object, ...]:
+    """Thresholds go outwards, so that the larger side only grows, and keeps the floor it had."""
+    lead = 2 * (rows & split.branches[0]).bit_count() - rows.bit_count()
+    return split.family, lead < 0, abs(lead)
 
 
 def _merged(data: Sample) -> tuple[Array, Rows, Array]:
