@@ -53,7 +53,9 @@ def beside_greedy(style: Style, optimal: Outline, greedy: Tree | None) -> Sectio
         other = outline_of(greedy)
         pairs = (("optimal", optimal.tree), ("greedy", greedy))
         sizes = tuple(cells(name, *_measures(style, tree)) for name, tree in pairs)
+        weighed = "Each error counts for its cost, times the weight of its class."
         blocks = [
+            *([say(weighed)] if greedy.root.tally.stakes else []),
             Grid(cells("tree", "errors", "leaves", "depth"), sizes, "lrrr", (0,)),
             *(
                 say(_choice(optimal, path), _loss(style, optimal.nodes[path], other.nodes[path]))

@@ -36,7 +36,7 @@ class Optimal:
 
     >>> import purtree as pt
     >>> pt.grow(pt.Optimal(pt.CART), pt.datasets.golf())
-    <Tree for 'play': 5 leaves, depth 4>
+    <Tree for 'play': 5 leaves, depth 3>
     """
 
     recipe: Recipe = field(default=ID3, converter=require_recipe)

@@ -10,13 +10,12 @@ from toolz import groupby, unique
 
 from purtree._exact.rationals import brief
 from purtree._tree.decision import Candidate
-from purtree._tree.nodes import Branch, Leaf, Node, Path, descend, walk_nodes
+from purtree._tree.nodes import Branch, Node, Path, descend, walk_nodes
 from purtree._tree.questions import Which
 from purtree._verify.call_stack import Call, result_of
 from purtree._verify.differences import worded
 from purtree._verify.legal_splits import Splitter
-from purtree._verify.pruning.leaves import errors
-from purtree._verify.recount import Data, root_site
+from purtree._verify.recount import Data, loss, root_site
 from purtree._verify.verification import MAX_STEPS, Fault, located
 
 Rows: TypeAlias = int  # row r is among them if bit r is set
@@ -100,9 +99,10 @@ class EveryTree:
         alike = groupby(site.rows.__getitem__, site.rows)  # rows of one class and weight
         self.look = 1 + len(alike) * len(site.nothing) * (1000 + len(data.weights)) // 8000
         self.spend(10 * len(alike) * len(site.nothing) ** 2 + len(data.weights) ** 2 // 1000)
-        self.groups, self.weights = list(map(_bits, alike.values())), list(map(sum, alike))
+        self.groups = list(map(_bits, alike.values()))
+        self.weights = list(map(site.weigh, alike))
         tallies = list(map(site.tally_of, alike))
-        costs = [[errors(Leaf(label, t, "")) for t in tallies] for label in data.labels or ()]
+        costs = [[loss(tally, label) for tally in tallies] for label in data.labels or ()]
         self.unit = lcm(*(cost.denominator for each in costs for cost in each))
         self.costs = [[int(cost * self.unit) for cost in each] for each in costs]
 
