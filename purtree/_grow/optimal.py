@@ -24,7 +24,7 @@ from purtree._tree.tree import Tree, as_optimal
 
 _GREEDY_RULES = (
     *("min_impurity_decrease", "min_threshold_share"),
-    *("threshold_penalty", "average_gain", "require_gain"),
+    *("threshold_penalty", "average_gain", "require_gain", "collapse"),
 )
 
 
@@ -41,7 +41,7 @@ class Optimal:
 
     recipe: Recipe = field(default=ID3, converter=require_recipe)
     max_steps: int = whole(
-        15_000_000, least=1, flag="N: give up the search after this many (default: 15000000)"
+        10_000_000, least=1, flag="N: give up the search after this many (default: 10000000)"
     )
 
     def __attrs_post_init__(self) -> None:
@@ -56,8 +56,9 @@ class Optimal:
                 f"An optimal tree cannot have missing={recipe.missing!r}. Start from ID3 or CART, "
                 "which have missing='route' (--missing route)."
             )
-        greedy = [name for name in _GREEDY_RULES if getattr(recipe, name)]
-        if greedy := ["max_features", *greedy] if draws_features(recipe) else greedy:
+        greedy = ["max_features"] if draws_features(recipe) else []
+        greedy += [name for name in _GREEDY_RULES if getattr(recipe, name)]
+        if greedy:
             raise PurtreeError(
                 f"An optimal tree tries every split, so it cannot honour {', '.join(greedy)}. "
                 "Start from ID3 or CART, and limit only the depth and the least sizes."
@@ -66,7 +67,7 @@ class Optimal:
 
 def grow_optimal(plan: Optimal, data: Sample, progress: Progress) -> Tree:
     """At each node the recipe's own choice is kept, unless no optimal tree goes on from it."""
-    prices, search = Prices(data, _budget(plan, progress)), search_for(data)
+    prices, search = Prices(data, _budget(plan, data, progress)), search_for(data)
     stages = compile_stages(search)
     # Every split of a node divides its rows as some split of the whole table does.
     lax = evolve(data.recipe, min_samples_leaf=0, min_samples_branch=0)
@@ -103,7 +104,7 @@ def _search_root(search: Search, prices: Prices, depth: int, splits: list[Split]
         bound = floor + 1
 
 
-def _budget(plan: Optimal, progress: Progress) -> Callable[[int], None]:
+def _budget(plan: Optimal, data: Sample, progress: Progress) -> Callable[[int], None]:
     """Counts the steps. The progress is the share of them that is spent."""
     spent = due = 0
 
@@ -113,7 +114,7 @@ def _budget(plan: Optimal, progress: Progress) -> Callable[[int], None]:
         if spent > plan.max_steps:
             raise PurtreeError(
                 f"The search for an optimal tree needs more than {plan.max_steps:,} steps. "
-                f"{_cure(plan.recipe)}, use fewer features or values, or raise max_steps "
+                f"{_cure(data)}, use fewer features or values, or raise max_steps "
                 "(--max-steps)."
             )
         if spent >= due:
@@ -123,6 +124,7 @@ def _budget(plan: Optimal, progress: Progress) -> Callable[[int], None]:
     return spend
 
 
-def _cure(recipe: Recipe) -> str:
-    depth = f"{'Set' if recipe.max_depth is None else 'Lower'} max_depth (--max-depth)"
-    return f"{depth}, try splits='one_vs_rest'" if recipe.splits == "subsets" else depth
+def _cure(data: Sample) -> str:
+    depth = f"{'Set' if data.recipe.max_depth is None else 'Lower'} max_depth (--max-depth)"
+    by_subsets = data.recipe.splits == "subsets" and any(len(v) > 3 for v in data.categories)
+    return f"{depth}, try splits='one_vs_rest'" if by_subsets else depth

@@ -46,7 +46,9 @@ class Prices:
         spend(len(data.table) * len(data.root.sums) // 4)
         self._merged, self._firsts, counts = _merged(data)
         self._width = width = -(-len(counts) // 64)
-        spend(splits_at_root(data) * (100 + 4 * width))  # before they take any memory
+        # The splits are paid for before they are listed. One of two sets names every value.
+        named = [len(values) ** 2 for values in data.categories if data.recipe.splits != "multiway"]
+        spend(splits_at_root(data) * (100 + 4 * width) + sum(named))
         regrets, weights = _regrets(data, counts, spend), counts.sum(axis=1)
         self.error = 2 + len(counts) * max([2, *map(len, data.categories)])
         self._losses = [Amounts(column * self.error, width) for column in regrets.T]

@@ -1,6 +1,6 @@
 """Checking that a tree is optimal, by trying every tree that could be better."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from fractions import Fraction
 from math import lcm
 from typing import NamedTuple, TypeAlias
@@ -82,10 +82,6 @@ def _plus(sizes: list[Size]) -> Size:
     return sum(wrong), sum(leaves)
 
 
-def _bits(rows: Iterable[int]) -> Rows:
-    return sum(1 << row for row in rows)
-
-
 class EveryTree:
     """A split of any node divides its rows as some split of the whole table does."""
 
@@ -98,8 +94,8 @@ class EveryTree:
 
         alike = groupby(site.rows.__getitem__, site.rows)  # rows of one class and weight
         self.look = 1 + len(alike) * len(site.nothing) * (1000 + len(data.weights)) // 8000
-        self.spend(10 * len(alike) * len(site.nothing) ** 2 + len(data.weights) ** 2 // 1000)
-        self.groups = list(map(_bits, alike.values()))
+        self.spend(10 * len(alike) * len(site.nothing) ** 2)
+        self.groups = list(map(self.bits, alike.values()))
         self.weights = list(map(site.weigh, alike))
         tallies = list(map(site.tally_of, alike))
         costs = [[loss(tally, label) for tally in tallies] for label in data.labels or ()]
@@ -118,10 +114,16 @@ class EveryTree:
         if self.steps > MAX_STEPS:
             raise TooLong
 
+    def bits(self, rows: Collection[int]) -> Rows:
+        self.spend(10 + len(rows) // 4 + len(self.data.weights) // 100)
+        digits = bytearray(b"0") * len(self.data.weights)
+        for row in rows:
+            digits[~row] = ord("1")
+        return int(digits, 2)
+
     def answers(self, split: Candidate) -> list[Rows]:
         """The rows of the whole table that take each branch."""
-        self.spend(20 + len(self.data.weights) // 4)
-        return [_bits(part.shares) for part in self.site.divide(split)]
+        return [self.bits(part.shares) for part in self.site.divide(split)]
 
     def room(self, path: Path) -> int | None:
         """How many more questions may be asked."""

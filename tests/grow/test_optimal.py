@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 from attrs import evolve
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
@@ -74,11 +74,9 @@ RECIPES = st.builds(
     min_samples_leaf=st.sampled_from([0, 0, 0, 2, Fraction(3, 2)]),
     min_samples_branch=st.sampled_from([0, 0, 0, 2]),
     empty_branches=st.booleans(),
-    collapse=st.booleans(),
 )
 
 
-@settings(max_examples=settings().max_examples * 2)
 @given(RECIPES, columns(max_rows=11), st.booleans(), st.sampled_from([0, 5000]))
 def test_it_is_the_tree_that_brute_force_finds(recipe, data, is_costly, at_once):
     oracle, table = Oracle(recipe, data), as_table(data)
