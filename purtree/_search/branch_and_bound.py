@@ -70,11 +70,11 @@ class Prices:
         return bits_of(np.bincount(self._merged[rows.index]) > 0)
 
     def split(self, candidate: Candidate) -> Split:
-        question, masks = candidate.question, self.data.masks
-        branches = tuple(map(bits_of, masks(conditions_of(candidate), self._firsts)))
-        stands = isinstance(question, Which) and self.data.recipe.empty_branches
+        question, keeps = candidate.question, self.data.recipe.empty_branches
+        branches = tuple(map(bits_of, self.data.masks(conditions_of(candidate), self._firsts)))
+        standing = len(question.values) if isinstance(question, Which) and keeps else 0
         family, words = (question.feature, str(candidate.missing)), packed(branches, self._width)
-        return Split(family, branches, words, len(question.values) if stands else 0)
+        return Split(family, branches, words, standing)
 
     def as_leaf(self, rows: Bits) -> int:
         return 1 + min([loss.of(rows) for loss in self._losses])

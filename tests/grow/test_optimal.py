@@ -113,15 +113,16 @@ def test_weights_beyond_64_bits_decide_exactly():
 
 
 def test_a_deep_search_needs_no_stack():
-    table = pt.table({"x": list(range(60)), "y": [f"class {i}" for i in range(60)]})
+    names = [f"name {i}" for i in range(52)]  # each split can only set one row apart
+    table = pt.table({"x": names, "y": names})
     pt.grow(pt.Optimal(pt.CART), GOLF)  # so that nothing is left to import
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(len(inspect.stack(0)) + 45)
+    sys.setrecursionlimit(len(inspect.stack(0)) + 50)
     try:
-        tree = pt.grow(pt.Optimal(pt.CART), table)
+        tree = pt.grow(pt.Optimal(ONE_VALUE), table)
     finally:
         sys.setrecursionlimit(limit)
-    assert size(tree) == (0, 60)
+    assert (size(tree), pt.depth(tree)) == ((0, 52), 51)
 
 
 @pytest.mark.parametrize(
