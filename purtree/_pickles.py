@@ -22,6 +22,7 @@ from purtree._pruning.cost_complexity import PruningStep
 from purtree._table.arrays import read_only
 from purtree._table.columns import Column
 from purtree._table.exact_array import Numbers
+from purtree._table.scales import Ranks, Times
 from purtree._table.table import Table
 from purtree._tree.decision import Candidate, Decision, Surrogate
 from purtree._tree.ensemble import Ensemble
@@ -63,6 +64,7 @@ _KINDS: dict[str, Any] = {
         ),
         Trial,
         Optimal,
+        *(Ranks, Times),
         *PRUNINGS.values(),
         *ENSEMBLES.values(),
         *(kind.member for kind in ENSEMBLES.values()),

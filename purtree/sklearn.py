@@ -44,6 +44,8 @@ __all__ = ["Audit", "Finding", "PurtreeClassifier", "PurtreeRegressor", "audit"]
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     class_weight: Any = None  # for one that was pickled without it
 
+    ordinal: "Iterable[str | int] | None" = None  # for one that was pickled without it
+
     def __init__(
         self,
         recipe: "Recipe | Optimal | EnsembleRecipe | None" = None,
@@ -57,6 +59,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         max_features: float | str | None = None,
         ccp_alpha: float = 0.0,
         categorical: "Iterable[str | int] | None" = None,
+        ordinal: "Iterable[str | int] | None" = None,
         random_state: Any = None,
         class_weight: "Mapping[Any, float] | str | None" = None,
     ) -> None:
@@ -70,11 +73,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.max_features = max_features
         self.ccp_alpha = ccp_alpha
         self.categorical = categorical
+        self.ordinal = ordinal
         self.random_state = random_state
         self.class_weight = class_weight
 
     def _fit(self, default: Recipe, X: Any, y: Any, target: "Column", sample_weight: Any) -> Self:
-        features = _inputs.feature_columns(_inputs.checked(self, X, reset=True), self.categorical)
+        checked = _inputs.checked(self, X, reset=True)
+        features = _inputs.feature_columns(checked, self.categorical, self.ordinal)
         weight = _inputs.weight_column(sample_weight, len(target.codes))
         table = _inputs.as_table(features, target, weight, y)
         recipe = recipe_of(self.get_params(deep=False), default, table)
@@ -126,8 +131,9 @@ class PurtreeClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     `recipe` is any classification recipe or ensemble, and by default `purtree.CART`. Each other
     parameter that is not None replaces that field of the trees' recipe. X may hold text and
-    missing values; `categorical` names columns of numbers that are codes. `class_weight` is as
-    in scikit-learn. After `fit`, `tree_` is the frozen tree or ensemble, ready for `explain`.
+    missing values; `categorical` names columns of numbers that are codes, and `ordinal` the
+    ordered categories and dates to cut in order. `class_weight` is as in scikit-learn. After `fit`,
+    `tree_` is the frozen tree or ensemble, ready for `explain`.
 
     >>> model = PurtreeClassifier(max_depth=1).fit([["red"], ["red"], ["blue"]], [1, 1, 0])
     >>> model.predict([["blue"]]), model.tree_

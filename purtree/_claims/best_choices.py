@@ -24,7 +24,7 @@ from purtree._search.interface import Wanted
 from purtree._table.columns import MISSING, Column
 from purtree._tree import decision as trail
 from purtree._tree.decision import Candidate
-from purtree._tree.questions import AtMost
+from purtree._tree.questions import AtMost, cuts_of
 from purtree._tree.recipe import is_regression
 from purtree._tree.sample import Sample, Site
 
@@ -93,7 +93,10 @@ def best_threshold(scene: Scene) -> Choice:
         scene = scene.varied(recipe=evolve(scene.recipe, criterion="entropy"))
     rivals = splits("all") if len(scene.rows.index) <= node_quantities.FEW_ROWS else winners
     choice = _ranked(scene, {split: _score(scene, split) for split in rivals}, winners)
-    return evolve(choice, winners=tuple(q.cut for q in cuts), gaps=_gaps(scene, cuts))
+    scale = cuts[0].scale
+    cuts = [question for question in cuts if question.scale == scale]
+    limits = tuple(question.limit for question in cuts)
+    return evolve(choice, winners=limits, gaps=_gaps(scene, cuts), scale=scale)
 
 
 def _values(scene: Scene, column: Column) -> dict[int, Number]:
@@ -124,7 +127,8 @@ def candidate_threshold(scene: Scene) -> Choice:
     )
     if not gaps:
         raise PurtreeError(f"The class never changes along {quoted(column.name)}.")
-    return Choice(tuple(rational(low + high) / 2 for low, high in gaps), tally, gaps=gaps)
+    limits = tuple(cuts_of(column)(rational(low + high) / 2).limit for low, high in gaps)
+    return Choice(limits, tally, gaps=gaps, scale=column.scale)
 
 
 def majority(tally: AnyTally) -> Choice:

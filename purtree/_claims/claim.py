@@ -100,7 +100,8 @@ def subject(query: Query) -> str:
     if query.feature is not None:
         words.append(f"of {query.feature}")
     if query.threshold is not None:
-        words.append(f"≤ {exact_text(query.threshold)}")
+        limit = query.threshold
+        words.append(f"≤ {limit if isinstance(limit, str) else exact_text(limit)}")
     if query.subset is not None:
         words.append(f"in {{{', '.join(map(str, query.subset))}}}")
     if query.counts is not None:

@@ -25,6 +25,7 @@ from purtree._readers.memory import table as make_table
 from purtree._table.table import Table
 
 _ROLES = ["target", "ignore", "categorical", "weight", "order", "class_counts", "missing_values"]
+_ROLES += ["ordinal"]
 READING = [*_ROLES, "delimiter", "encoding", "decimal", "keep_case", "header_line", "sheet"]
 _KEYS = ["source", "note", "data", "counts", *READING, *SETTINGS, "claim"]
 MAX_BYTES = 10**7
@@ -150,7 +151,7 @@ def table_in(path: Path, content: dict[str, Any]) -> Table:
     from purtree._readers.files import read
 
     _require_text(content, "target", "weight", "delimiter", "encoding", "sheet")
-    for key in ("ignore", "categorical", "class_counts", "missing_values"):
+    for key in ("ignore", "categorical", "ordinal", "class_counts", "missing_values"):
         value = content.get(key, [])
         if not isinstance(value, str | list) or not all(isinstance(item, str) for item in value):
             raise PurtreeError(f"{key} must be a list of text, not {quoted(value)}.")

@@ -8,6 +8,7 @@ from typing import Any
 from purtree._claims.claim import Claim
 from purtree._exact.rationals import exact_text
 from purtree._table.columns import MISSING, Column
+from purtree._table.scales import Ranks
 from purtree._table.table import Table
 
 _USUAL = {"feature": None, "where": None, "threshold": None, "subset": None, "base": 2, "ddof": 0}
@@ -21,6 +22,9 @@ def table_entries(table: Table) -> tuple[dict[str, Any], dict[str, list[str]]]:
         "categorical": [column.name for column in columns if not column.numeric],
         "missing_values": [""],
     }
+    if ordinal := [column.name for column in columns if column.scale]:
+        order = {c.name: c.scale.values for c in columns if isinstance(c.scale, Ranks)}
+        reading |= {"ordinal": ordinal, "order": order}
     weight = {} if table.weight is None else {"weight": table.weight.name}
     return reading | weight, {column.name: _cells(column) for column in columns}
 

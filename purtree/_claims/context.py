@@ -27,7 +27,7 @@ from purtree._tree.conditions import is_missing
 from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.nodes import Path
-from purtree._tree.questions import AtMost, OneOf, Question, Which
+from purtree._tree.questions import OneOf, Question, Which, placed
 from purtree._tree.recipe import Recipe
 from purtree._tree.sample import Rows, Sample, sample, share_out
 from purtree._tree.tree import Tree
@@ -238,10 +238,10 @@ def _question(column: Column, split: Split, recipe: Recipe) -> Question | None:
     if column.numeric:
         if split.subset is not None:
             raise PurtreeError(
-                f"{quoted(name)} is numeric. Give a threshold, or read it with categorical= "
-                "(--categorical)."
+                f"{quoted(name)} is {'ordinal' if column.scale else 'numeric'}. Give a threshold, "
+                "or read it with categorical= (--categorical)."
             )
-        return None if split.threshold is None else AtMost(name, split.threshold)
+        return None if split.threshold is None else placed(column, split.threshold)
     if split.threshold is not None:
         raise PurtreeError(f"{quoted(name)} holds categories. Give a subset, not a threshold.")
     if split.subset is None:

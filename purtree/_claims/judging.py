@@ -16,6 +16,7 @@ from purtree._errors import PurtreeError
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number
 from purtree._readers.counts import Counted
+from purtree._table.scales import Scale
 from purtree._table.table import Table
 from purtree._table.where import place_of
 
@@ -57,6 +58,8 @@ def judge(claim: Claim, table: Table | Counted | None, asked: int | None = None)
         return _on_number(claim, scene, answer, asked)
     if claim.working or (claim.between and not answer.gaps):
         raise PurtreeError(f"This {claim.quantity} is a label. Give it as printed, and no working.")
+    if answer.scale:
+        return _on_scale(claim, answer, answer.scale)
     if answer.gaps:
         return _on_threshold(claim, answer)
     names = scene.data.feature_names if answer.ranking else scene.data.labels or ()
@@ -104,7 +107,22 @@ def _on_threshold(claim: Claim, choice: Choice) -> Judgement:
     meant = [cut for cut, (_, high) in zip(cuts, choice.gaps, strict=True) if figure.value != high]
     if kinds := [kind for cut in meant if (kind := fit(figure, cut))]:
         return Judgement(claim, min(kinds, key=KINDS.index), answer=choice)
+    return _misplaced(claim, choice, figure.value)
+
+
+def _on_scale(claim: Claim, choice: Choice, scale: Scale) -> Judgement:
+    cuts = [scale.number(label) for label in choice.winners]
+    if claim.between:
+        low, high = map(scale.number, claim.between)
+        holds = any(low <= cut < high for cut in cuts)  # the cut lies just after its label
+        return Judgement(claim, "exact" if holds else "wrong", answer=choice)
+    if (cut := scale.number(claim.printed or "")) in cuts:
+        return Judgement(claim, "exact", answer=choice)
+    return _misplaced(claim, choice, cut)
+
+
+def _misplaced(claim: Claim, choice: Choice, cut: Number) -> Judgement:
     sentence = "it parts the rows rightly, but the recipe's rule for thresholds puts it elsewhere"
-    alike = any(low <= figure.value < high for low, high in choice.gaps)
+    alike = any(low <= cut < high for low, high in choice.gaps)
     slip = Slip("other_threshold_rule", sentence) if alike else None
     return Judgement(claim, "wrong", answer=choice, mistake=slip)

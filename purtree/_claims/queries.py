@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, time
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral
@@ -12,18 +13,20 @@ from attrs import field, fields, frozen
 from purtree._claims.options import as_method, as_recipe, refuse_unknown
 from purtree._criteria.tallies import AnyTally
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import Rational
+from purtree._exact.rationals import Amount, Rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Base, Term, evaluate
 from purtree._frozen import FrozenMapping
 from purtree._grow.optimal import Optimal
 from purtree._readers.counts import Counted, Counts, as_counts
 from purtree._table.exact_array import Label
+from purtree._table.scales import Scale
 from purtree._table.where import Cell, Selection, Where, by_name, cell_of, cells_of, where_of
 from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import EnsembleRecipe
-from purtree._tree.fields import ANY_NUMBER, MAX_TREES, number, switch, whole
+from purtree._tree.fields import MAX_TREES, number, switch, whole
 from purtree._tree.pruning import Method
+from purtree._tree.questions import number_or_label
 from purtree._tree.recipe import Recipe
 
 Quantity: TypeAlias = Literal[
@@ -112,6 +115,14 @@ def _subset(given: Values | None) -> tuple[Cell, ...] | None:
     return None if given is None else cells_of("subset", given)
 
 
+def _threshold(given: Amount | date | time | None) -> Rational | str | None:
+    try:
+        found = None if given is None else number_or_label(given)
+    except PurtreeError:
+        raise PurtreeError(f"threshold must be a number or a label, not {quoted(given)}.") from None
+    return number(found) if isinstance(found, Fraction) else found
+
+
 def _label(given: Cell) -> Cell:
     return cell_of("label", given)
 
@@ -133,9 +144,7 @@ class Split:
 
     where: Where | None = field(default=None, converter=_where, kw_only=True)
     feature: str | None = field(default=None, converter=_feature, kw_only=True)
-    threshold: Rational | None = field(
-        default=None, converter=number, validator=ANY_NUMBER, kw_only=True
-    )
+    threshold: Rational | str | None = field(default=None, converter=_threshold, kw_only=True)
     subset: tuple[Cell, ...] | None = field(default=None, converter=_subset, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
@@ -218,7 +227,8 @@ class Worked:
 class Choice:
     """Any of `winners` is right. `ranking` has each rival's name, its score and whether it won.
 
-    `gaps` holds, for each winning threshold, the values on either side of it.
+    `gaps` holds, for each winning threshold, the values on either side of it. They are numbers on
+    `scale` if the feature is ordinal, and the winners are then labels.
     """
 
     winners: tuple[Label, ...]
@@ -226,6 +236,7 @@ class Choice:
     ranked_by: str = ""
     ranking: tuple[tuple[str, Number, bool], ...] = ()
     gaps: tuple[tuple[Number, Number], ...] = ()
+    scale: Scale | None = None
 
 
 Answer: TypeAlias = Worked | Choice

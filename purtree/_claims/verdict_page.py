@@ -56,7 +56,8 @@ def exact_figure(answer: Answer, decimals: int) -> Inline:
     """The true value in brief. Of a choice, all the right answers."""
     if isinstance(answer, Worked):
         return figure(answer.value, decimals)
-    names = [amount(rational(name)) if answer.gaps else name for name in answer.winners]
+    are_numbers = answer.gaps and not answer.scale
+    names = [amount(rational(name)) if are_numbers else name for name in answer.winners]
     return series(dict.fromkeys(names), last="or")
 
 

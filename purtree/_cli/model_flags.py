@@ -26,7 +26,7 @@ from purtree._table.where import place_of
 from purtree._tree.decision import Candidate
 from purtree._tree.ensemble import EnsembleRecipe, Model
 from purtree._tree.pruning import Method
-from purtree._tree.questions import AtMost, OneOf, Question
+from purtree._tree.questions import OneOf, Question, placed
 from purtree._tree.recipe import ID3, PRESETS, Recipe, is_regression
 from purtree._tree.tree import Tree
 
@@ -205,9 +205,9 @@ def _root(recipe: Recipe, table: Table, text: str) -> Question | Candidate:
         raise PurtreeError(f"--root: the recipe allows no split of {quoted(name)}. Name another.")
     if not column.numeric and sign == "=":
         return OneOf(column.name, names(values))
-    if column.numeric and sign != "=" and DECIMAL.fullmatch(values):
-        return AtMost(column.name, values)
-    form = "<=NUMBER" if column.numeric else "=VALUES"
+    if column.numeric and sign != "=" and (column.scale or DECIMAL.fullmatch(values)):
+        return placed(column, values)
+    form = "<=VALUE" if column.scale else "<=NUMBER" if column.numeric else "=VALUES"
     raise PurtreeError(f"--root takes {quoted(name)} or {quoted(name + form)}, not {quoted(text)}.")
 
 

@@ -15,12 +15,13 @@ from purtree._readers.memory import table
 from purtree._readers.notes import notes_for_task, unsplit_note
 from purtree._saving import loads_from
 from purtree._table.cells import in_order
+from purtree._table.scales import Times
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
 from purtree.datasets import golf
 
 DATA_HELP = "a CSV, TSV, Markdown, ARFF or Excel file, or - for standard input"
-_ROLES = ("target", "ignore", "categorical", "weight", "class_counts")
+_ROLES = ("target", "ignore", "categorical", "weight", "ordinal", "class_counts")
 
 
 def names(text: str) -> list[str]:
@@ -58,6 +59,7 @@ def add_table_arguments(parser: ArgumentParser) -> None:
         default=[],
         help="a column's values in order, as in play=yes,no; the first wins a tied majority",
     )
+    columns.add_argument("--ordinal", **many, help="dates, or columns with --order: cut in order")
     add_file_arguments(parser)
 
 
@@ -113,7 +115,7 @@ def options_like(model: Model, arguments: Namespace) -> FileOptions:
 
 
 def schema_of(model: Model) -> Schema:
-    return {feature.name: feature.values for feature in model.features}
+    return {f.name: f.scale if isinstance(f.scale, Times) else f.categories for f in model.features}
 
 
 def read_like(model: Model, path: str, arguments: Namespace) -> Table:
@@ -132,16 +134,19 @@ def read_like(model: Model, path: str, arguments: Namespace) -> Table:
 
 
 def in_order_of(model: Model, found: Table, arguments: Namespace) -> Table:
-    """`found` with each order that was declared when the model was grown."""
+    """`found` with the orders and the ordinal columns that the model was grown with."""
     columns = {c.name: c for c in found.columns if not c.declared}
     order = {
-        name: values
-        for name, values in {**schema_of(model), model.target.name: model.target.values}.items()
-        if values and list(values) != in_order(values)
-        if name in columns and set(columns[name].labels()) <= set(values)
+        f.name: f.values
+        for f in (*model.features, model.target)
+        if f.values and list(f.values) != in_order(f.values)
+        if f.name in columns and set(columns[f.name].labels()) <= set(f.values)
     }
+    present = {column.name for column in found.features}
+    ordinal = {f.name: f.categories for f in model.features if f.scale and f.name in present}
+    order |= {name: values for name, values in ordinal.items() if values}
     order |= dict(arguments.order)
-    return table(found, order=order) if order else found
+    return table(found, order=order, ordinal=ordinal) if order or ordinal else found
 
 
 def add_saved_arguments(parser: ArgumentParser) -> None:

@@ -110,17 +110,21 @@ def _brief(condition: Condition) -> Condition:
     return evolve(condition, values=condition.values and _few(condition.values))
 
 
+def _brief_text(condition: Condition) -> str:
+    return answer_text(condition, clipped) if condition.scale else answer_text(_brief(condition))
+
+
 def answer(condition: Condition) -> str:
     """What it says of its feature, as in a table whose header names that: "sunny" or "≤ 2.5"."""
     match _brief(condition):
-        case Condition(values=(value,), missing=missing):
+        case Condition(values=(value,), missing=missing, scale=None):
             return f"{value} or missing" if missing else str(value)
-    return answer_text(_brief(condition))
+    return _brief_text(condition)
 
 
 def premise(condition: Condition) -> str:
     """Such as "outlook = sunny", with a long set of values cut short."""
-    return f"{clipped(condition.feature)} {answer_text(_brief(condition))}"
+    return f"{clipped(condition.feature)} {_brief_text(condition)}"
 
 
 def split_name(split: Candidate) -> str:

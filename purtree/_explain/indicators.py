@@ -42,6 +42,6 @@ def with_indicators(tree: Tree, table: Table) -> Tree:
 
 
 def _is_indicator(column: Column) -> bool:
-    if not column.numeric or len(column.values) != 2 or MISSING in column.codes:
+    if not column.numeric or column.scale or len(column.values) != 2 or MISSING in column.codes:
         return False
     return all(rational(value) in _VALUES for value in column.labels())

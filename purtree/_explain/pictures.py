@@ -98,7 +98,7 @@ def _plane(tree: Tree) -> list[str]:
     """The features that the tree asks about and, if those are not two, the first others."""
     branches = (node for node in preorder(tree.root) if isinstance(node, Branch))
     asked = list(unique(branch.decision.chosen.question.feature for branch in branches))
-    numeric = [feature.name for feature in tree.features if feature.values is None]
+    numeric = [f.name for f in tree.features if f.values is None and not f.scale]
     plane = sorted(numeric, key=lambda name: name not in asked)[:2]
     if len(plane) < 2 or not set(asked) <= set(plane):
         raise PurtreeError(

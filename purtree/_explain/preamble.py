@@ -19,7 +19,7 @@ from purtree._criteria.tallies import AnyTally, Tally
 from purtree._document.blocks import Block, Bullets, Equation, Inline, Math
 from purtree._document.number_text import amount
 from purtree._document.style import Style
-from purtree._document.words import clipped, say
+from purtree._document.words import clipped, say, series
 from purtree._exact.terms import (
     Name,
     Power,
@@ -145,12 +145,21 @@ def rules(tree: Tree) -> list[Block]:
         *[_SPLITS[recipe.splits]] * (False in numeric),
         *[_EMPTY] * (False in numeric and recipe.empty_branches and recipe.splits == "multiway"),
         *(_threshold_rules(recipe) if True in numeric else []),
+        *_ordinal_rule(tree),
         *_missing_rules(tree),
         *_limits(recipe),
     ]
     if tree.weight is not None:
         found.append("Rows are weighted, so every count is a sum of weights.")
     return [Bullets(tuple((rule,) for rule in found))] if found else []
+
+
+def _ordinal_rule(tree: Tree) -> Iterator[str]:
+    if names := [feature.name for feature in tree.features if feature.scale]:
+        yield (
+            f"The values of {series(names)} are in order, and are cut as numbers are. A cut that "
+            "falls between two of them is named by the earlier one."
+        )
 
 
 def _threshold_rules(recipe: Recipe) -> Iterator[str]:

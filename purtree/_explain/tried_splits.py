@@ -91,7 +91,8 @@ def scan(
     if tolerance := search.data.recipe.value_tolerance:
         note += f", where neighbours are over {amount(tolerance)} apart"
     tried = f"{opening} They allow {counted(found.size, 'split')}{note}."
-    return _thresholds(style, found, best, tried)
+    # An axis of ranks or of day numbers would mean nothing to a reader.
+    return _thresholds(style, found, best, tried, plot=not (style.classroom or column.scale))
 
 
 def _is_beyond_hand(style: Style, split: Candidate) -> bool:
@@ -127,7 +128,7 @@ def _subsets(style: Style, found: _Scan, note: str) -> list[Block]:
     return _listed(style, found, tried, list(range(found.size)), ranked[0])
 
 
-def _thresholds(style: Style, found: _Scan, best: Candidate, tried: str) -> list[Block]:
+def _thresholds(style: Style, found: _Scan, best: Candidate, tried: str, plot: bool) -> list[Block]:
     winner = bisect_left(
         range(found.size), _position(best), key=lambda i: _position(found.split(i))
     )
@@ -138,7 +139,7 @@ def _thresholds(style: Style, found: _Scan, best: Candidate, tried: str) -> list
         shown = shown[first : first + excerpt]
         tried += " These are the best and its neighbours."
     *listing, ruling = _listed(style, found, tried, shown, winner)
-    return [*listing, *([] if style.classroom else _plot(found, shown, winner)), ruling]
+    return [*listing, *(_plot(found, shown, winner) if plot else []), ruling]
 
 
 def _position(split: Candidate) -> tuple[bool, Fraction, bool]:

@@ -106,7 +106,8 @@ def _questions(
         if value is None:
             yield "missing"
         else:
-            yield exact_text(rational(value)) if feature.values is None else clipped(value)
+            is_number = feature.values is None and not feature.scale
+            yield exact_text(rational(value)) if is_number else clipped(value)
         yield from _answer(style, outline, path, row, value)
 
     header = cells("node", "asks for", "the row has", "answer", "go to")

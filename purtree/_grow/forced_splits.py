@@ -15,7 +15,7 @@ from purtree._table.exact_array import Label
 from purtree._tree.conditions import is_missing
 from purtree._tree.decision import Candidate, Decision, score
 from purtree._tree.nodes import Leaf, Node, Path, walk_nodes
-from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which, asking
+from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which, asking, placed
 from purtree._tree.sample import Rows, Sample, Site, leaf
 from purtree._tree.surrogates import with_surrogates
 
@@ -156,9 +156,10 @@ def _completed(data: Sample, rows: Rows, question: Question) -> Question:
         return question
     if column.numeric != isinstance(question, AtMost):
         cure = "numeric, so ask AtMost" if column.numeric else "categorical, so ask Which or OneOf"
+        cure = "ordinal, so ask AtMost" if column.scale else cure
         raise PurtreeError(f"{quoted(name)} is {cure}.")
     if isinstance(question, AtMost):
-        return question
+        return placed(column, question.limit)
 
     codes = sorted(set(column.codes[rows.index].tolist()) - {MISSING})
     present = [column.label(code) for code in codes]

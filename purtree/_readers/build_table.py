@@ -1,6 +1,7 @@
 """From a source to a table: which column is the target, the weight, a feature or ignored."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -11,7 +12,8 @@ from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._readers.declared_order import Order, orders_in, read_in_order
 from purtree._readers.distinct_cells import distinct_cells
 from purtree._readers.inference import Kind, Noted, read_column, read_ignored
-from purtree._readers.notes import table_notes
+from purtree._readers.notes import ORDINAL, order_note, table_notes
+from purtree._readers.ordinal import read_ordinal
 from purtree._readers.sources import Source, refuse_duplicates
 from purtree._table.cells import fault_at, is_number_array
 from purtree._table.columns import MISSING, Column
@@ -49,6 +51,7 @@ def build(
     weight: str | None,
     order: Order | None = None,
     class_counts: Names = (),
+    ordinal: Names = (),
 ) -> Table:
     """The table that the column keywords of `purtree.table` and `purtree.read` ask for."""
     cure = ", or if these are not the names, use header_line= (--header-line): 0 if there are none"
@@ -59,11 +62,12 @@ def build(
         target = target or spare_name("class", source.names)
         weight = spare_name("count", [*source.names, target])
         source = _by_class(source, classes, target, weight)
-    orders = orders_in(order)
+    orders, in_order = orders_in(order), names_in(ordinal)
     options = {"target": target, "ignore": ignored, "categorical": sorted(forced), "weight": weight}
-    for option, names in {**options, "order": orders}.items():
+    for option, names in {**options, "order": orders, "ordinal": in_order}.items():
         require_columns(source, option, names_in(names))
-    unnamed = [name for name in source.unnamed if name not in (target, weight, *ignored, *forced)]
+    named = (target, weight, *ignored, *forced, *in_order)
+    unnamed = [name for name in source.unnamed if name not in named]
     source = evolve(source, notes=(*source.notes, *map(_unnamed_note, unnamed)))
     aside = {*ignored, *unnamed, weight}
     usable = [name for name in source.names if name not in aside]
@@ -75,18 +79,34 @@ def build(
     if not usable:
         raise PurtreeError(f"{source.title} has no column left to be the target. Ignore fewer.")
     target = usable[-1] if target is None else target
+    for name, role in ((target, "target"), (weight, "weight")):
+        if name in in_order:
+            raise PurtreeError(
+                f"Column {quoted(name)} is the {role}, which is never cut. Leave it out of "
+                f"{ORDINAL}, or name another {role} with {role}= (--{role})."
+            )
 
     def kind(name: str) -> Kind | None:
         return "categories" if name in forced else None
 
     def read(rows: Source, name: str) -> Noted:
+        if name in in_order:
+            return read_ordinal(rows, name, kind(name), orders.get(name))
         if name in orders:
             return read_in_order(rows, name, kind(name), orders[name])
         return read_column(rows, name, kind(name))
 
+    def read_aside(rows: Source, name: str) -> Column:
+        if name in in_order:
+            with suppress(PurtreeError):
+                return read(rows, name)[0]
+        return read_ignored(rows, name, kind(name))
+
     features = [name for name in usable if name != target]
-    table = assemble(source, read, features, target, weight, kind)
-    return evolve(table, notes=tuple(dict.fromkeys((*table.notes, *table_notes(table)))))
+    table = assemble(source, read, features, target, weight, read_aside)
+    ordered = [c for c in table.features if c.name in orders or source.ordered.get(c.name)]
+    notes = (*table.notes, *table_notes(table), *order_note(ordered))
+    return evolve(table, notes=tuple(dict.fromkeys(notes)))
 
 
 def _require_classes(
@@ -139,7 +159,7 @@ def assemble(
     features: Sequence[str],
     target: str,
     weight: str | None,
-    kind_if_ignored: Callable[[str], Kind | None] = lambda name: None,
+    read_aside: Callable[[Source, str], Column] = read_ignored,
 ) -> Table:
     """The table of these columns, each as `read` gives it. All others are ignored."""
     if not len(source.row_numbers):
@@ -159,7 +179,7 @@ def assemble(
         features=tuple(column for column, _ in columns),
         target=labels,
         weight=weights,
-        ignored=tuple(read_ignored(source, name, kind_if_ignored(name)) for name in unused),
+        ignored=tuple(read_aside(source, name) for name in unused),
         notes=(*source.notes, *notes, *(n for _, more in columns for n in more), *weight_notes),
         source=source.name,
         missing_values=tuple(sorted(source.markers.texts)) * source.markers.given,

@@ -70,6 +70,7 @@ def read(
     categorical: Names = (),
     weight: str | None = None,
     order: Order | None = None,
+    ordinal: Names = (),
     class_counts: Names = (),
     missing_values: Label | Iterable[Label] | None = None,
     delimiter: str | None = None,
@@ -115,6 +116,7 @@ def read(
         weight and spelled(weight),
         {spelled(name): values for name, values in orders_in(order).items()},
         map(spelled, names_in(class_counts)),
+        map(spelled, names_in(ordinal)),
     )
     return evolve(table, keep_case=bool(keep_case))
 

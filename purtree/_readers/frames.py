@@ -84,6 +84,11 @@ def series_cells(name: str, data: Any) -> tuple[Cells, Categories]:
     return _labels(array.dictionary_decode()), {name: order if array.type.ordered else None}
 
 
+def is_ordered(data: Any) -> bool:
+    """Of a series that lists its categories. Only pandas lists some that have no order."""
+    return bool(getattr(getattr(data, "dtype", None), "ordered", True))
+
+
 def _labels(values: Any) -> list[Any]:
     """Plain values. A library's own list would widen a float32 0.1 to 0.10000000149011612."""
     return list(map(plain, series_cells("", values)[0]))

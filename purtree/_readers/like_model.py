@@ -13,14 +13,16 @@ from purtree._readers.distinct_cells import distinct_cells
 from purtree._readers.files import File, FileOptions, load
 from purtree._readers.inference import Noted, read_column
 from purtree._readers.local_numbers import tidy
+from purtree._readers.ordinal import read_times
 from purtree._readers.sources import Source, refuse_duplicates, texts_of
 from purtree._table.cells import Locate, finder, near_finder
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
+from purtree._table.scales import Times
 from purtree._table.table import Table
 
-# Each column's categories, or None if it is numeric.
-Schema: TypeAlias = Mapping[str, tuple[Label, ...] | None]
+# Each column's categories, the scale of its dates, or None if it is numeric.
+Schema: TypeAlias = Mapping[str, tuple[Label, ...] | Times | None]
 
 
 @frozen(eq=False)
@@ -105,6 +107,8 @@ def _follow(schema: Schema, source: Source, name: str, target: str | None = None
     known = schema[name]
     if known is None:
         return read_column(source, name, "numbers")
+    if isinstance(known, Times):
+        return read_times(source, name, known.pattern)
     if name == target and not any(isinstance(label, str | bool) for label in known):
         try:
             return read_column(source, name, "numbers")  # as 1,5 was when the model was grown

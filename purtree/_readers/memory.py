@@ -15,6 +15,7 @@ from purtree._readers.frames import (
     Categories,
     frame_columns,
     is_frame_like,
+    is_ordered,
     saved_index,
     series_cells,
 )
@@ -23,6 +24,7 @@ from purtree._table.arrays import by_column
 from purtree._table.cells import Cells, markers
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label
+from purtree._table.scales import Ranks
 from purtree._table.table import Table, spare_name
 
 
@@ -45,6 +47,7 @@ def table(
     categorical: Names = (),
     weight: Role = None,
     order: Order | None = None,
+    ordinal: Names = (),
     class_counts: Names = (),
     missing_values: Label | Iterable[Label] | None = None,
 ) -> Table:
@@ -54,6 +57,7 @@ def table(
     instead be the values themselves, and so may `weight`. An array's columns are x0, x1, ….
     `missing_values` replaces the usual markers, such as "?" and "NA". `order` lists the values of
     some columns, and `class_counts` names a column of counts for each class, in place of a target.
+    `ordinal` names the ordered categories and the dates that are to be cut in order.
 
     >>> table({"size": [1, 2.5, None], "ripe": ["no", "yes", "yes"]})
     <Table: 3 rows, 1 features, target 'ripe'>
@@ -65,18 +69,20 @@ def table(
     if isinstance(data, Table):
         target, ignore, weight = _kept_roles(data, target, names_in(ignore), weight, classes)
     # A tuple is the name of a column under a MultiIndex.
-    roles: Any = target, weight, ignore, categorical
-    target, weight, ignore, categorical = (
+    roles: Any = target, weight, ignore, categorical, ordinal
+    target, weight, ignore, categorical, ordinal = (
         str(given) if isinstance(given, tuple) and str(given) in source.columns else given
         for given in roles
     )
-    ignore, categorical = names_in(ignore), names_in(categorical)
+    ignore, categorical, ordinal = names_in(ignore), names_in(categorical), names_in(ordinal)
+    named = [role for role in (target, weight, *categorical, *ordinal) if isinstance(role, str)]
     if is_frame_like(data):
-        named = [role for role in (target, weight, *ignore, *categorical) if isinstance(role, str)]
-        source = _without_index(source, saved_index(data), named)
+        source = _without_index(source, saved_index(data), [*named, *ignore])
+    elif isinstance(data, Table):
+        ordinal += [c.name for c in data.columns if c.scale and c.name not in named]
     source, weight = with_values(source, "weight", weight)
     source, target = with_values(source, "y", target)
-    built = build(source, target, ignore, categorical, weight, order, classes)
+    built = build(source, target, ignore, categorical, weight, order, classes, ordinal)
     if isinstance(data, Table):
         return attrs.evolve(built, missing_values=built.missing_values or data.missing_values)
     return built
@@ -151,7 +157,7 @@ def with_values(source: Source, name: str, given: object) -> tuple[Source, str |
 def _source(data: object) -> Source:
     if isinstance(data, Table):
         names = [column.name for column in data.columns]
-        listed = {c.name: c.labels() if c.declared else None for c in data.columns if not c.numeric}
+        listed = {c.name: _declared(c) for c in data.columns if c.scale or not c.numeric}
         return Source(names, data.columns, data.row_numbers, data.source, categories=listed)
     given = _columns(data)
     names = [str(name) for name in given]
@@ -166,7 +172,15 @@ def _source(data: object) -> Source:
                 f"{rows:,}. Give them the same length, with None for a missing value."
             )
     categories = {name: values for _, some in found for name, values in some.items()}
-    return Source(names, [c for c, _ in found], np.arange(1, rows + 1), categories=categories)
+    ordered = {str(k): is_ordered(v) for k, v in given.items() if categories.get(str(k))}
+    columns, numbers = [cells for cells, _ in found], np.arange(1, rows + 1)
+    return Source(names, columns, numbers, categories=categories, ordered=ordered)
+
+
+def _declared(column: Column) -> tuple[Label, ...] | None:
+    if isinstance(column.scale, Ranks):
+        return column.scale.values
+    return column.labels() if column.declared else None
 
 
 def _columns(data: Any) -> Mapping[Any, Any]:

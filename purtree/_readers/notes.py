@@ -17,6 +17,7 @@ from purtree._table.table import Table
 CATEGORICAL = "categorical= (--categorical)"
 IGNORE = "ignore= (--ignore)"
 MISSING_VALUES = "missing_values= (--missing-values)"
+ORDINAL = "ordinal= (--ordinal)"
 
 _FEW_LEVELS = 12
 _SAMPLE = 200  # distinct values are enough to see what a column holds
@@ -82,14 +83,26 @@ def category_notes(name: str, numbers: int, words: Sequence[Label], rows: int) -
     elif dates := most(_DATE):
         yield (
             f"{start}, but holds dates or times such as {quoted(dates[0])}. To split on their "
-            f"order, turn them into numbers. To leave them out, use {IGNORE}."
+            f"order, name the column in {ORDINAL}. To leave them out, use {IGNORE}."
         )
     elif ranges := most(_RANGE):
-        yield f"{start}: ranges such as {quoted(ranges[0])} have no order in a split."
+        yield (
+            f"{start}: ranges such as {quoted(ranges[0])} have no order in a split. To give them "
+            f"one, list them in order= (--order) and name the column in {ORDINAL}."
+        )
     elif len(amounts := most(_QUANTITY)) > 1:
         yield (
             f"{start}, but holds amounts such as {quoted(amounts[0])}. "
             "To split on their size, write them as plain numbers."
+        )
+
+
+def order_note(ordered: Sequence[Column]) -> Iterator[str]:
+    """On features that were given an order. Two values cannot be split out of it."""
+    if names := [c.name for c in ordered if not c.numeric and len(c.values) > 2]:
+        yield (
+            f"Splits take no notice of the order of {listed(names, 5)}. To cut a column in its "
+            f"order, name it in {ORDINAL}."
         )
 
 
@@ -149,7 +162,7 @@ def _whole(values: Numbers) -> bool:
 
 def _looks_like_id(column: Column, *, alone: bool) -> bool:
     rows, values = len(column.codes), column.values
-    if len(values) != rows or rows < 3:
+    if len(values) != rows or rows < 3 or column.scale:
         return False
     named = re.fullmatch(_ID_NAME, column.name[-60:]) is not None
     if not isinstance(values, Numbers):

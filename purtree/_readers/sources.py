@@ -33,7 +33,8 @@ class Source:
 
     `categories` names the columns that the source itself calls categorical, each with its declared
     values or None, and `numeric` those that it calls numeric. `dates` has the way to turn each
-    column of dates into numerals. `style` is None for data from memory, taken as it is.
+    column of dates into numerals. `ordered` says if a frame's declared values have an order.
+    `style` is None for data from memory, taken as it is.
     """
 
     names: Sequence[str]
@@ -44,6 +45,7 @@ class Source:
     categories: Mapping[str, tuple[Label, ...] | None] = field(factory=dict)
     numeric: frozenset[str] = frozenset()
     dates: Mapping[str, Callable[[str], str]] = field(factory=dict)
+    ordered: Mapping[str, bool] = field(factory=dict)
     unnamed: tuple[str, ...] = ()  # the names given to columns that had none
     style: Style | None = None
     markers: Markers = field(factory=Markers)

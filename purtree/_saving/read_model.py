@@ -30,6 +30,7 @@ from purtree._saving.settings import (
     read_trials,
     recorded_by,
 )
+from purtree._table.scales import KINDS, UNITS, Ranks, Scale, Times
 from purtree._tree.ensemble import Ensemble, Member, Model
 from purtree._tree.nodes import Node
 from purtree._tree.pruning import Method, Pruning, Review, Trial
@@ -53,6 +54,7 @@ def _columns(record: Fields, recipe: Recipe) -> dict[str, Any]:
         target.values is None if is_regression(recipe) else target.values,
         "the target needs labels in classification, and null in regression",
     )
+    require(target.scale is None, "the target cannot be ordinal")
     return {
         "target": target,
         "features": features,
@@ -65,8 +67,24 @@ def _feature(value: object) -> Feature:
     record = Fields(value)
     name, values = record.take("name", text), record.take("values", or_null(list_of(read_label)))
     read = {key: record.maybe(key, flag, False) for key in ("keep_case", "float32")}
-    require(values is None or len(set(values)) == len(values), "a value is listed twice")
-    return record.done(Feature(name, values, **read))
+    scale: Scale | None = None
+    if values is None:
+        scale = record.maybe("ranks", _ranks, None) or record.maybe("times", _times, None)
+    feature = Feature(name, values, **read, scale=scale)
+    listed = feature.categories or ()
+    require(len(set(listed)) == len(listed), "a value is listed twice")
+    return record.done(feature)
+
+
+def _ranks(value: object) -> Ranks:
+    return Ranks(list_of(read_label)(value))
+
+
+def _times(value: object) -> Times:
+    record = Fields(value)
+    kind, unit = record.take("kind", among(KINDS)), record.take("unit", among(UNITS))
+    require(unit != "day" or kind == "date", "only dates are counted in days")
+    return record.done(Times(kind, unit, record.take("pattern", text)))
 
 
 def _tree(criteria: Sequence[Criterion], record: Fields, *, optimal: bool = False) -> Tree:

@@ -54,6 +54,7 @@ class NodeReader:
         self._criteria, self._stakes = criteria, stakes
         self._recipe, self._labels = recipe, target.values
         self._categories = {feature.name: _canonical(feature) for feature in features}
+        self._scales = {feature.name: feature.scale for feature in features}
         self._classes = _canonical(target)
         self._tallies: dict[tuple[Rational, ...], AnyTally] = {}  # small ones recur very often
 
@@ -193,7 +194,9 @@ class NodeReader:
             return IsMissing(name)
         if categories is None:
             require(asks == "at_most", "a numeric feature is asked for a category")
-            return AtMost(name, record.take("threshold", read_number))
+            cut, scale = record.take("threshold", read_number), self._scales[name]
+            require(not scale or scale.spans(cut), "a threshold is not on its feature's scale")
+            return AtMost(name, cut, scale=scale)
         require(asks != "at_most", "a categorical feature is given a threshold")
         read = list_of(lambda value: _one_of(categories, value))
         values = record.take("values", read)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from attrs import asdict
+
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import rational
@@ -17,6 +19,7 @@ from purtree._saving.settings import (
     write_trials,
 )
 from purtree._table.exact_array import Label
+from purtree._table.scales import Ranks, Scale
 from purtree._tree.decision import Candidate, Decision, Surrogate
 from purtree._tree.ensemble import Model
 from purtree._tree.nodes import Branch, Leaf, Node, descend
@@ -70,7 +73,13 @@ def _columns(model: Model) -> Record:
 def _feature(feature: Feature) -> Record:
     values = None if feature.values is None else [write_label(v) for v in feature.values]
     read = _unless_empty(keep_case=feature.keep_case, float32=feature.float32)
-    return {"name": feature.name, "values": values, **read}
+    return {"name": feature.name, "values": values, **read, **_scale(feature.scale)}
+
+
+def _scale(scale: Scale | None) -> Record:
+    if isinstance(scale, Ranks):
+        return {"ranks": [write_label(value) for value in scale.values]}
+    return {"times": asdict(scale)} if scale else {}
 
 
 def _nodes(root: Node) -> list[Record]:

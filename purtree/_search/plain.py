@@ -27,7 +27,7 @@ from purtree._search.interface import (
 from purtree._search.ordered_cuts import best_cuts
 from purtree._table.exact_array import Label, Numbers
 from purtree._tree.decision import Candidate, penalty, unknown_weight
-from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
+from purtree._tree.questions import IsMissing, OneOf, Which, cuts_of
 from purtree._tree.recipe import Recipe, aside, least_side, scorer_within
 from purtree._tree.sample import Rows, Sample, Site
 
@@ -104,12 +104,12 @@ def _is_legal(split: Candidate, least: Rational, least_of_two: Rational) -> bool
 
 def _thresholds(data: Sample, name: str, tallies: Mapping[Label, AnyTally]) -> Iterator[Candidate]:
     """A cut between each two neighbouring values, which come in rising order."""
-    each = list(tallies.values())
+    each, at_most = list(tallies.values()), cuts_of(data.columns[name])
     below, above = accumulate(each[:-1], together), accumulate(reversed(each[1:]), together)
     sides = zip(below, reversed(list(above)), strict=True)
     for (low, high), (yes, no) in zip(pairwise(map(rational, tallies)), sides, strict=True):
         if high - low > data.recipe.value_tolerance:
-            yield Candidate(AtMost(name, _threshold(data, name, low, high)), (yes, no))
+            yield Candidate(at_most(_threshold(data, name, low, high)), (yes, no))
 
 
 def _threshold(data: Sample, name: str, low: Fraction, high: Fraction) -> Fraction:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import evolve
@@ -21,6 +21,8 @@ from purtree._table.arrays import Array
 from purtree._table.cells import plain
 from purtree._table.columns import MISSING, Column
 from purtree._table.table import Table, spare_name
+
+_Keys: TypeAlias = Iterable[str | int] | str | None
 
 
 class CellTypeError(PurtreeError, TypeError):
@@ -94,25 +96,27 @@ def weight_column(sample_weight: Any, rows: int) -> Column | None:
     return weights
 
 
-def feature_columns(
-    X: Any, categorical: Iterable[str | int] | str | None = None
-) -> tuple[Column, ...]:
+def feature_columns(X: Any, categorical: _Keys = None, ordinal: _Keys = None) -> tuple[Column, ...]:
     """X's columns, read as `purtree.table` reads them. An array's are x0, x1, …."""
     names = list(map(str, X.columns)) if is_frame(X) else [f"x{i}" for i in range(X.shape[1])]
-    wanted = [categorical] if isinstance(categorical, str) else categorical
-    named = [] if wanted is None else [_column_name(names, key) for key in wanted]
-    read = table(X, np.zeros(len(X)), categorical=named)
+
+    def named(option: str, keys: _Keys) -> list[str]:
+        wanted = [] if keys is None else [keys] if isinstance(keys, str) else keys
+        return [_column_name(option, names, key) for key in wanted]
+
+    codes, in_order = named("categorical", categorical), named("ordinal", ordinal)
+    read = table(X, np.zeros(len(X)), categorical=codes, ordinal=in_order)
     for note in read.notes:
         warnings.warn(note, stacklevel=2)
     return read.features
 
 
-def _column_name(names: Sequence[str], key: str | int) -> str:
+def _column_name(option: str, names: Sequence[str], key: str | int) -> str:
     if isinstance(key, str):
         return key
     if isinstance(key, bool | np.bool_) or not 0 <= key < len(names):
         raise PurtreeError(
-            f"categorical takes names of columns, or indexes below {len(names)}, not {key}."
+            f"{option} takes names of columns, or indexes below {len(names)}, not {key}."
         )
     return names[key]
 

@@ -97,6 +97,10 @@ def fault_at(place: str, name: str, fault: object) -> PurtreeError:
     return PurtreeError(f"{place}, column {quoted(name)}: {fault}.")
 
 
+def fault_in(name: str, fault: object) -> PurtreeError:
+    return PurtreeError(f"Column {quoted(name)}: {fault}.")
+
+
 def is_number_array(cells: object) -> bool:
     """Whether numpy already holds the cells in a type that `Numbers` keeps as it is."""
     return type(cells) is np.ndarray and (cells.dtype.kind in "iu" or cells.dtype.char in "fd")

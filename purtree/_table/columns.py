@@ -1,5 +1,6 @@
 """A column: its distinct values in order, and each row's place among them."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -7,6 +8,7 @@ from attrs import evolve, field, frozen
 
 from purtree._table.arrays import Array, objects, read_only, unique_inverse
 from purtree._table.exact_array import Label, Numbers
+from purtree._table.scales import Scale
 
 MISSING = -1
 
@@ -20,13 +22,15 @@ class Column:
     """`values[codes[row]]` is a row's cell, unless its code is MISSING.
 
     Codes are ranks, so comparing them compares the exact values. `declared` means that the
-    source listed the values: their order is the source's, and some may have no rows.
+    source listed the values: their order is the source's, and some may have no rows. An ordinal
+    column is numeric, and its `scale` gives each number's label.
     """
 
     name: str
     values: tuple[Label, ...] | Numbers
     codes: Array = field(converter=_codes, eq=np.ndarray.tobytes)
     declared: bool = False
+    scale: Scale | None = None
 
     @property
     def numeric(self) -> bool:
@@ -34,7 +38,9 @@ class Column:
 
     def label(self, code: int) -> Label:
         """The value with this code, as it was given."""
-        return self.values.label(code) if isinstance(self.values, Numbers) else self.values[code]
+        if not isinstance(self.values, Numbers):
+            return self.values[code]
+        return self.scale.label(self.values.cells[code]) if self.scale else self.values.label(code)
 
     def labels(self) -> tuple[Label, ...]:
         return tuple(map(self.label, range(len(self.values))))
@@ -53,11 +59,12 @@ class Column:
         kept = np.flatnonzero(used[:-1])
         renumbered = np.append(np.cumsum(used[:-1]) - 1, MISSING)
         if isinstance(self.values, Numbers):
-            return Column(self.name, self.values.take(kept), renumbered[codes])
+            return Column(self.name, self.values.take(kept), renumbered[codes], scale=self.scale)
         return Column(self.name, tuple(self.values[code] for code in kept), renumbered[codes])
 
     def __repr__(self) -> str:
         kind = "numbers" if self.numeric else "categories"
+        kind = "values in order" if self.scale else kind
         return f"<Column {self.name!r}: {len(self.values)} distinct {kind}>"
 
 
@@ -67,6 +74,15 @@ def from_array(name: str, cells: Array) -> Column:
     if len(values) and np.isnan(values[-1]):
         values, codes = values[:-1], np.where(codes == len(values) - 1, MISSING, codes)
     return Column(name, Numbers(values + 0), codes)  # adding 0 turns -0.0 into 0.0
+
+
+def on_scale(scale: Scale, name: str, numbers: Sequence[int | None], codes: Array) -> Column:
+    """The ordinal column in which a row has `numbers[codes[row]]`. None and MISSING are missing."""
+    known = np.array([*(number is not None for number in numbers), False])
+    whole = np.array([*(number or 0 for number in numbers), 0], dtype=np.int64)
+    values, ranks = np.unique(whole, return_inverse=True)
+    every = Column(name, Numbers(values), np.where(known, ranks, MISSING), scale=scale)
+    return every.take(codes)
 
 
 def from_integers(name: str, parts: Array, denominator: int) -> Column:

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from fractions import Fraction
+from datetime import date, time
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -13,9 +13,10 @@ from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Rational, rational
 from purtree._frozen import FrozenMapping
 from purtree._table.arrays import Array, Mask
-from purtree._table.cells import finder, near_finder, number_in
+from purtree._table.cells import fault_in, finder, near_finder, number_in, plain
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
+from purtree._table.scales import Ranks
 
 Cell: TypeAlias = Label | None
 Where: TypeAlias = Mapping[str, tuple[Cell, ...]]
@@ -37,6 +38,8 @@ _AND = re.compile(r"(?:,|&|\band\b) *(?=[<>!])")
 
 
 def cell_of(key: str, value: object) -> Cell:
+    if isinstance(value, date | time | np.datetime64):
+        return plain(value)
     if isinstance(value, np.generic) and not isinstance(value, np.floating):
         value = value.item()
     if value is None or isinstance(value, Label):
@@ -88,12 +91,16 @@ def code_of(value: Cell, column: Column) -> int:
 def matches(column: Column, wanted: Sequence[Cell]) -> Mask:
     """The rows that have one of the values named, or that meet all of the comparisons."""
     labels = () if column.numeric else column.labels()
+    ranked = column.scale.values if isinstance(column.scale, Ranks) else ()
     named = np.zeros(len(column.values) + 1, dtype=bool)  # MISSING lands in the spare last place
     bounds = []
     for value in wanted:
         text = value.translate(_SIGNS).strip() if isinstance(value, str) else ""
         if (place := place_of(value, labels)) is not None:  # first, since ">60" may be a category
             named[place] = True
+        elif (place := place_of(value, ranked)) is not None:
+            assert isinstance(column.values, Numbers)
+            named[:-1] |= sides_of(column.values, place) == 0
         elif value is None or value in ("", "?"):
             named[MISSING] = True
         elif _CONDITION.fullmatch(text):
@@ -125,8 +132,8 @@ def _compared(column: Column, condition: str) -> Mask:
                 f"Column {quoted(column.name)} holds categories, so {quoted(condition)} cannot be "
                 f"asked of it. {suggestion(condition, column.values)}"
             )
-        return np.array([relation(n, _limit(column, operand)) for n in numbers], dtype=bool)
-    meets: Mask = relation(sides_of(column.values, _limit(column, operand)), 0)
+        return np.array([relation(n, limit_of(column, operand)) for n in numbers], dtype=bool)
+    meets: Mask = relation(sides_of(column.values, limit_of(column, operand)), 0)
     return meets
 
 
@@ -139,10 +146,13 @@ def sides_of(values: Numbers, limit: Rational) -> Array:
     return sides
 
 
-def _limit(column: Column, operand: str) -> Fraction:
+def limit_of(column: Column, operand: Label) -> Rational:
+    """The number that `operand` stands for, when the column's values are compared with it."""
     try:
-        return rational(operand)
-    except PurtreeError:
+        return column.scale.number(operand) if column.scale else rational(operand)
+    except PurtreeError as error:
+        if column.scale:
+            raise fault_in(column.name, error) from None
         raise PurtreeError(
             f"Column {quoted(column.name)} is numeric, but {quoted(operand)} is not a number. "
             'Write a number, or a comparison such as "<= 75".'

@@ -59,7 +59,7 @@ def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
         splits = search.splits(search.data.everything(), [name], "all")
         if questions := [s.question for s in splits if not isinstance(s.question, IsMissing)]:
             question = questions[len(questions) // 2]
-            cut = question.cut if isinstance(question, AtMost) else None
+            cut = question.limit if isinstance(question, AtMost) else None
             subset = question.values if isinstance(question, OneOf) else None
             claims.append(
                 Claim(score, "", feature=name, threshold=cut, subset=subset, recipe=recipe)

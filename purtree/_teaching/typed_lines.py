@@ -7,6 +7,8 @@ holds, together with the rest, and the first reading that uses up the line is ta
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -14,10 +16,11 @@ from attrs import evolve, frozen
 
 from purtree._document.words import clipped
 from purtree._errors import PurtreeError, visible
-from purtree._exact.rationals import DECIMAL, rational
+from purtree._exact.rationals import DECIMAL, Rational, rational
 from purtree._table.arrays import Mask
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label, Numbers
+from purtree._table.scales import ISO, Ranks, Scale
 from purtree._table.where import place_of, sides_of
 
 T = TypeVar("T")
@@ -91,8 +94,9 @@ def named(known: Sequence[Label], text: str, others: Sequence[str] = ()) -> Read
 def conditions(column: Column, text: str) -> Readings[Condition]:
     """What `text` may say of the column, whose name has been read already."""
     size = len(column.values)
-    read = _comparisons if column.numeric else _memberships
-    for values, rest in read(column, text):
+    compared = _comparisons(column, text) if column.numeric else ()
+    has_names = not column.numeric or isinstance(column.scale, Ranks)
+    for values, rest in chain(compared, _memberships(column, text) if has_names else ()):
         condition = Condition(column.name, tuple(values.tolist()))
         if (further := after(rf"or\s+(?:{_MISSING}|\?)", rest)) is not None:
             yield evolve(condition, missing=True), further
@@ -105,26 +109,33 @@ def conditions(column: Column, text: str) -> Readings[Condition]:
 
 def lower_bound(text: str) -> tuple[str, str] | None:
     """Of "80 < x <= 90", the first comparison turned round, "> 80", and the rest."""
-    match = re.match(rf"([−-]?{_NUMBER.pattern})\s*(?P<sign><=|≤|<)\s*", text)
+    match = re.match(r"([^<≤]+)(?P<sign><=|≤|<)\s*", text)
     return match and (f"{'>' if match['sign'] == '<' else '>='} {match[1]}", text[match.end() :])
 
 
 def intervals(column: Column, bound: str, text: str) -> Readings[Condition]:
     """What `text` may say of a numeric column's values that meet `bound`."""
-    for above, _ in _comparisons(column, bound) if column.numeric else ():
-        for condition, rest in conditions(column, text):
+    for above, left in _comparisons(column, bound) if column.numeric else ():
+        for condition, rest in () if left.strip() else conditions(column, text):
             yield evolve(condition, values=tuple((above & condition.values).tolist())), rest
 
 
 def _comparisons(column: Column, text: str) -> Readings[Mask]:
-    match = re.match(rf"\s*(?:is\s+)?({'|'.join(_SIGNS)})\s*([−-]?)", text, re.IGNORECASE)
-    if match and (number := _NUMBER.match(text, match.end())):
-        try:
-            limit = rational(number[0]) * (-1 if match[2] else 1)
-        except PurtreeError:
-            return
-        assert isinstance(column.values, Numbers)
-        yield np.isin(sides_of(column.values, limit), _SIGNS[match[1]]), text[number.end() :]
+    match = re.match(rf"\s*(?:is\s+)?({'|'.join(_SIGNS)})\s*", text, re.IGNORECASE)
+    assert match  # a sign may be left out
+    assert isinstance(column.values, Numbers)
+    with suppress(PurtreeError):
+        for limit, rest in _limits(column.scale, text[match.end() :]):
+            yield np.isin(sides_of(column.values, limit), _SIGNS[match[1]]), rest
+
+
+def _limits(scale: Scale | None, text: str) -> Readings[Rational]:
+    if isinstance(scale, Ranks):
+        yield from named(scale.values, text)
+    elif scale and (match := re.match(rf"""(["']?)({ISO.pattern})\1""", text)):
+        yield scale.number(match[2]), text[match.end() :]
+    elif not scale and (match := re.match(rf"([−-]?)({_NUMBER.pattern})", text)):
+        yield rational(match[2]) * (-1 if match[1] else 1), text[match.end() :]
 
 
 def _memberships(column: Column, text: str) -> Readings[Mask]:

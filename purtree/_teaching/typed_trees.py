@@ -230,6 +230,9 @@ def _complaint_about(data: Sample, column: Column, text: str) -> str:
             if data.labels is None:
                 return f"{quoted(label)} is not a number. A leaf gives the mean of its rows."
             return f"{quoted(label)} is not a class. {suggestion(label, data.labels)}"
+    if column.scale and len(column.values):
+        example = f"{column.name} <= {column.label(0)}: label"
+        return f"{quoted(column.name)} is cut in order. Write a branch as `{example}`."
     if column.numeric:
         return f"{quoted(column.name)} is numeric. Write a branch as `{column.name} <= 2.5: label`."
     return (

@@ -10,6 +10,7 @@ from purtree._errors import visible
 from purtree._exact.rationals import exact_text, rational
 from purtree._table.arrays import Array
 from purtree._table.exact_array import Label
+from purtree._table.scales import Scale
 
 # A row as a caller gives it: a mapping or a named tuple, or an array in the order of the features.
 Row: TypeAlias = Union[Mapping[str, Any], "NamedTuple", Array]
@@ -19,7 +20,8 @@ Row: TypeAlias = Union[Mapping[str, Any], "NamedTuple", Array]
 class Condition:
     """Holds for a known value within the bounds and among `values`, and if `missing` for none.
 
-    None sets no limit, so with `values` empty only a missing value can pass.
+    None sets no limit, so with `values` empty only a missing value can pass. An ordinal feature's
+    values are labels, and its bounds are numbers on its `scale`.
     """
 
     feature: str
@@ -27,6 +29,7 @@ class Condition:
     at_most: Fraction | None = None
     values: tuple[Label, ...] | None = None
     missing: bool = False
+    scale: Scale | None = field(default=None, kw_only=True)
     _read: Callable[[Row], Label | None] | None = field(default=None, eq=False, kw_only=True)
 
     def __call__(self, row: Row) -> bool:
@@ -36,10 +39,11 @@ class Condition:
     def admits(self, value: Label | None) -> bool:
         if value is None:
             return self.missing
+        number = self.scale.number if self.scale else rational
         return (
             (self.values is None or value in self.values)
-            and (self.above is None or rational(value) > self.above)
-            and (self.at_most is None or rational(value) <= self.at_most)
+            and (self.above is None or number(value) > self.above)
+            and (self.at_most is None or number(value) <= self.at_most)
         )
 
     def __and__(self, other: "Condition") -> "Condition":
@@ -52,6 +56,7 @@ class Condition:
             min((b for b in (self.at_most, other.at_most) if b is not None), default=None),
             values,
             self.missing and other.missing,
+            scale=self.scale or other.scale,
         )
 
     def __str__(self) -> str:
@@ -77,6 +82,8 @@ def only_missing(condition: Condition) -> bool:
 def known_tests(condition: Condition, word: Callable[[Label], str] = str) -> list[str]:
     """What it asks of a known value: "> 2", "≤ 2.5", "= sunny", "in {a, b}" or "is known"."""
     limits = ((">", condition.above), ("≤", condition.at_most))
+    if scale := condition.scale:
+        return [f"{sign} {word(scale.label(limit))}" for sign, limit in limits if limit is not None]
     tests = [f"{sign} {exact_text(limit)}" for sign, limit in limits if limit is not None]
     if condition.values is not None:
         words = ", ".join(map(word, condition.values))
@@ -84,11 +91,11 @@ def known_tests(condition: Condition, word: Callable[[Label], str] = str) -> lis
     return tests or ["is known"]
 
 
-def answer_text(condition: Condition) -> str:
+def answer_text(condition: Condition, word: Callable[[Label], str] = str) -> str:
     """What it says of its feature, as plain text: "≤ 2.5", or "in {a, b} or missing"."""
     if only_missing(condition):
         return "is missing"
-    known = " and ".join(known_tests(condition))
+    known = " and ".join(known_tests(condition, word))
     return f"{known} or missing" if condition.missing else known
 
 

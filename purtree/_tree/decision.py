@@ -98,6 +98,8 @@ def _flaw(split: Candidate) -> str | None:
     parts = split.tallies if unknown is None else (*split.tallies, unknown)
     if not isinstance(split.question, Question):
         return f"a question such as AtMost comes first, not {quoted(split.question)}"
+    if isinstance(split.question, AtMost) and not split.question.is_placed:
+        return f"{split.question} needs a number. For a label, take the split from all_splits"
     labels = getattr(parts[0], "labels", None) if parts else None
     for part in parts:
         if not isinstance(part, AnyTally):

@@ -7,6 +7,7 @@ for outer spaces and case, with a warning.
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from operator import is_
 from typing import Any
 
@@ -16,12 +17,13 @@ from toolz import concat
 
 from purtree._errors import PurtreeError, listed, quoted
 from purtree._table.cells import factorize, markers, plain
-from purtree._table.columns import MISSING, Column
+from purtree._table.columns import MISSING, Column, on_scale
+from purtree._table.scales import Times
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
 from purtree._tree.nodes import features_asked
-from purtree._tree.predict_many import Inputs, inputs_of
-from purtree._tree.predict_row import interpret
+from purtree._tree.predict_many import Inputs, at_row, inputs_of
+from purtree._tree.predict_row import interpret, read_cell
 from purtree._tree.tree import Feature, Tree
 
 
@@ -34,7 +36,7 @@ def row_for(model: Model, given: Any) -> Mapping[str, Any]:
         raise PurtreeError(f"A row is a mapping from column names to values, not {quoted(given)}.")
     row = {str(name): cell for name, cell in dict(fields).items()}
     for feature in model.features:
-        if feature.name in row and (feature.values is not None or model.missing_values):
+        if feature.name in row and (feature.categories is not None or model.missing_values):
             [row[feature.name]] = _respelled(feature, _unmarked(model, [row[feature.name]]))
     return row
 
@@ -56,12 +58,12 @@ def inputs_for(model: Model, data: object) -> Inputs:
     """The same for many rows. Where most of a column is new to the model, that gets a warning."""
     inputs = inputs_of(data)
     features = [feature for feature in model.features if feature.name in inputs.columns]
-    asked = _asked(model) if any(feature.values is not None for feature in features) else ()
+    asked = _asked(model) if any(f.categories is not None for f in features) else ()
     columns = dict(inputs.columns)
     for feature in features:
         cells, categorical = (
             columns[feature.name],
-            feature.values is not None and feature.name in asked,
+            feature.categories is not None and feature.name in asked,
         )
         if not isinstance(cells, Column) and (categorical or model.missing_values):
             distinct, codes = factorize(cells)
@@ -80,11 +82,23 @@ def with_target_for(model: Model, table: Table) -> Table:
 
 def table_for(model: Model, table: Table) -> Table:
     """And with all its other columns so too."""
-    columns: Mapping[str, Any] = inputs_for(model, table).columns
+    inputs = inputs_for(model, table)
+    columns: dict[str, Any] = dict(inputs.columns)
+    for feature in model.features:
+        if isinstance(feature.scale, Times) and feature.name in columns.keys() & _asked(model):
+            columns[feature.name] = _timed(feature, feature.scale, inputs, table)
     features, ignored = (
         tuple(columns[c.name] for c in part) for part in (table.features, table.ignored)
     )
     return evolve(with_target_for(model, table), features=features, ignored=ignored)
+
+
+def _timed(feature: Feature, scale: Times, inputs: Inputs, table: Table) -> Column:
+    """A column of dates on the model's own scale."""
+    _, rows, codes = np.unique(table.column(feature.name).codes, True, True)
+    labels = (at_row(partial(read_cell, feature), inputs, row) for row in rows.tolist())
+    numbers = [None if label is None else scale.number(label) for label in labels]
+    return on_scale(scale, feature.name, numbers, codes)
 
 
 def _asked(model: Model) -> set[str]:
@@ -101,7 +115,7 @@ def _unmarked(model: Model, cells: Sequence[Any]) -> Sequence[Any]:
 
 def _respelled(feature: Feature, cells: Sequence[Any]) -> list[Any]:
     strange = [c for c in cells if isinstance(c, str | float) and feature.find(c) is None]
-    known = feature.values or ()
+    known = feature.categories or ()
     near = {c: known[place] for c in strange if (place := feature.find_near(c)) is not None}
     if texts := [str(cell) for cell in near if isinstance(cell, str)]:
         warnings.warn(
@@ -124,7 +138,9 @@ def _column_for(feature: Feature, column: Column) -> Column:
             warnings.warn(
                 f"Most of the {known:,} values in column {quoted(feature.name)} are new to the "
                 f"model, such as {listed((value for value, _ in new), 3)}. It knows "
-                f"{listed(feature.values or (), 3)}.",
+                f"{listed(feature.categories or (), 3)}.",
                 stacklevel=2,
             )
-    return column if all(map(is_, cells, given)) else evolve(column, values=tuple(cells))
+    if all(map(is_, cells, given)) and not column.scale:
+        return column
+    return evolve(column, values=tuple(cells), scale=None)

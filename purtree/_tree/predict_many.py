@@ -90,7 +90,8 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
         else cells
     )
     widened = feature.float32 and isinstance(held, np.ndarray) and held.dtype.char == "d"
-    as_given = feature.values is None and not widened
+    alike = getattr(cells, "scale", None) == feature.scale
+    as_given = feature.categories is None and alike and not widened
     if as_given and isinstance(cells, np.ndarray) and is_number_array(cells):
         array = cells
         refuse_infinity(feature.name, array, inputs.locate)
@@ -111,8 +112,10 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
         values = [*(interpret(feature, cell) for cell in distinct), None]
     except PurtreeError:
         return None
-    if feature.values is not None:
+    if feature.categories is not None:
         return _Categorical(values, codes)
+    if feature.scale:
+        values = [value and feature.scale.number(value) for value in values]
     known = np.array([value is not None for value in values])
     numbers = Numbers(objects([value or 0 for value in values]))
     return _numeric(numbers, np.where(known[codes], codes, MISSING))

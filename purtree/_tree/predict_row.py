@@ -12,6 +12,7 @@ from purtree._exact.rationals import Rational, rational
 from purtree._table.cells import (
     ALWAYS_MISSING,
     MISSING_AMONG_NUMBERS,
+    fault_in,
     narrowed_float,
     number_of,
     plain,
@@ -39,7 +40,7 @@ class Landing:
 
 
 def read_cell(feature: Feature, row: Mapping[str, Any]) -> Label | None:
-    """The row's value as the tree knows it: a Fraction, a category, or None if it is missing."""
+    """The row's value as the tree knows it: a Fraction, a label, or None if it is missing."""
     if feature.name not in row:
         raise PurtreeError(
             f"The tree asks for {quoted(feature.name)}, but the row has "
@@ -48,20 +49,23 @@ def read_cell(feature: Feature, row: Mapping[str, Any]) -> Label | None:
     try:
         return interpret(feature, row[feature.name])
     except PurtreeError as error:
-        raise PurtreeError(f"Column {quoted(feature.name)}: {error}.") from None
+        raise fault_in(feature.name, error) from None
 
 
 def interpret(feature: Feature, raw: object) -> Label | None:
     cell = plain(raw)
     if cell is None:
         return None
-    if feature.values is not None and (place := feature.find(cell)) is not None:
-        return feature.values[place]
+    categories = feature.categories
+    if categories is not None and (place := feature.find(cell)) is not None:
+        return categories[place]
     word = cell.strip().lower() if isinstance(cell, str) else None
-    if word in ALWAYS_MISSING or (feature.values is None and word in MISSING_AMONG_NUMBERS):
+    if word in ALWAYS_MISSING or (categories is None and word in MISSING_AMONG_NUMBERS):
         return None
-    if feature.values is not None:
+    if categories is not None:
         return cell
+    if feature.scale:
+        return feature.scale.label(feature.scale.number(cell))
     number = number_of(
         narrowed_float(cell) if feature.float32 and isinstance(cell, float) else cell
     )

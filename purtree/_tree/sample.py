@@ -159,7 +159,7 @@ class Sample:
         groups = groupby(column.codes[rows.index].tolist().__getitem__, range(len(rows.index)))
         tallies = {code: self.tally(rows.take(np.array(groups[code]))) for code in sorted(groups)}
         missing = tallies.pop(MISSING, self.nothing)
-        return {column.label(code): tally for code, tally in tallies.items()}, missing
+        return {column.values[code]: tally for code, tally in tallies.items()}, missing
 
     def are_apart(self, name: str, low: Array, high: Array) -> Mask:
         """Whether `value_tolerance` allows a cut between each pair of a numeric feature's codes."""

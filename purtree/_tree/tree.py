@@ -12,6 +12,7 @@ from purtree._frozen import as_tuple
 from purtree._table.cells import finder, near_finder
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label, Numbers
+from purtree._table.scales import Ranks, Scale
 from purtree._tree.nodes import Branch, Leaf, Node, fold_nodes, preorder
 from purtree._tree.pruning import Pruning
 from purtree._tree.recipe import Recipe
@@ -27,6 +28,7 @@ def _categories(values: Iterable[Label] | None) -> tuple[Label, ...] | None:
 class Feature:
     """A column as a tree remembers it: its categories in order, or None if it is numeric.
 
+    An ordinal column is numeric, and has a `scale` between its labels and its numbers.
     `keep_case` and `float32` say how it was read, so that new rows are read alike.
     """
 
@@ -34,19 +36,25 @@ class Feature:
     values: tuple[Label, ...] | None = field(default=None, converter=_categories)
     keep_case: bool = field(default=False, kw_only=True, eq=False)
     float32: bool = field(default=False, kw_only=True, eq=False)
+    scale: Scale | None = field(default=None, kw_only=True)
+
+    @property
+    def categories(self) -> tuple[Label, ...] | None:
+        """The values that a row's cell is matched to, whether or not they are cut in order."""
+        return self.scale.values if isinstance(self.scale, Ranks) else self.values
 
     @cached_property
     def find(self) -> Callable[[object], int | None]:
         """From a cell to its place among the categories, or None."""
-        return finder(self.values or ())
+        return finder(self.categories or ())
 
     @cached_property
     def find_near(self) -> Callable[[object], int | None]:
-        return near_finder(self.values or (), self.keep_case)
+        return near_finder(self.categories or (), self.keep_case)
 
     def __repr__(self) -> str:
         kind = "numeric" if self.values is None else f"{len(self.values)} categories"
-        return f"<Feature {quoted(self.name)}: {kind}>"
+        return f"<Feature {quoted(self.name)}: {'ordinal' if self.scale else kind}>"
 
 
 def as_features(features: Iterable[Feature]) -> tuple[Feature, ...]:
@@ -54,6 +62,8 @@ def as_features(features: Iterable[Feature]) -> tuple[Feature, ...]:
 
 
 def feature_of(column: Column, keep_case: bool) -> Feature:
+    if column.scale:
+        return Feature(column.name, keep_case=keep_case, scale=column.scale)
     if isinstance(column.values, Numbers):
         return Feature(column.name, float32=column.values.cells.dtype.char == "f")
     return Feature(column.name, column.values, keep_case=keep_case)

@@ -38,7 +38,7 @@ def worded(split: Candidate) -> str:
     if isinstance(question, IsMissing):
         return f"{name} is missing"
     if isinstance(question, AtMost):
-        text = f"{name} <= {brief(question.cut)}"
+        text = f"{name} <= {shown(question.limit)}"
     elif isinstance(question, OneOf):
         text = f"{name} in {{{listed(question.values)}}} against {{{listed(question.others)}}}"
     else:

@@ -113,13 +113,14 @@ class Splitter:
     def _at_most(self, below: int, above: int) -> AtMost:
         values = self.column.values
         assert isinstance(values, Numbers)
+        at_most = partial(AtMost, self.name, scale=self.column.scale)
         if self.recipe.thresholds == "observed":
-            return AtMost(self.name, values[below])
+            return at_most(values[below])
         midpoint = (values[below] + values[above]) / 2
         if self.recipe.thresholds == "training":
             limit = midpoint + self.recipe.midpoint_tolerance
-            return AtMost(self.name, values[bisect_right(values, limit, hi=above) - 1])
-        return AtMost(self.name, midpoint)
+            return at_most(values[bisect_right(values, limit, hi=above) - 1])
+        return at_most(midpoint)
 
     def _subsets(self) -> Iterator[tuple[int, ...]]:
         codes = list(self.values)

@@ -18,6 +18,7 @@ from purtree._frozen import FrozenMapping
 from purtree._table.cells import finder
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
+from purtree._table.scales import Ranks
 from purtree._table.table import Table
 from purtree._tree.decision import Candidate, Surrogate
 from purtree._tree.ensemble import Model
@@ -184,12 +185,23 @@ def _check_names(model: Model, table: Table) -> None:
         )
 
 
+def _same_scale(feature: Feature, column: Column) -> bool:
+    if isinstance(feature.scale, Ranks) and isinstance(column.scale, Ranks):
+        return list(map(feature.find, column.scale.values)) == [*range(len(feature.scale.values))]
+    return feature.scale == column.scale
+
+
 def _respelt(feature: Feature, column: Column) -> Column:
     name = quoted(feature.name)
+    if not _same_scale(feature, column):
+        raise Fault(
+            f"{name} is not cut in the same order in the model and in the table. Read the table "
+            "with the same order= (--order) and ordinal= (--ordinal)"
+        )
     if feature.values is None:
         if not column.numeric:
             raise Fault(f"{name} is numeric in the model, but holds categories in the table")
-        return column
+        return evolve(column, scale=feature.scale)
     if column.numeric:
         raise Fault(
             f"{name} holds categories in the model, but is numeric in the table. Name it in "
@@ -338,6 +350,9 @@ def answerer(question: Question, column: Column) -> Callable[[int], int | None]:
     """From the code of a known value to its branch, or None if the question has none for it."""
     if isinstance(question, IsMissing):
         return lambda _: 1
+    if isinstance(question, AtMost) and isinstance(question.scale, Ranks):
+        sides = {label: int(i > question.cut) for i, label in enumerate(question.scale.values)}
+        return lambda code: sides.get(column.label(code))
     if isinstance(question, AtMost):
         values = column.values
         above = bisect_right(values, question.cut) if isinstance(values, Numbers) else 0

@@ -13,6 +13,7 @@ from purtree._explain.numbering import outline_of
 from purtree._render.exports import python_runtime as runtime
 from purtree._render.exports.steps import Ask, Clause, fallback, steps
 from purtree._table.exact_array import Label
+from purtree._table.scales import Scale, Times
 from purtree._tree.conditions import Condition, branches_by_value
 from purtree._tree.decision import branch_shares, ways_of
 from purtree._tree.nodes import Branch, Node, features_asked
@@ -45,7 +46,9 @@ def _tuple(values: Iterable[Label]) -> str:
     return f"({', '.join(items)}{',' * (len(items) == 1)})"
 
 
-def _threshold(cut: Rational) -> str:
+def _threshold(cut: Rational, scale: Scale | None) -> str:
+    if scale:
+        return _literal(scale.label(cut))
     text = exact_text(cut)
     if "/" in text:
         return _literal(cut)
@@ -63,9 +66,9 @@ def _test(condition: Condition, may_be_none: bool) -> str:
         first, *rest = condition.values
         known = f"value in {_tuple(condition.values)}" if rest else f"value == {_literal(first)}"
     elif condition.at_most is not None:
-        known = f"value <= {_threshold(condition.at_most)}"
+        known = f"value <= {_threshold(condition.at_most, condition.scale)}"
     elif condition.above is not None:
-        known = f"value > {_threshold(condition.above)}"
+        known = f"value > {_threshold(condition.above, condition.scale)}"
     else:
         return "value is not None"
     if condition.missing:
@@ -171,7 +174,9 @@ def tree_python(tree: Tree) -> str:
         return f"{runtime.HEADER}\n\ndef predict(row):\n    return {_prediction(tree, root)}\n"
     asked = features_asked(root)
     used = [feature for feature in tree.features if feature.name in asked]
-    readers = {f.name: "_number" if f.values is None else "_category" for f in used}
+    readers = {f.name: "_number" if f.categories is None else "_category" for f in used}
+    times = {f.name: f.scale for f in used if isinstance(f.scale, Times)}
+    readers |= dict.fromkeys(times, "_time")
     how_read = {
         "_MISSING": tree.missing_values,
         "_FLOAT32": [feature.name for feature in used if feature.float32],
@@ -180,7 +185,9 @@ def tree_python(tree: Tree) -> str:
     helpers = ["".join(f"{name} = {_tuple(v)}\n" for name, v in how_read.items()), runtime.EXACT]
     if "_number" in readers.values():
         helpers.append(runtime.NUMBER)
-    if categories := [(f.name, _tuple(f.values)) for f in used if f.values is not None]:
+    if forms := [(name, _tuple((s.kind, s.shown.stop, s.pattern))) for name, s in times.items()]:
+        helpers += [_table("_TIMES", forms), runtime.TIME]
+    if categories := [(f.name, _tuple(f.categories)) for f in used if f.categories is not None]:
         helpers += [_table("_CATEGORIES", categories), runtime.CATEGORY]
     if tree.recipe.missing == "surrogates":
         helpers.append(runtime.SIDE)

@@ -68,6 +68,26 @@ def _number(row, name):
     raise ValueError(f"Column {name!r}: {value!r} is not a finite number.")
 '''
 
+TIME = '''\
+def _time(row, name):
+    """The row's date or time as ISO text, which sorts in order, or None if it is missing."""
+    from datetime import datetime, timezone
+
+    value, (kind, length, pattern) = _cell(row, name), _TIMES[name]
+    text = "" if value is None else str(value).strip()
+    if re.fullmatch(r"|[?]|n(a|/a|an|ull)", text.lower()):
+        return None
+    try:
+        when = datetime.fromisoformat(f"1900-01-01 {text}" if kind == "clock" else text)
+    except ValueError:
+        when = datetime.strptime(text, pattern or "%Y-%m-%d")
+    if bool(when.tzinfo) != (kind == "zoned"):
+        raise ValueError(f"Column {name!r}: {value!r} must have a zone only if training had.")
+    if when.tzinfo:
+        return when.astimezone(timezone.utc).isoformat(" ", "microseconds")[:length] + "+00:00"
+    return when.isoformat(" ", "microseconds")[11 if kind == "clock" else 0 : length]
+'''
+
 CATEGORY = '''\
 def _meaning(value):
     number = _exact(value)

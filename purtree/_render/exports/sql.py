@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import rational
+from purtree._exact.rationals import Rational, rational
 from purtree._render.exports.sql_numbers import (
     comparison,
     is_integer,
@@ -15,6 +15,7 @@ from purtree._render.exports.sql_numbers import (
 )
 from purtree._render.exports.steps import Ask, Clause, fallback, steps
 from purtree._table.exact_array import Label
+from purtree._table.scales import Times
 from purtree._tree.conditions import Condition
 from purtree._tree.decision import ways_of
 from purtree._tree.nodes import Branch, Node, features_asked
@@ -26,6 +27,7 @@ _HEADER = """\
 /* For SQLite, DuckDB and PostgreSQL. Not for MySQL or MariaDB: they round a
    quotient and compare text without case, so a row can take the wrong branch. */
 """
+_DATES = "/* Hold dates and times in their own SQL type, or as ISO text: 2021-03-04 08:30. */\n"
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -56,6 +58,8 @@ def _test(tree: Tree, condition: Condition, column: str) -> str:
     if values is not None:
         listing = ", ".join(map(_literal, values))
         known = f"{column} IN ({listing})" if values[1:] else f"{column} = {listing}"
+    elif cut is not None and isinstance(condition.scale, Times):
+        known = _in_time(column, condition.scale, cut, at_most=condition.at_most is not None)
     elif cut is not None:
         known = comparison(column, cut, at_most=condition.at_most is not None)
         if tree.recipe.thresholds != "midpoint" and not is_storable(cut):
@@ -63,6 +67,19 @@ def _test(tree: Tree, condition: Condition, column: str) -> str:
     else:
         return f"{column} IS NOT NULL"
     return f"{known} OR {column} IS NULL" if condition.missing else known
+
+
+def _in_time(column: str, scale: Times, cut: Rational, *, at_most: bool) -> str:
+    """SQLite holds dates as text, so this must be right for ISO text of any length too."""
+    if scale.kind == "zoned":
+        raise PurtreeError("SQLite cannot compare times across zones. Give them in UTC, with none")
+    following = scale.label(cut + 1)
+    if scale.unit != "day":
+        column = f"REPLACE(CAST({column} AS TEXT), 'T', ' ')"
+        if scale.unit == "microsecond":
+            following = following.rstrip("0").removesuffix(".")
+        following = following.removesuffix(":00").removesuffix(" 00:00")
+    return f"{column} {'<' if at_most else '>='} '{following}'"
 
 
 def _refusal(column: str, reason: object) -> PurtreeError:
@@ -143,4 +160,5 @@ def tree_sql(tree: Tree) -> str:
             "follows several branches, and CASE follows one. Grow it with missing='route' "
             "(--missing route), or export it as Python."
         )
-    return _HEADER + "\n".join(_lines(tree, tree.root)) + "\n"
+    dated = any(isinstance(feature.scale, Times) for feature in tree.features)
+    return (_HEADER + _DATES if dated else _HEADER) + "\n".join(_lines(tree, tree.root)) + "\n"

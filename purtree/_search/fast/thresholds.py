@@ -14,7 +14,7 @@ from purtree._search.fast.two_way import Batch, Binary, binary, prefix_sums
 from purtree._search.interface import MAX_THRESHOLD_SIDE
 from purtree._table.arrays import Array, integers, runs_of
 from purtree._table.exact_array import Numbers, exact, midpoint
-from purtree._tree.questions import AtMost, Question
+from purtree._tree.questions import Question, cuts_of
 from purtree._tree.recipe import least_side
 from purtree._tree.sample import Sample
 
@@ -79,7 +79,7 @@ def _questions(
     entry = histogram.starts[group] + rank
     codes = np.stack([histogram.code[entry], histogram.least.take(entry + 1, mode="clip")], axis=1)
     feature = histogram.feature[group]
-    rule, names = data.recipe.thresholds, data.feature_names
+    rule, at_most = data.recipe.thresholds, {}
     # Only the two values beside each cut are kept, so that a tree does not hold its table.
     sides: dict[int, tuple[int, Array]] = {}
     for start, stop in runs_of(feature):
@@ -89,12 +89,13 @@ def _questions(
         if rule == "training":
             beside = values.cells.take(pairs, mode="clip")
             pairs[:, 0] = [data.training_threshold(values, *pair) for pair in beside]
+        at_most[number] = cuts_of(data.table.features[number])
         sides[number] = start, values.cells.take(pairs, mode="clip")
 
     def question(split: int) -> Question:
         number = int(feature[split])
         start, cells = sides[number]
         below, above = cells[split - start]
-        return AtMost(names[number], midpoint(below, above) if rule == "midpoint" else exact(below))
+        return at_most[number](midpoint(below, above) if rule == "midpoint" else exact(below))
 
     return question

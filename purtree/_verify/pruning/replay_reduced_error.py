@@ -116,12 +116,12 @@ def _columns(tree: Tree, table: Table) -> dict[str, Column]:
 
 def _as_known(feature: Feature, column: Column) -> Column:
     """The column with its categories spelt as the tree has them."""
-    if feature.values is None:
+    if (known := feature.categories) is None:
         if len(column.values) and not column.numeric:
             raise Fault(f"{quoted(feature.name)} is not numeric in the validation table")
         return column
     places = [(value, feature.find(value)) for value in column.labels()]
-    return evolve(column, values=tuple(v if i is None else feature.values[i] for v, i in places))
+    return evolve(column, values=tuple(v if i is None else known[i] for v, i in places))
 
 
 def _width(labels: Labels) -> int:
