@@ -10,7 +10,7 @@ from purtree._claims import node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.queries import Choice
 from purtree._criteria import scorer_of
-from purtree._criteria.tallies import AnyTally, Tally
+from purtree._criteria.tallies import AnyTally, Tally, best_guesses
 from purtree._document.notation import Notation
 from purtree._document.words import split_name
 from purtree._errors import PurtreeError, quoted
@@ -133,5 +133,4 @@ def candidate_threshold(scene: Scene) -> Choice:
 
 def majority(tally: AnyTally) -> Choice:
     assert isinstance(tally, Tally)
-    most, pairs = max(tally.counts), zip(tally.labels, tally.counts, strict=True)
-    return Choice(tuple(label for label, count in pairs if count == most), tally)
+    return Choice(tuple(best_guesses(tally)), tally)

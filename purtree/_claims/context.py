@@ -29,7 +29,7 @@ from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.nodes import Path
 from purtree._tree.questions import OneOf, Question, Which, placed
 from purtree._tree.recipe import Recipe
-from purtree._tree.sample import Rows, Sample, sample, share_out
+from purtree._tree.sample import Rows, Sample, sample, share_out, users_sample
 from purtree._tree.tree import Tree
 
 
@@ -83,7 +83,7 @@ class Scene:
         if self._data is not None:
             return self._data
         if self.query.round is None:
-            return sample(self.recipe, self.parts[0])
+            return users_sample(self.recipe, self.parts[0])
         return sample(self.recipe, self.round_table(self.query.round))
 
     def round_table(self, number: int) -> Table:

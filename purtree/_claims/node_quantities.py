@@ -9,7 +9,7 @@ from purtree._claims.queries import Query, Worked
 from purtree._criteria import criterion, scorer_of, variance
 from purtree._criteria.criterion import Branches, Impurity, Scorer, Sums
 from purtree._criteria.entropy import ENTROPY
-from purtree._criteria.tallies import AnyTally, Tally
+from purtree._criteria.tallies import AnyTally, Tally, best_guess, weight_of, with_priors
 from purtree._criteria.variance import STD, with_ddof
 from purtree._document.number_text import share_term
 from purtree._errors import PurtreeError, quoted
@@ -27,10 +27,14 @@ from purtree._exact.terms import (
     value_term,
 )
 from purtree._exact.working import written
+from purtree._explain.stakes import expected_cost_term
+from purtree._grow.forced_splits import decision_in
+from purtree._grow.stages import compile_stages
 from purtree._pruning.pessimistic import Pessimistic, upper_limit
+from purtree._search import search_for
 from purtree._table.where import code_of
 from purtree._tree.decision import Candidate, unknown_weight
-from purtree._tree.sample import Rows
+from purtree._tree.sample import Rows, Site
 
 # Up to this many rows, a sum is written out row by row, as a book would do it.
 FEW_ROWS = 40
@@ -48,7 +52,7 @@ def _sums(scene: Scene, tallies: Sequence[AnyTally]) -> list[Sums]:
     ddof = scene.query.ddof
     if any(not isinstance(tally, Tally) and 0 < tally.total <= ddof for tally in tallies):
         raise PurtreeError(f"With ddof = {ddof}, a variance needs more than {ddof} rows.")
-    return [tally.sums for tally in tallies]
+    return [tally.weighed for tally in tallies]
 
 
 def node_term(kind: Impurity, query: Query, sums: Sums) -> Term:
@@ -78,7 +82,7 @@ def gain(kind: Impurity, scene: Scene) -> Worked:
 
 
 def split_information(scene: Scene) -> Worked:
-    sizes = [*(tally.total for tally in scene.split.tallies), unknown_weight(scene.split)]
+    sizes = [*map(weight_of, scene.split.tallies), unknown_weight(scene.split)]
     formula = partial(criterion.split_information, ENTROPY)
     return of_split(scene, written(formula, sizes, base=scene.query.base))
 
@@ -89,7 +93,7 @@ def gain_ratio(scene: Scene) -> Worked:
         raise PurtreeError(
             f"{quoted(split.question.feature)} sends every row one way, so its gain ratio is 0/0."
         )
-    branches, formula = [tally.sums for tally in split.tallies], scorer_of("gain_ratio").score
+    branches, formula = [tally.weighed for tally in split.tallies], scorer_of("gain_ratio").score
     return of_split(scene, written(formula, branches, unknown_weight(split), base=scene.query.base))
 
 
@@ -105,11 +109,33 @@ def count(scene: Scene) -> Worked:
 
 def errors(scene: Scene) -> Worked:
     tally = scene.tally
-    return of_node(scene, Sum((decimal(tally.total), Negative(decimal(max(tally.sums))))))
+    right = tally.sums[code_of(best_guess(tally), scene.data.table.target)]
+    return of_node(scene, Sum((decimal(tally.total), Negative(decimal(right)))))
 
 
 def probability(scene: Scene) -> Worked:
-    return of_node(scene, share_term(in_class(scene, scene.tally), scene.tally.total))
+    tally = with_priors(scene.tally) if isinstance(scene.tally, Tally) else scene.tally
+    return of_node(scene, share_term(in_class(scene, tally), tally.total))
+
+
+def expected_cost(scene: Scene) -> Worked:
+    """Of predicting the label."""
+    assert isinstance(scene.tally, Tally)
+    guess = scene.tally.labels[code_of(scene.query.label, scene.data.table.target)]
+    return of_node(scene, expected_cost_term(scene.tally, guess))
+
+
+def agreement(scene: Scene) -> Worked:
+    """Of the feature, as a surrogate for the split that the recipe takes at the node."""
+    stages = compile_stages(search_for(scene.data))
+    decision = decision_in(stages.decide(Site((), scene.rows, scene.tally)))
+    for surrogate in decision.surrogates if decision else ():
+        if surrogate.question.feature == scene.query.feature:
+            return of_node(scene, share_term(surrogate.agreeing, sum(surrogate.sizes)))
+    raise PurtreeError(
+        f"{quoted(scene.query.feature)} is no surrogate at this node. Name one, and give the "
+        'recipe missing = "surrogates".'
+    )
 
 
 def share(scene: Scene) -> Worked:

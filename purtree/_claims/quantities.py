@@ -79,6 +79,8 @@ QUANTITIES: dict[str, Entry] = {
     "sse": Entry(node_quantities.sse, "variance", _SPLIT),
     "count": Entry(node_quantities.count, None, f"{_NODE} label"),
     "errors": Entry(node_quantities.errors, "error", _NODE),
+    "expected_cost": Entry(node_quantities.expected_cost, "gini", f"{_NODE} label", "label"),
+    "agreement": Entry(node_quantities.agreement, None, "where feature", "feature"),
     "weight": Entry(node_quantities.weight, None, _NODE),
     "share": Entry(node_quantities.share, None, _SPLIT, "feature"),
     "probability": Entry(model_quantities.probability, "entropy", f"{_NODE} label row", "label"),

@@ -57,6 +57,8 @@ Quantity: TypeAlias = Literal[
     "sse",
     "count",
     "errors",
+    "expected_cost",
+    "agreement",
     "weight",
     "share",
     "probability",

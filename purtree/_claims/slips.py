@@ -118,12 +118,12 @@ def _in_the_formula(scene: Scene) -> Iterator[Slip]:
         return
     kind, (impurity_name, _, gain_name) = scorer_of(criterion).impurity, FAMILIES[criterion]
     assert kind is not None
-    branches = [tally.sums for tally in scene.split.tallies if tally.total]
+    branches = [tally.weighed for tally in scene.split.tallies if tally.total]
 
     impurity = partial(node_term, kind, query)
 
     def result(after: Term, before: Term | None = None) -> Term:
-        before = before or impurity(scene.tally.sums)
+        before = before or impurity(scene.tally.weighed)
         return Sum((before, Negative(after))) if query.quantity == gain_name else after
 
     added = Sum(tuple(map(impurity, branches)))
@@ -131,7 +131,7 @@ def _in_the_formula(scene: Scene) -> Iterator[Slip]:
     sentence = "an unweighted average: the branches were not weighted by their sizes"
     yield Slip("unweighted", sentence, result(average))
 
-    root, reused = impurity(scene.data.root.sums), f"the root's {impurity_name} was reused"
+    root, reused = impurity(scene.data.root.weighed), f"the root's {impurity_name} was reused"
     weighted = weighted_term(kind, query, branches)
     yield Slip("root_reused", f"{reused} for this node's", result(weighted, root))
     if kind.task is CLASSES:

@@ -10,7 +10,7 @@ from purtree._document.number_text import amount, share_term
 from purtree._document.style import Style
 from purtree._document.words import alike, cells, clipped, say, series
 from purtree._exact.rationals import ratio
-from purtree._exact.terms import Call, Name, Product, Sum, fraction
+from purtree._exact.terms import Call, Name, Product, Sum, Term, fraction
 from purtree._table.exact_array import Label
 
 _MOST_LABELS = 12
@@ -57,20 +57,26 @@ def as_weighed(style: Style, tally: AnyTally) -> str:
     return series((f"{n} for {clipped(tally.labels[place])}" for place, n in pairs), last="and")
 
 
+def expected_cost_term(tally: Tally, guess: Label) -> Term:
+    chances, stakes = with_priors(tally), tally.stakes
+    terms = tuple(
+        Product(
+            (share_term(n, chances.total), fraction(stakes.cost(truth, guess) if stakes else 1))
+        )
+        for truth, n in zip(chances.labels, chances.counts, strict=True)
+        if n and truth != guess
+    )
+    return Sum(terms) if terms else fraction(0)
+
+
 def expected_costs(style: Style, tally: AnyTally) -> list[Block]:
     """Such as cost(good) = 2/7 × 5 ≈ 1.429, for each of the cheapest labels."""
     if not (isinstance(tally, Tally) and tally.stakes and tally.stakes.costs):
         return []
-    chances, stakes = with_priors(tally), tally.stakes
 
     def line(guess: Label) -> Block:
-        terms = tuple(
-            Product((share_term(n, chances.total), fraction(stakes.cost(truth, guess))))
-            for truth, n in zip(chances.labels, chances.counts, strict=True)
-            if n and truth != guess
-        )
         name = Call(Name("cost"), (Name(clipped(guess)),))
-        return Equation(chain(Sum(terms) if terms else fraction(0), style.decimals, name=name))
+        return Equation(chain(expected_cost_term(tally, guess), style.decimals, name=name))
 
     cheapest = sorted(tally.labels, key=lambda guess: errors(guess, tally))[:_MOST_LABELS]
     return [

@@ -1,7 +1,7 @@
 """Growing a model. Start reading at `recursion`."""
 
 from concurrent.futures import Executor
-from typing import overload
+from typing import TypeAlias, overload
 
 from attrs import evolve
 
@@ -24,6 +24,8 @@ from purtree._tree.recipe import Recipe
 from purtree._tree.sample import Sample, Site, sample, users_sample
 from purtree._tree.tree import Tree
 
+Plan: TypeAlias = Recipe | Optimal | EnsembleRecipe  # whatever can be grown
+
 
 @overload
 def grow(
@@ -39,7 +41,7 @@ def grow(recipe: Optimal, table: Table, *, executor: Executor | None = None) -> 
 @overload
 def grow(recipe: EnsembleRecipe, table: Table, *, executor: Executor | None = None) -> Ensemble: ...
 def grow(
-    recipe: Recipe | Optimal | EnsembleRecipe,
+    recipe: Plan,
     table: Table,
     *,
     choices: Choices | None = None,
@@ -61,7 +63,7 @@ def grow(
 
 
 def train(
-    recipe: Recipe | Optimal | EnsembleRecipe,
+    recipe: Plan,
     table: Table,
     *,
     choices: Choices | None = None,
@@ -70,7 +72,7 @@ def train(
     progress: Progress | None = None,
 ) -> Model:
     """`grow`, with a report of its progress for the command line."""
-    if not isinstance(recipe, Recipe | Optimal | EnsembleRecipe):
+    if not isinstance(recipe, Plan):
         raise PurtreeError(
             f"grow takes a recipe and then a table, as in grow(purtree.ID3, table), not "
             f"{quoted(recipe)} first."

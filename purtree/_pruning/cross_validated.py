@@ -23,14 +23,15 @@ from purtree._table.arrays import Array
 from purtree._table.cells import plain
 from purtree._table.columns import MISSING
 from purtree._table.exact_array import Label
-from purtree._table.table import Table, whole_weights
+from purtree._table.table import Table
 from purtree._tree.evaluation import shuffled
 from purtree._tree.fields import one_of, switch, whole
 from purtree._tree.nodes import Branch, Node, Path, preorder
 from purtree._tree.predict_many import at_row, inputs_of
 from purtree._tree.predict_row import Landing, landings, value_of
 from purtree._tree.pruning import Method, Review, Trial
-from purtree._tree.sample import Rows, Sample, sample, training_sample
+from purtree._tree.recipe import Recipe
+from purtree._tree.sample import Rows, Sample, is_training_row, sample, training_sample
 from purtree._tree.tree import Tree, leaves
 
 BY_ERRORS = CostComplexity(0, risk="errors")
@@ -86,7 +87,7 @@ class CrossValidated(Method):
                 "Cross-validation grows a tree for each fold, so it needs the training table: "
                 "prune(method, tree, table=table)."
             )
-        folds, data = _fold_of_each_row(self, table), _regrowable(tree, table)
+        folds, data = _fold_of_each_row(self, tree.recipe, table), _regrowable(tree, table)
         links = list(_links(tree))
         trials = _trials(tree, links, data, folds)
         alpha = trials[chosen(self, trials)].alpha
@@ -107,9 +108,9 @@ def chosen(method: CrossValidated, trials: Sequence[Trial]) -> int:
     return next(place for place, excess in enumerate(excesses) if excess**2 <= slack)
 
 
-def _fold_of_each_row(method: CrossValidated, table: Table) -> Array:
-    """For the rows of positive weight."""
-    counts, source = whole_weights(table)[0] > 0, table.source or "The table"
+def _fold_of_each_row(method: CrossValidated, recipe: Recipe, table: Table) -> Array:
+    """For the rows that a tree learns from."""
+    counts, source = is_training_row(recipe, table), table.source or "The table"
     rows, given = int(counts.sum()), method.folds
     if isinstance(given, int):
         if given > rows:
@@ -224,7 +225,8 @@ def _fold_tree(data: Sample, training: Array) -> tuple[Tree, Rational]:
     recipe, table, tally = data.recipe, data.table, data.tally(data.everything().where(training))
     if not (isinstance(tally, Tally) and tally.stakes):
         return grow_tree(recipe, table.take(training)), 1
-    recipe = evolve(recipe, priors=priors_for(tally.stakes.weights, tally.labels, tally.counts))
+    counts = dict(zip(tally.labels, tally.counts, strict=True))
+    recipe = evolve(recipe, priors=priors_for(tally.stakes.weights, counts))
     table = evolve(table, target=evolve(table.target, declared=True))  # so that no label is lost
     return grow_tree(recipe, table.take(training)), ratio(with_priors(tally).total, tally.total)
 

@@ -11,18 +11,16 @@ from purtree._criteria.costs import priors_for
 from purtree._ensembles.boosting import Boosting
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Rational, rational
+from purtree._grow import Plan
 from purtree._table.arrays import objects
 from purtree._table.cells import finder, plain
 from purtree._table.exact_array import Label
 from purtree._table.table import Table, reweighted, whole_weights
-from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.recipe import Recipe, is_regression
 from purtree._tree.sample import sample
 
 
-def with_class_weight(
-    given: Any, recipe: Recipe | EnsembleRecipe, table: Table
-) -> tuple[Recipe | EnsembleRecipe, Table]:
+def with_class_weight(given: Any, recipe: Plan, table: Table) -> tuple[Plan, Table]:
     """Boosting weighs rows itself, so there the classes' weights go into those of the rows."""
     if given is None:
         return recipe, table

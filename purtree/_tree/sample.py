@@ -16,7 +16,7 @@ from purtree._exact.rationals import Rational, ratio
 from purtree._table.arrays import Array, Mask
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers, exact, midpoint
-from purtree._table.table import Table, counted, whole_numbers, whole_weights
+from purtree._table.table import Table, whole_numbers, whole_weights
 from purtree._tree import surrogates
 from purtree._tree.conditions import Condition, is_missing
 from purtree._tree.decision import Candidate, Decision, branch_shares, conditions_of
@@ -246,18 +246,21 @@ def _within(conditions: Sequence[Condition], values: Numbers, codes: Array) -> I
         yield mask
 
 
-def training_rows(recipe: Recipe, table: Table) -> Table:
+def is_training_row(recipe: Recipe, table: Table) -> Mask:
     """Those of positive weight. As in rpart, surrogates leave out a row with no value at all."""
-    table = counted(table)
+    weight = table.weight
+    has_zeros = weight is not None and len(table) and weight.values[0] == 0
+    counts = weight.codes > 0 if weight and has_zeros else np.ones(len(table), dtype=bool)
     if recipe.missing != "surrogates":
-        return table
-    has_any = np.any([column.codes != MISSING for column in table.features], axis=0)
-    return table.take(has_any) if has_any.any() and not has_any.all() else table
+        return counts
+    has_any = counts & np.any([column.codes != MISSING for column in table.features], axis=0)
+    return has_any if has_any.any() else counts
 
 
 def sample(recipe: Recipe, table: Table) -> Sample:
     """Checks that a tree can be grown from `table`."""
-    table, source = training_rows(recipe, table), table.source or "The table"
+    kept, source = is_training_row(recipe, table), table.source or "The table"
+    table = table if kept.all() else table.take(kept)
     if not len(table):
         raise PurtreeError(
             f"{source} has no rows of positive weight, so there is nothing to learn."

@@ -17,7 +17,7 @@ from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Numbers
 from purtree._tree.conditions import Condition
 from purtree._tree.decision import Candidate, Decision, Surrogate, heavier
-from purtree._tree.questions import AtMost, OneOf
+from purtree._tree.questions import AtMost, OneOf, cuts_of
 
 if TYPE_CHECKING:
     from purtree._tree.sample import Rows, Sample
@@ -92,7 +92,7 @@ def _offered(
         if agreeing.size:
             cut, flipped = divmod(int(agreeing.argmax()), 2)
             low, high = (column.values[code] for code in present[cut : cut + 2].tolist())
-            yield AtMost(column.name, (low + high) / 2), bool(flipped), agreeing.max()
+            yield cuts_of(column)((low + high) / 2), bool(flipped), agreeing.max()
         return
     first, second = sums.sum(axis=1)
     means = [_mean(tally) for tally in split.tallies]

@@ -131,21 +131,27 @@ def _whole(values: Sequence[Rational]) -> tuple[list[int], int]:
     return [value.numerator * (unit // value.denominator) for value in values], unit
 
 
+def counted_rows(recipe: Recipe, table: Table) -> list[bool]:
+    """A row needs some weight and, with surrogates, some value, unless none has any."""
+    weighty = [weight > 0 for weight in weights_of(table)]
+    if recipe.missing != "surrogates":
+        return weighty
+    rows = zip(weighty, *(column.codes.tolist() for column in table.features), strict=True)
+    filled = [counts and any(code != MISSING for code in codes) for counts, *codes in rows]
+    return filled if any(filled) else weighty
+
+
 def matched(model: Model, table: Table) -> Table:
-    """`table` without its rows of weight 0, and with its categories spelt as the model has them.
+    """`table` without the rows that do not count, and its categories spelt as the model has them.
 
     A file gives "3" and "true" where a program gave 3 and True.
     """
-    weights = weights_of(table)
-    if not any(weights):
-        raise Fault("the table has no rows of positive weight")
-    if not all(weights):
-        table = table.take([row for row, weight in enumerate(weights) if weight])
-    _check_names(model, table)
     recipe = model.recipe if isinstance(model.recipe, Recipe) else model.recipe.recipe
-    if recipe.missing == "surrogates":
-        cells = enumerate(zip(*(column.codes.tolist() for column in table.features), strict=True))
-        table = table.take([row for row, codes in cells if max(codes) != MISSING] or slice(None))
+    if not any(counted := counted_rows(recipe, table)):
+        raise Fault("the table has no rows of positive weight")
+    if not all(counted):
+        table = table.take([row for row, counts in enumerate(counted) if counts])
+    _check_names(model, table)
     pairs = zip(model.features, table.features, strict=True)
     features = tuple(_respelt(feature, column) for feature, column in pairs)
     if is_regression(recipe) != (model.target.values is None):

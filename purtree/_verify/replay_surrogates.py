@@ -61,7 +61,7 @@ def _cuts(column: Column, sums: _ByValue, unit: int) -> Iterator[_Offer]:
         for agreeing, flipped in ((a + second - b, False), (b + first - a, True)):
             if agreeing > most:
                 most, middle = agreeing, (column.values[low] + column.values[high]) / 2
-                yield agreeing, AtMost(column.name, middle), flipped
+                yield agreeing, AtMost(column.name, middle, scale=column.scale), flipped
 
 
 def _subset(column: Column, sums: _ByValue, means: Sequence[Rational]) -> Iterator[_Offer]:

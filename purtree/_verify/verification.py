@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from typing import Literal, TypeAlias
 
 from attrs import field, frozen
+from toolz import concat
 
 from purtree._criteria.own import Criterion
 from purtree._errors import quoted
 from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.nodes import Node, Path, preorder
-from purtree._tree.tree import Tree
+from purtree._tree.tree import stages_of
 
 Kind: TypeAlias = Literal["worse", "disallowed", "leaf", "best"]
 
@@ -124,7 +125,8 @@ def passed(
         if numbers := [choice.node for choice in forced if choice.kind == kind]:
             stage = " before pruning" if is_pruned else ""
             sentences.append(f"Forced to be {words}: {_nodes(numbers)}{stage}.")
-    if doubted := [n for n, node in enumerate(_grown_nodes(trees), 1) if not _is_proved(node)]:
+    grown = concat(preorder(stages_of(tree)[0].root) for tree in trees)
+    if doubted := [n for n, node in enumerate(grown, 1) if not _is_proved(node)]:
         where = _counted(len(doubted), "node") if trees[1:] or is_pruned else _nodes(doubted)
         sentences.append(
             f"The split is not proved best at {where}: there were too many subsets to try, and "
@@ -141,13 +143,6 @@ def passed(
             "validation= (--validation)."
         )
     return Verification(True, " ".join(sentences), forced=tuple(forced))
-
-
-def _grown_nodes(trees: Sequence[Tree]) -> Iterator[Node]:
-    for tree in trees:
-        while tree.pruning:
-            tree = tree.pruning.before
-        yield from preorder(tree.root)
 
 
 def _is_proved(node: Node) -> bool:

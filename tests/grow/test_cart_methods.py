@@ -182,3 +182,21 @@ def test_past_twenty_values_a_split_says_that_it_is_not_proved(criterion):
     verified = pt.verify(pt.loads(pt.dumps(tree), criteria=[OWN_GINI]), table)
     assert verified
     assert "not proved best at node 1" in str(verified)
+
+
+def test_claims_state_an_expected_cost_and_an_agreement(rparts):
+    costly = {"preset": "cart", "costs": {"no": {"yes": 5}}}
+    claim = pt.Claim("expected_cost", "25/14", label="yes", recipe=costly)
+    assert pt.check(claim, pt.datasets.golf()).ok
+    path, (*_, agreements) = rparts["surrogates"]
+    recipe, table = evolve(LIMITS, missing="surrogates"), pt.read(path)
+    name = pt.decide(recipe, table).surrogates[0].question.feature
+    printed = f"{float(agreements[0]):.4f}"
+    assert pt.check(pt.Claim("agreement", printed, feature=name, recipe=recipe), table).ok
+
+
+def test_cross_validation_with_surrogates_verifies(rparts):
+    table = pt.read(rparts["surrogates3"][0])
+    tree = pt.grow(evolve(LIMITS, missing="surrogates", max_depth=2), table)
+    assert tree.root.tally.total < len(table)  # some rows have no value at all
+    assert pt.verify(pt.prune(pt.CrossValidated(folds=2), tree, table=table), table)

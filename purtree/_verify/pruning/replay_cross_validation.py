@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from attrs import evolve, fields
 
@@ -18,6 +18,7 @@ from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.nodes import Node, Path
 from purtree._tree.pruning import Review, Trial
+from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Tree, leaves
 from purtree._verify.differences import same
 from purtree._verify.landings import blended, rests
@@ -26,6 +27,7 @@ from purtree._verify.pruning.replay_cost_complexity import by_cost_complexity
 from purtree._verify.recount import (
     Shares,
     Site,
+    counted_rows,
     loss,
     matched,
     prediction,
@@ -42,7 +44,7 @@ def by_cross_validation(
 ) -> tuple[Node, list[Review]]:
     """Checks the `recorded` table of errors on the way."""
     table = matched(tree, given)
-    trials = _trials(tree, table, _folds(method, given, table))
+    trials = _trials(tree, table, _folds(method, tree.recipe, given, table))
     same("the number of trees in the table of errors", len(recorded), len(trials))
     for number, pair in enumerate(zip(recorded, trials, strict=True), 1):
         for name in (field.name for field in fields(Trial)):
@@ -56,8 +58,8 @@ def by_cross_validation(
     return by_cost_complexity(CostComplexity(alpha, risk="errors"), tree)
 
 
-def _folds(method: CrossValidated, given: Table, table: Table) -> list[list[int]]:
-    """The rows of each fold, in `table`, which is `given` without its rows of weight 0."""
+def _folds(method: CrossValidated, recipe: Recipe, given: Table, table: Table) -> list[list[int]]:
+    """The rows of each fold, in `table`, which is `given` without the rows that do not count."""
     folds = method.folds
     if isinstance(folds, int):
         if folds > len(table):
@@ -73,7 +75,7 @@ def _folds(method: CrossValidated, given: Table, table: Table) -> list[list[int]
         folds = tuple(columns[folds].codes.tolist())
     same("the number of rows with a fold", len(folds), len(given))
     rows = defaultdict(list)
-    for row, fold in enumerate(f for f, w in zip(folds, weights_of(given), strict=True) if w):
+    for row, fold in enumerate(compress(folds, counted_rows(recipe, given))):
         rows[fold].append(row)
     if len(rows) < 2:
         raise Fault("every row is in the same fold")
