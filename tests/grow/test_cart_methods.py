@@ -85,8 +85,8 @@ def test_why_shows_the_expected_costs():
     assert (tree.root.prediction, tree.root.tally.counts) == ("no", (2, 3))
     assert pt.probabilities(tree, {}) == {"no": Fraction(2, 5), "yes": Fraction(3, 5)}
     text = pt.render("text", pt.why(tree, {}))
-    assert "cost(no) = 3/5 × 1 = 3/5 = 0.6" in text
-    assert "cost(yes) = 2/5 × 5 = 2" in text
+    assert "cost(no) = (3/5)·1 = 3/5 = 0.6" in text
+    assert "cost(yes) = (2/5)·5 = 2" in text
 
 
 def test_a_flag_and_a_claims_file_give_the_same_stakes(capsys):
