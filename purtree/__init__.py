@@ -10,6 +10,7 @@ from purtree._criteria.tallies import Moments, Tally
 from purtree._ensembles.adaboost import AdaBoost
 from purtree._ensembles.forest import Forest
 from purtree._ensembles.gradient_boosting import GradientBoosting
+from purtree._ensembles.xgboost import XGBoost
 from purtree._errors import PurtreeError
 from purtree._exact.symbolic import compare
 from purtree._grow import grow
@@ -77,6 +78,7 @@ __all__ = [
     "Tree",
     "Verdict",
     "Which",
+    "XGBoost",
     "accuracy",
     "all_splits",
     "all_trees",

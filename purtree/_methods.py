@@ -6,6 +6,7 @@ from types import MappingProxyType
 from purtree._ensembles.adaboost import AdaBoost
 from purtree._ensembles.forest import Forest
 from purtree._ensembles.gradient_boosting import GradientBoosting
+from purtree._ensembles.xgboost import XGBoost
 from purtree._pruning.chi_square import ChiSquare
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._pruning.cross_validated import CrossValidated
@@ -24,7 +25,12 @@ PRUNINGS: Mapping[str, type[Method]] = MappingProxyType(
     }
 )
 ENSEMBLES: Mapping[str, type[EnsembleRecipe]] = MappingProxyType(
-    {"forest": Forest, "adaboost": AdaBoost, "gradient_boosting": GradientBoosting}
+    {
+        "forest": Forest,
+        "adaboost": AdaBoost,
+        "gradient_boosting": GradientBoosting,
+        "xgboost": XGBoost,
+    }
 )
 
 

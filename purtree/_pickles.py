@@ -13,6 +13,7 @@ from attrs import fields
 
 from purtree._criteria.costs import Stakes
 from purtree._criteria.own import Criterion
+from purtree._criteria.similarity import Similarity
 from purtree._criteria.tallies import Moments, Tally
 from purtree._exact.reals import Real
 from purtree._frozen import FrozenMapping
@@ -50,7 +51,7 @@ _KINDS: dict[str, Any] = {
             Which,
         ),
         *(Candidate, Surrogate, Decision, Leaf, Recipe, Feature, Tree, Ranks, Times, Optimal),
-        *(Review, Trial, Pruning, PruningStep, Ensemble),
+        *(Review, Trial, Pruning, PruningStep, Ensemble, Similarity),
         *PRUNINGS.values(),
         *ENSEMBLES.values(),
         *(kind.member for kind in ENSEMBLES.values()),

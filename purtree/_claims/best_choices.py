@@ -26,7 +26,7 @@ from purtree._tree import decision as trail
 from purtree._tree.decision import Candidate
 from purtree._tree.questions import AtMost, cuts_of
 from purtree._tree.recipe import is_regression
-from purtree._tree.sample import Sample, Site
+from purtree._tree.sample import Site
 
 
 def _score(scene: Scene, split: Candidate) -> Number:
@@ -43,7 +43,7 @@ def _score(scene: Scene, split: Candidate) -> Number:
 
 def _best(scene: Scene) -> tuple[list[Candidate], Choice]:
     """The winning splits, and a choice that ranks each feature's best but names no winner yet."""
-    search = search_for(Sample(evolve(scene.recipe, max_features=None), scene.data.table))
+    search = search_for(evolve(scene.data, recipe=evolve(scene.recipe, max_features=None)))
     decision = decision_in(compile_stages(search).decide(Site((), scene.rows, scene.tally)))
     if decision is None:
         raise PurtreeError("No feature can split these rows, so none is the best.")

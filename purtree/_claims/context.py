@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -11,11 +11,13 @@ from attrs import evolve, frozen
 from purtree._claims.queries import Query, Split
 from purtree._criteria import CriterionName, scorer_of
 from purtree._criteria.tallies import AnyTally
+from purtree._document.words import series
 from purtree._ensembles.boosting import Boosting
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import ratio
 from purtree._grow import train
 from purtree._grow.forced_splits import splits_by
+from purtree._methods import ENSEMBLES
 from purtree._pruning import prune
 from purtree._pruning.reduced_error import ReducedError
 from purtree._search import search_for
@@ -25,12 +27,14 @@ from purtree._table.where import Where, code_of, matches, where_text
 from purtree._tree import decision
 from purtree._tree.conditions import is_missing
 from purtree._tree.decision import Candidate
-from purtree._tree.ensemble import Ensemble, Model
+from purtree._tree.ensemble import Ensemble, Model, table_recipe
 from purtree._tree.nodes import Path
 from purtree._tree.questions import OneOf, Question, Which, placed
 from purtree._tree.recipe import Recipe
 from purtree._tree.sample import Rows, Sample, sample, share_out, users_sample
 from purtree._tree.tree import Tree
+
+B = TypeVar("B", bound=Boosting)
 
 
 @frozen(eq=False, slots=False)
@@ -55,7 +59,7 @@ class Scene:
                 "variance" if _is_measured(self.table) else "entropy"
             )
             return Recipe(criterion=criterion, missing="fractional")
-        recipe = given if isinstance(given, Recipe) else given.recipe
+        recipe = self.boosting.recipe if self.query.round else table_recipe(given)
         if self.criterion is None:
             return recipe
         if scorer_of(self.criterion).task is scorer_of(recipe.criterion).task:
@@ -84,23 +88,38 @@ class Scene:
             return self._data
         if self.query.round is None:
             return users_sample(self.recipe, self.parts[0])
-        return sample(self.recipe, self.round_table(self.query.round))
+        if self.criterion is None:
+            return self.boosting.sample_for(self.recipe, self.training, self.state)
+        return sample(self.recipe, self.boosting.table_for(self.training, self.state))
 
-    def round_table(self, number: int) -> Table:
+    @cached_property
+    def training(self) -> Sample:
+        """The rows as boosting is given them."""
+        return sample(self.boosting.table_recipe, self.parts[0])
+
+    @cached_property
+    def state(self) -> Any:
+        """What the round begins with."""
+        number = self.query.round or 1
         boosted = self.boosted(max(1, number - 1))
-        for table in islice(
-            boosted.recipe.tables(boosted, sample(boosted.recipe.recipe, self.parts[0])),
-            number - 1,
-            None,
-        ):
-            return table
+        for state in islice(self.boosting.states(boosted, self.training), number - 1, None):
+            return state
         raise PurtreeError(_ended(boosted, number))
 
+    @property
+    def boosting(self) -> Boosting:
+        if not isinstance(self.query.recipe, Boosting):
+            raise _needs("round", Boosting)
+        return self.query.recipe
+
+    def booster(self, kind: type[B]) -> B:
+        """The recipe, once it is known to be of the kind that has this quantity."""
+        if not isinstance(self.query.recipe, kind):
+            raise _needs(self.query.quantity, kind)
+        return self.query.recipe
+
     def boosted(self, rounds: int) -> Ensemble:
-        recipe = self.query.recipe
-        if not isinstance(recipe, Boosting):
-            raise PurtreeError('round needs the recipe "adaboost" or "gradient_boosting".')
-        ensemble = train(evolve(recipe, rounds=rounds), self.parts[0])
+        ensemble = train(evolve(self.boosting, rounds=rounds), self.parts[0])
         assert isinstance(ensemble, Ensemble)
         if len(ensemble.members) < rounds:
             raise PurtreeError(_ended(ensemble, rounds))
@@ -203,6 +222,11 @@ def _select(data: Sample, where: Where | None, *, sharing: bool) -> Rows:
         else:
             rows = rows.where(chosen)
     return rows
+
+
+def _needs(asker: str, kind: type) -> PurtreeError:
+    names = (f'"{name}"' for name, other in ENSEMBLES.items() if issubclass(other, kind))
+    return PurtreeError(f"{asker} needs the recipe {series(names, last='or')}.")
 
 
 def _ended(boosted: Ensemble, number: int) -> str:

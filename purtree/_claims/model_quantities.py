@@ -5,10 +5,10 @@ from attrs import evolve
 from purtree._claims import best_choices, node_quantities
 from purtree._claims.context import Scene
 from purtree._claims.node_quantities import FEW_ROWS, row_targets, row_weights, times
-from purtree._claims.queries import Answer, Worked
+from purtree._claims.queries import Answer, Choice, Worked
 from purtree._criteria.tallies import AnyTally, errors
-from purtree._ensembles.adaboost import Round, odds, say_for
-from purtree._ensembles.gradient_boosting import Correction
+from purtree._ensembles.adaboost import AdaBoost, Round, odds, rounds_of, say_for
+from purtree._ensembles.gradient_boosting import GradientBoosting, corrections_of, loss_of
 from purtree._errors import PurtreeError
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._exact.terms import (
@@ -35,7 +35,6 @@ from purtree._table.arrays import objects
 from purtree._table.table import whole_weights
 from purtree._table.where import code_of, where_text
 from purtree._tree import tree as trees
-from purtree._tree.ensemble import Member
 from purtree._tree.evaluation import fit_of, true_values
 from purtree._tree.nodes import Branch
 from purtree._tree.predict_many import values_for
@@ -52,7 +51,7 @@ def probability(scene: Scene) -> Worked:
     if row is None:
         return node_quantities.probability(scene)
     support = model_support(scene.model, row)
-    backing = support.counts[code_of(scene.query.label, scene.data.table.target)]
+    backing = support.counts[code_of(scene.query.label, scene.parts[0].target)]
     return Worked(fraction(ratio(backing, support.total)))
 
 
@@ -66,7 +65,9 @@ def prediction(scene: Scene) -> Answer:
         return node_quantities.mean(scene) if regression else best_choices.majority(scene.tally)
     if scene.model.target.values is None:
         return Worked(decimal(rational(model_value(scene.model, row))))
-    return evolve(best_choices.majority(model_support(scene.model, row)), tally=None)
+    # Rounded probabilities may tie where the log-odds do not.
+    tied = best_choices.majority(model_support(scene.model, row)).winners
+    return Choice(tied if (label := model_value(scene.model, row)) == tied[0] else (label,))
 
 
 def _fit(scene: Scene) -> tuple[Rational, Rational]:
@@ -149,15 +150,10 @@ def standard_error(scene: Scene) -> Worked:
     return Worked(written(sqrt, decimal(_trial(scene).variance)))
 
 
-def _member(scene: Scene) -> Member:
-    return scene.boosted(scene.query.round or 1).members[-1]
-
-
 def _round(scene: Scene) -> tuple[Round, Term]:
     """A round of AdaBoost, and its error as the sum of the weights that it gets wrong."""
-    step, data = _member(scene), scene.data
-    if not isinstance(step, Round):
-        raise PurtreeError(f'{scene.query.quantity} needs the recipe "adaboost".')
+    scene.booster(AdaBoost)
+    step, data = rounds_of(scene.boosted(scene.query.round or 1))[-1], scene.data
     truths = true_values(data.labels, data.table)
     wrong = data.everything().where(objects(values_for(step.tree, data.table)) != objects(truths))
     if not 0 < len(wrong.index) <= FEW_ROWS:
@@ -180,11 +176,10 @@ def round_alpha(scene: Scene) -> Worked:
 
 
 def round_loss(scene: Scene) -> Worked:
-    """The sum of the squared residuals that a round of gradient boosting leaves."""
-    step = _member(scene)
-    if not isinstance(step, Correction):
-        raise PurtreeError('round_loss needs the recipe "gradient_boosting".')
-    if len(scene.data.table) > FEW_ROWS:
+    """The loss that a round of gradient boosting leaves. Exact squares are written out."""
+    is_rounded = loss_of(scene.booster(GradientBoosting)).places
+    step = corrections_of(scene.boosted(scene.query.round or 1))[-1]
+    if is_rounded or len(scene.training.table) > FEW_ROWS:
         return Worked(decimal(step.sse))
     after = Scene(evolve(scene.query, round=(scene.query.round or 1) + 1), scene.table, "variance")
     rows = after.data.everything()

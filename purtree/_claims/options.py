@@ -38,10 +38,11 @@ def as_recipe(
     own = [field.name for field in fields(type(preset)) if field.name != "recipe"]
     refuse_unknown("recipe", changes, own + [field.name for field in fields(Recipe)])
     outer = {key: changes.pop(key) for key in own if key in changes}
-    if not isinstance(preset, Recipe):
-        outer["recipe"] = evolve(preset.recipe, **changes)
     recipe: Recipe | Optimal | EnsembleRecipe = evolve(preset, **outer)
-    return recipe
+    if isinstance(recipe, Recipe):
+        return recipe
+    each = evolve(recipe.recipe, **changes)
+    return evolve(recipe, recipe=each) if isinstance(recipe, Optimal) else recipe.with_trees(each)
 
 
 def as_method(given: Method | str | Mapping[str, Any] | None) -> Method | None:

@@ -7,7 +7,13 @@ from typing import Any, TypedDict, Unpack
 
 from attrs import evolve, frozen
 
-from purtree._claims import best_choices, chi_square_quantities, model_quantities, node_quantities
+from purtree._claims import (
+    best_choices,
+    chi_square_quantities,
+    gradient_quantities,
+    model_quantities,
+    node_quantities,
+)
 from purtree._claims.context import Scene
 from purtree._claims.options import refuse_unknown
 from purtree._claims.queries import KEYS, SETTINGS, Answer, Choice, Quantity, Query, Values
@@ -105,6 +111,13 @@ QUANTITIES: dict[str, Entry] = {
     "round_error": Entry(model_quantities.round_error, None, "round", "round"),
     "round_alpha": Entry(model_quantities.round_alpha, None, "round", "round"),
     "round_loss": Entry(model_quantities.round_loss, None, "round", "round"),
+    "similarity": Entry(gradient_quantities.similarity, None, "where round"),
+    "similarity_gain": Entry(
+        gradient_quantities.similarity_gain, None, "where round feature threshold subset", "feature"
+    ),
+    "cover": Entry(gradient_quantities.cover, None, "where round"),
+    "leaf_value": Entry(gradient_quantities.leaf_value, None, "where round"),
+    "log_odds": Entry(gradient_quantities.log_odds, None, "row round"),
 }
 CHOICES = ("best_feature", "best_threshold", "candidate_threshold")
 

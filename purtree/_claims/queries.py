@@ -81,6 +81,11 @@ Quantity: TypeAlias = Literal[
     "round_error",
     "round_alpha",
     "round_loss",
+    "similarity",
+    "similarity_gain",
+    "cover",
+    "leaf_value",
+    "log_odds",
 ]
 Values: TypeAlias = Label | Iterable[Label | None]
 

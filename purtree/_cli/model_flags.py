@@ -12,7 +12,6 @@ from toolz import groupby
 from purtree._cli.console import progress_bar
 from purtree._cli.table_flags import add_table_arguments, names, read_like, read_table
 from purtree._cli.workers import process_pool
-from purtree._ensembles.forest import Forest
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import DECIMAL
 from purtree._grow import train
@@ -24,7 +23,7 @@ from purtree._pruning import prune
 from purtree._table.table import Table
 from purtree._table.where import place_of
 from purtree._tree.decision import Candidate
-from purtree._tree.ensemble import EnsembleRecipe, Model
+from purtree._tree.ensemble import EnsembleRecipe, Model, table_recipe
 from purtree._tree.pruning import Method
 from purtree._tree.questions import OneOf, Question, placed
 from purtree._tree.recipe import ID3, PRESETS, Recipe, is_regression
@@ -42,6 +41,7 @@ _C45_RULES = [
     "value_tolerance",
     "midpoint_tolerance",
 ]
+_PARALLEL = " or ".join(name for name, kind in ENSEMBLES.items() if kind.parallel)
 
 
 def whole_or_text(text: str) -> int | str:
@@ -114,9 +114,10 @@ def refuse_flags(arguments: Namespace, flags: ArgumentParser, reason: str) -> No
 
 def _add_methods(group: Any, flag: str, kinds: Mapping[str, type], meaning: str) -> None:
     group.add_argument(f"--{flag}", choices=list(map(_dashed, kinds)), help=meaning)
-    owned = [(name, f"{_dashed(k)}: ", f) for k in kinds for name, f in _flagged(kinds[k]).items()]
+    owned = [(name, _dashed(k), f) for k in kinds for name, f in _flagged(kinds[k]).items()]
     for name, owners in groupby(itemgetter(0), owned).items():
-        _add_flag(group, name, {whose: field for _, whose, field in owners})
+        alike = groupby(lambda owner: owner[2].metadata["flag"], owners).values()
+        _add_flag(group, name, {", ".join(o[1] for o in same) + ": ": same[0][2] for same in alike})
 
 
 def add_model_arguments(parser: ArgumentParser) -> None:
@@ -140,10 +141,11 @@ def add_growing_arguments(parser: ArgumentParser) -> None:
     _add_methods(parser.add_argument_group("pruning"), "prune", PRUNINGS, "prune by this method")
     many = parser.add_argument_group(
         "ensembles",
-        "The recipe's flags then change each tree: CART in a forest, a stump in boosting.",
+        "The recipe's flags then change each tree: CART in a forest, a stump in boosting. "
+        "xgboost takes only --max-depth.",
     )
     _add_methods(many, "ensemble", ENSEMBLES, "grow many trees")
-    many.add_argument("--jobs", metavar="N", type=int, help="forest: processes that grow it")
+    many.add_argument("--jobs", metavar="N", type=int, help=f"{_PARALLEL}: processes that grow it")
 
 
 def _chosen(arguments: Namespace, flag: str, kinds: Mapping[str, Any]) -> Any:
@@ -151,9 +153,9 @@ def _chosen(arguments: Namespace, flag: str, kinds: Mapping[str, Any]) -> Any:
     name = getattr(arguments, flag)
     kind = name and kinds[name.replace("-", "_")]
     own = _flagged(kind) if kind else {}
-    for other in kinds:
-        for stray in given(arguments, (n for n in _flagged(kinds[other]) if n not in own)):
-            raise PurtreeError(f"--{_dashed(stray)} goes with --{flag} {_dashed(other)}.")
+    for stray in given(arguments, (n for k in kinds.values() for n in _flagged(k) if n not in own)):
+        owners = " or ".join(_dashed(other) for other in kinds if stray in _flagged(kinds[other]))
+        raise PurtreeError(f"--{_dashed(stray)} goes with --{flag} {owners}.")
     for needed, field in own.items():
         if field.default is NOTHING and getattr(arguments, needed) is None:
             raise PurtreeError(
@@ -175,7 +177,7 @@ def _plan(arguments: Namespace, kind: Any) -> Recipe | Optimal | EnsembleRecipe:
     # A field that shares its name with one of a recipe's, such as the seed, shares its flag.
     flags = {*_flagged(kind), *_flagged(Recipe)}
     plan = kind(**given(arguments, (f.alias for f in fields(kind) if f.alias in flags)))
-    whole: EnsembleRecipe = evolve(plan, recipe=recipe_from(arguments, plan.recipe))
+    whole: EnsembleRecipe = plan.with_trees(recipe_from(arguments, plan.recipe))
     return whole
 
 
@@ -221,10 +223,10 @@ def model_from(arguments: Namespace) -> tuple[Model, Table]:
         _chosen(arguments, "ensemble", ENSEMBLES),
         _chosen(arguments, "prune", PRUNINGS),
     )
-    if arguments.jobs is not None and ensemble is not Forest:
-        raise PurtreeError("--jobs goes with --ensemble forest.")
+    if arguments.jobs is not None and not (ensemble and ensemble.parallel):
+        raise PurtreeError(f"--jobs goes with --ensemble {_PARALLEL}.")
     plan = _plan(arguments, ensemble)
-    recipe = plan if isinstance(plan, Recipe) else plan.recipe
+    recipe = table_recipe(plan)
     columns = (n for n, f in _flagged(pruning).items() if "column" in f.metadata) if pruning else ()
     named = [name for name in given(arguments, columns).values() if isinstance(name, str)]
     arguments.ignore = [*arguments.ignore, *named]  # a method's own column is no feature

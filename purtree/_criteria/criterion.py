@@ -92,6 +92,7 @@ class Scorer:
 
     The gain is the fall in its `measure`, if that is an impurity, or else that function of the
     branches. With a `divisor`, the score is the gain over that impurity of the branches' sizes.
+    A function that is made of one figure for each node names that figure `of_node`.
     """
 
     name: str
@@ -99,6 +100,8 @@ class Scorer:
     divisor: Impurity | None = field(default=None, kw_only=True)
     needs_gain: bool = field(default=False, kw_only=True)  # a split that gains nothing is declined
     counts_rows: bool = field(default=False, kw_only=True)  # so missing rows lower it already
+    of_node: Impurity | None = field(default=None, kw_only=True)
+    cuts_high: bool = field(default=False, kw_only=True)  # the last of tied thresholds is taken
 
     @property
     def impurity(self) -> Impurity | None:
@@ -106,7 +109,7 @@ class Scorer:
 
     @property
     def task(self) -> Task:
-        return self.impurity.task if self.impurity else CLASSES
+        return kind.task if (kind := self.impurity or self.of_node) else CLASSES
 
     def gain(self, branches: Branches, unknown: Value = 0) -> Value:
         """`unknown` weighs the rows that are in no branch, since their value is missing."""

@@ -12,9 +12,9 @@ from purtree._grow import grow_tree
 from purtree._table.arrays import Array
 from purtree._table.table import Table
 from purtree._tree.ensemble import Ensemble, EnsembleRecipe, Member, Progress
-from purtree._tree.recipe import Recipe, draws_features
-from purtree._tree.sample import Sample
-from purtree._tree.tree import Tree
+from purtree._tree.recipe import Recipe, draws_features, is_regression
+from purtree._tree.sample import Sample, sample
+from purtree._tree.tree import Feature, Tree
 
 # One exact number for each row: whole parts, and the denominator that they share.
 Scaled: TypeAlias = tuple[Array, int]
@@ -36,27 +36,39 @@ class Boosting(EnsembleRecipe):
     def after(self, data: Sample, state: Any, tree: Tree) -> tuple[Member, Any]:
         """The record of a round, and the next state. None ends boosting early."""
 
+    def sample_for(self, recipe: Recipe, data: Sample, state: Any) -> Sample:
+        """The rows of a round, as its tree counts them."""
+        return sample(recipe, self.table_for(data, state))
+
+    def tree_for(self, recipe: Recipe, data: Sample, state: Any) -> Tree:
+        return grow_tree(recipe, self.table_for(data, state))
+
     def grow(self, data: Sample, executor: Executor | None, progress: Progress) -> Ensemble:
         members: list[Member] = []
         state = self.first_state(data)
         while state is not None and len(members) < self.rounds:
-            tree = grow_tree(round_recipe(self.recipe, len(members)), self.table_for(data, state))
+            tree = self.tree_for(round_recipe(self.recipe, len(members)), data, state)
             member, state = self.after(data, state, tree)
             members.append(member)
             progress(len(members) / self.rounds)
         return Ensemble(self, members, **data.remembered())
 
-    def tables(self, ensemble: Ensemble, data: Sample) -> Iterator[Table]:
-        yield self.table_for(data, state := self.first_state(data))
+    def states(self, ensemble: Ensemble, data: Sample) -> Iterator[Any]:
+        """The state that each round began with, and the one that would come next."""
+        yield (state := self.first_state(data))
         for tree in ensemble.trees:
             if (state := self.after(data, state, tree)[1]) is None:
                 return
-            yield self.table_for(data, state)
+            yield state
+
+    def tables(self, ensemble: Ensemble, data: Sample) -> Iterator[Table]:
+        return (self.table_for(data, state) for state in self.states(ensemble, data))
 
     def flaws(self, ensemble: Ensemble) -> Iterator[str]:
         if not 0 < len(ensemble.members) <= self.rounds:
             yield "the recipe asks for another number of trees"
-        columns = ensemble.target, ensemble.features
+        target = Feature(ensemble.target.name) if is_regression(self.recipe) else ensemble.target
+        columns = target, ensemble.features
         if any((tree.target, tree.features) != columns for tree in ensemble.trees):
             yield "a tree's columns are not the ensemble's"
 

@@ -42,6 +42,7 @@ class Forest(EnsembleRecipe):
 
     member = Bag
     records = ("held_out",)
+    parallel = True
 
     recipe: Recipe = field(default=CART, converter=require_recipe)
     trees: int = whole(

@@ -15,6 +15,7 @@ from purtree._exact.rationals import rational
 from purtree._exact.symbolic import Expr, is_sympy
 from purtree._exact.terms import (
     Base,
+    Exp,
     Log,
     Name,
     Negative,
@@ -170,6 +171,10 @@ def log2(value: Value) -> Value:
 
 def ln(value: Value) -> Value:
     return _made(Log(value.term, "e"), value) if isinstance(value, Working) else reals.ln(value)
+
+
+def exp(value: Value) -> Value:
+    return _made(Exp(value.term), value) if isinstance(value, Working) else reals.exp(value)
 
 
 def sqrt(value: Value) -> Value:

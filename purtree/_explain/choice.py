@@ -106,7 +106,7 @@ def ranking_grid(ranking: Ranking) -> list[Block]:
     elif criterion.impurity:
         columns.insert(0, _weighted(style, criterion.impurity))
     legend: list[Block] = []
-    if not style.classroom:
+    if not style.classroom and other.task is criterion.task:
         columns.append(_weighted(style, other))
         own = f"The last column is for comparison: this node's own {style.notation.of(other).name}"
         before = style.figure(impurity_value(style, other, decision.tally.weighed))
@@ -139,7 +139,7 @@ def verdict(ranking: Ranking, *, taken: bool = True) -> Paragraph:
             else "Pruning raised this split from below."
         )
         return say(opening, f" {why}", *_against_the_best(ranking))
-    return say(opening, *_lead(ranking), _repeats(decision.chosen), _no_gain(ranking, taken))
+    return say(opening, *_lead(ranking), _repeats(decision), _no_gain(ranking, taken))
 
 
 def _rival(ranking: Ranking) -> Candidate | None:
@@ -198,10 +198,14 @@ def _against_the_best(ranking: Ranking) -> list[Inline]:
     return _tie(ranking) if same and ranking.decision.ties else _compared(ranking, rival)
 
 
-def _repeats(chosen: Candidate) -> str:
+def _repeats(decision: Decision) -> str:
+    chosen, end = (
+        decision.chosen,
+        "highest" if scorer_of(decision.criterion).cuts_high else "lowest",
+    )
     if chosen.multiplicity == 1:
         return ""
-    first = "lowest threshold" if isinstance(chosen.question, AtMost) else "first subset"
+    first = f"{end} threshold" if isinstance(chosen.question, AtMost) else "first subset"
     return f" Within this feature {chosen.multiplicity:,} splits tie, and the {first} is taken."
 
 

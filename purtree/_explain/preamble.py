@@ -139,6 +139,10 @@ def _with_mean(name: Name, term: Term) -> Term:
 
 
 def rules(tree: Tree) -> list[Block]:
+    return [Bullets(tuple((rule,) for rule in found))] if (found := rules_in_force(tree)) else []
+
+
+def rules_in_force(tree: Tree) -> list[str]:
     """The rules that bear on this tree's features."""
     recipe, numeric = tree.recipe, {feature.values is None for feature in tree.features}
     found = [
@@ -151,7 +155,7 @@ def rules(tree: Tree) -> list[Block]:
     ]
     if tree.weight is not None:
         found.append("Rows are weighted, so every count is a sum of weights.")
-    return [Bullets(tuple((rule,) for rule in found))] if found else []
+    return found
 
 
 def _ordinal_rule(tree: Tree) -> Iterator[str]:

@@ -93,11 +93,16 @@ def conclusion(style: Style, recipe: Recipe, leaf: Leaf, tally: AnyTally) -> lis
         outcome(v, isinstance(tally, Moments), style.decimals)
         for v in (leaf.value, best_guess(tally))
     )
-    by_hand = f" That was set by hand: the rows would give {due}."
+    by_hand = f" That was set {setters(tally)}: the rows would give {due}."
     basis = by_hand if is_relabelled(leaf, tally) else _basis(leaf)
     is_evident = style.classroom and leaf.reason == "pure" and isinstance(tally, Tally)
     reason = "" if is_evident else f"{_reason(style, recipe, leaf)} "
     return [reason, Strong(f"Leaf: {shown}."), basis]
+
+
+def setters(tally: AnyTally) -> str:
+    """Who may have given a node another prediction than its tally makes."""
+    return "by boosting or by hand" if isinstance(tally, Moments) else "by hand"
 
 
 def _reason(style: Style, recipe: Recipe, leaf: Leaf) -> str:

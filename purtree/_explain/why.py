@@ -17,6 +17,7 @@ from purtree._explain.impurities import mean_chain
 from purtree._explain.numbering import Outline, outline_of
 from purtree._explain.probabilities import chance, chances, label_remarks, likeliest
 from purtree._explain.stakes import expected_costs, prior_remark
+from purtree._explain.stops import setters
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Row
 from purtree._tree.decision import branch_shares
@@ -82,7 +83,7 @@ def _descent(style: Style, outline: Outline, row: Mapping[str, Any]) -> list[Blo
         [at] = found
         blocks += [say(_arrival(style, outline, at)), *_shares(style, at.tally)]
         if is_relabelled(at.node, at.tally):
-            return [*blocks, say("But its prediction was set by hand.")]
+            return [*blocks, say(f"But its prediction was set {setters(at.tally)}.")]
     else:
         blocks += _blend(style, outline, found)
     if tree.target.values is None:

@@ -88,7 +88,7 @@ def train(
         return grow_optimal(recipe, users_sample(recipe.recipe, table), progress)
     if choices or choose:
         raise PurtreeError("choices and choose are for one tree. Leave them out for an ensemble.")
-    return recipe.grow(users_sample(recipe.recipe, table), executor, progress)
+    return recipe.grow(recipe.sample_of(table), executor, progress)
 
 
 def grow_tree(

@@ -44,6 +44,10 @@ class Optimal:
         10_000_000, least=1, flag="N: give up the search after this many (default: 10000000)"
     )
 
+    @property
+    def table_recipe(self) -> Recipe:
+        return self.recipe
+
     def __attrs_post_init__(self) -> None:
         recipe = self.recipe
         if is_regression(recipe):

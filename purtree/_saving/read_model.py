@@ -124,7 +124,7 @@ def _ensemble(criteria: Sequence[Criterion], name: str, record: Fields) -> Ensem
         recorded = read_records(recipe.member, recorded_by(recipe.member), record)
         return record.done(recipe.member(tree, **recorded))
 
-    columns = _columns(record, recipe.recipe)
+    columns = _columns(record, recipe.table_recipe)
     members = record.each("members", "member", member)
     ensemble = Ensemble(
         recipe, members, **columns, **read_records(Ensemble, recipe.records, record)

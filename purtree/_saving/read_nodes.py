@@ -36,8 +36,8 @@ from purtree._tree.tree import Feature
 _numbers = list_of(read_number)
 _kind_of_question = among(QUESTIONS.values())
 
-# A branch before its children are built: its decision, their numbers, and `rounded`.
-_Unbuilt = tuple[Decision, tuple[int, ...], bool]
+# A branch before its children are built: its decision, their numbers, `rounded` and its value.
+_Unbuilt = tuple[Decision, tuple[int, ...], bool, Rational | None]
 
 
 class NodeReader:
@@ -91,7 +91,8 @@ class NodeReader:
             return number, record.done(self._leaf(record, tally, declined))
         decision = record.take("decision", lambda v: self._decision(tally, v))
         children = record.take("children", list_of(read_whole))
-        return number, record.done((decision, children, record.maybe("rounded", flag, False)))
+        own = None if self._labels else record.maybe("prediction", read_number, None)
+        return number, record.done((decision, children, record.maybe("rounded", flag, False), own))
 
     def leaf(self, value: object) -> Leaf:
         """A leaf that stands alone, in a review."""
@@ -239,7 +240,7 @@ def _check_split(whole: AnyTally, candidate: Candidate) -> None:
 
 def _branch(item: _Unbuilt, built: list[tuple[int, Node]]) -> Branch:
     """Takes its children from the end of `built`, where the later nodes wait."""
-    decision, numbers, rounded = item
+    decision, numbers, rounded, value = item
     chosen = decision.chosen
     require(len(numbers) == len(chosen.tallies), "a branch needs one child for each answer")
     taken = [built.pop() for _ in range(min(len(numbers), len(built)))]
@@ -248,7 +249,7 @@ def _branch(item: _Unbuilt, built: list[tuple[int, Node]]) -> Branch:
         if chosen.unknown is None and child.tally != tally:
             raise Misread(f"node {number} does not have the tally that this split gives it")
         require(bool(child.tally.total) == bool(tally.total), "a child lacks its share of rows")
-    return Branch(decision, tuple(child for _, child in taken), rounded=rounded)
+    return Branch(decision, tuple(child for _, child in taken), rounded=rounded, prediction=value)
 
 
 @define

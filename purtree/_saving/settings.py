@@ -9,9 +9,11 @@ from attrs import NOTHING, Attribute, fields, fields_dict, frozen
 from toolz import valmap
 
 from purtree._criteria.own import Criterion
+from purtree._criteria.similarity import Similarity
 from purtree._ensembles.adaboost import AdaBoost
 from purtree._ensembles.forest import Forest
 from purtree._ensembles.gradient_boosting import GradientBoosting
+from purtree._ensembles.xgboost import XGBoost
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational
 from purtree._exact.reals import Number, Real
@@ -62,6 +64,7 @@ _ALWAYS = {
     Forest: "recipe trees seed",
     AdaBoost: "recipe rounds weight_digits",
     GradientBoosting: "recipe rounds learning_rate start",
+    XGBoost: "rounds max_depth learning_rate l2 gamma min_child_weight loss start",
     CostComplexity: "alpha risk",
     Pessimistic: "confidence raising z corrected",
     ReducedError: "cut_ties",
@@ -74,7 +77,8 @@ def _is_optional(kind: type, field: "Attribute[Any]") -> bool:
 
 def write_settings(settings: Any) -> Record:
     kind = type(settings)
-    saved = ((f, getattr(settings, f.name)) for f in fields(kind) if "table" not in f.metadata)
+    own = (f for f in fields(kind) if f.init and "table" not in f.metadata)
+    saved = ((f, getattr(settings, f.name)) for f in own)
     return {
         f.alias: write_setting(v) for f, v in saved if not _is_optional(kind, f) or v != f.default
     }
@@ -83,6 +87,8 @@ def write_settings(settings: Any) -> Record:
 def write_setting(value: object) -> object:
     if isinstance(value, Recipe):
         return write_settings(value)
+    if isinstance(value, Similarity):
+        return {"similarity": write_real(value.l2)}
     if isinstance(value, Criterion):  # a file names a criterion, and never holds code
         return {"own": value.name}
     if isinstance(value, FrozenMapping):
@@ -104,7 +110,7 @@ def read_settings(kind: type[T], criteria: Sequence[Criterion], value: object) -
     for f in fields(kind):  # type: ignore[arg-type]
         if "table" in f.metadata:
             given[f.alias] = None
-        elif f.alias in record or not _is_optional(kind, f):
+        elif f.init and (f.alias in record or not _is_optional(kind, f)):
             read = partial(read_settings, Recipe) if f.type is Recipe else read_setting
             given[f.alias] = record.take(f.alias, partial(read, criteria))
     settings = record.done(made(kind, **given))
@@ -117,6 +123,8 @@ def read_settings(kind: type[T], criteria: Sequence[Criterion], value: object) -
 
 
 def read_setting(criteria: Sequence[Criterion], value: object) -> Any:
+    if isinstance(value, dict) and value.keys() == {"similarity"}:
+        return Similarity(read_amount(value["similarity"]))
     if isinstance(value, dict) and value.keys() == {"own"}:
         name = text(value["own"])
         if (found := next((c for c in criteria if c.name == name), None)) is None:

@@ -22,7 +22,7 @@ from purtree._table.exact_array import Label
 from purtree._table.scales import Ranks, Scale
 from purtree._tree.decision import Candidate, Decision, Surrogate
 from purtree._tree.ensemble import Model
-from purtree._tree.nodes import Branch, Leaf, Node, descend
+from purtree._tree.nodes import Branch, Leaf, Node, descend, is_relabelled
 from purtree._tree.pruning import Pruning
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._tree.tree import Feature, Tree, is_optimal, stages_of
@@ -93,6 +93,8 @@ def _nodes(root: Node) -> list[Record]:
         siblings.append(record["node"])
         if isinstance(node, Branch):
             record |= {"tally": _tally(node.tally), "children": []}
+            if isinstance(node.tally, Moments) and is_relabelled(node, node.tally):
+                record["prediction"] = write_number(rational(node.value))
         else:
             record |= _leaf(node)
         record |= _unless_empty(rounded=node.rounded and isinstance(node, Branch))

@@ -16,6 +16,7 @@ from purtree._table.arrays import objects
 from purtree._table.cells import finder, plain
 from purtree._table.exact_array import Label
 from purtree._table.table import Table, reweighted, whole_weights
+from purtree._tree.ensemble import table_recipe
 from purtree._tree.recipe import Recipe, is_regression
 from purtree._tree.sample import sample
 
@@ -24,7 +25,7 @@ def with_class_weight(given: Any, recipe: Plan, table: Table) -> tuple[Plan, Tab
     """Boosting weighs rows itself, so there the classes' weights go into those of the rows."""
     if given is None:
         return recipe, table
-    each = recipe if isinstance(recipe, Recipe) else recipe.recipe
+    each = table_recipe(recipe)
     if is_regression(each):
         raise PurtreeError("class_weight is for classes. In regression, pass sample_weight.")
     if each.priors:

@@ -1,11 +1,13 @@
 """A model's answers for many rows as numpy arrays. Floats only report here; they decide nothing."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from purtree._criteria.tallies import Tally
 from purtree._ensembles.adaboost import Round, odds
 from purtree._exact.rationals import nearest_float, ratio, rational
 from purtree._exact.reals import ln
@@ -15,7 +17,7 @@ from purtree._table.exact_array import Label
 from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.paths import route, walk
 from purtree._tree.predict_many import Inputs, at_row, outcomes
-from purtree._tree.prediction import model_support, model_values
+from purtree._tree.prediction import member_values, model_support, model_values
 from purtree._tree.tree import Tree
 
 
@@ -47,8 +49,11 @@ def _of_tree(tree: Tree, inputs: Inputs) -> Floats:
     """Rows that end in the same place have the same shares, so one speaks for all."""
     _, first, place = np.unique(outcomes(tree, inputs)[1], return_index=True, return_inverse=True)
     tallies = (at_row(lambda row: model_support(tree, row), inputs, i) for i in first.tolist())
-    shares: Floats = np.array([[nearest_float(ratio(n, t.total)) for n in t.sums] for t in tallies])
-    return shares[place]
+    return _as_shares(tallies)[place]
+
+
+def _as_shares(tallies: Iterable[Tally]) -> Floats:
+    return np.array([[nearest_float(ratio(n, t.total)) for n in t.sums] for t in tallies])
 
 
 def _routes(tree: Tree, inputs: Inputs) -> tuple[list[list[int]], Array]:
@@ -73,6 +78,9 @@ def passed(tree: Tree, inputs: Inputs) -> Any:
 
 def _voted(ensemble: Ensemble, inputs: Inputs) -> Floats:
     """What `support` gives exactly, where a product of odds has thousands of digits."""
+    if ensemble.trees[0].target.values is None:  # its trees give numbers, and no votes
+        tallies = (ensemble.recipe.support(ensemble, v) for v in member_values(ensemble, inputs))
+        return _as_shares(tallies)
     labels = list(ensemble.target.values or ())
     last = ensemble.members[-1]
     boosted = isinstance(last, Round) and last.missed > 0

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, fields_dict
 
-from purtree._ensembles.forest import Forest
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import brief, ratio, rational
 from purtree._grow.optimal import Optimal
 from purtree._table.table import Table, whole_weights
-from purtree._tree.ensemble import EnsembleRecipe
+from purtree._tree.ensemble import EnsembleRecipe, table_recipe
 from purtree._tree.recipe import Recipe, is_regression
 
 # scikit-learn's names for the same ranking of splits.
@@ -43,17 +42,19 @@ def recipe_of(
         for name in _FIELDS
         if parameters[name] is not None
     }
-    seed = _seed(parameters["random_state"])
-    each = evolve(given if isinstance(given, Recipe) else given.recipe, **changes, **seed)
-    if is_regression(each) != is_regression(default):
-        other = "PurtreeRegressor" if is_regression(each) else "PurtreeClassifier"
-        raise PurtreeError(
-            f"The criterion {each.criterion!r} is for {other}. Use that, or another recipe."
-        )
-    _warn_if_too_light(each, table)
-    if isinstance(given, Forest):
-        return evolve(given, recipe=each, **seed)
-    return each if isinstance(given, Recipe) else evolve(given, recipe=each)
+    changes |= _seed(parameters["random_state"])
+    each = evolve(given if isinstance(given, Recipe) else given.recipe, **changes)
+    plan: Recipe | EnsembleRecipe = each
+    if isinstance(given, EnsembleRecipe):  # its own field of the same name changes too
+        shared = {name: changes[name] for name in fields_dict(type(given)) if name in changes}
+        plan = evolve(given, **shared).with_trees(each)
+    if (regression := is_regression(table_recipe(plan))) != is_regression(default):
+        other = "PurtreeRegressor" if regression else "PurtreeClassifier"
+        loss = getattr(plan, "loss", None)
+        setting = f"loss {loss!r}" if loss else f"criterion {each.criterion!r}"
+        raise PurtreeError(f"The {setting} is for {other}. Use that, or another recipe.")
+    _warn_if_too_light(table_recipe(plan), table)
+    return plan
 
 
 def _warn_if_too_light(recipe: Recipe, table: Table) -> None:

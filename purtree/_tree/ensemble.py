@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Protocol, TypeAlias
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from purtree._criteria.tallies import Tally
 from purtree._display import Displayed
@@ -17,7 +17,7 @@ from purtree._frozen import as_tuple
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.recipe import Recipe
-from purtree._tree.sample import Sample
+from purtree._tree.sample import Sample, users_sample
 from purtree._tree.tree import Feature, Tree, as_features
 
 Progress: TypeAlias = Callable[[float], None]  # told the share of the work that is done
@@ -38,6 +38,20 @@ class EnsembleRecipe(ABC):
     recipe: Recipe  # of each tree
     member: ClassVar[type[Member]]
     records: ClassVar[tuple[str, ...]] = ()  # the fields of `Ensemble` that it fills in
+    parallel: ClassVar[bool] = False  # whether it makes use of an executor
+
+    @property
+    def table_recipe(self) -> Recipe:
+        """The recipe that the table is counted under. Trees of numbers may add up to a label."""
+        return self.recipe
+
+    def sample_of(self, table: Table) -> Sample:
+        """Checks that it can learn from the table."""
+        return users_sample(self.table_recipe, table)
+
+    def with_trees(self, recipe: Recipe) -> "EnsembleRecipe":
+        """The same method, with another recipe for each tree."""
+        return evolve(self, recipe=recipe)
 
     @abstractmethod
     def grow(self, data: Sample, executor: Executor | None, progress: Progress) -> "Ensemble": ...
@@ -64,7 +78,8 @@ class EnsembleRecipe(ABC):
 class Ensemble(Displayed):
     """A grown forest or boosted model. It has a member for each tree, in order.
 
-    Gradient boosting begins from `start`. `held_out` is `out_of_bag` as a Fraction.
+    Gradient boosting begins from `start`, which is a probability if it classifies. `held_out` is
+    `out_of_bag` as a Fraction.
     """
 
     recipe: EnsembleRecipe
@@ -92,6 +107,16 @@ class Ensemble(Displayed):
 
 
 Model: TypeAlias = Tree | Ensemble
+
+
+class _Plan(Protocol):
+    @property
+    def table_recipe(self) -> Recipe: ...
+
+
+def table_recipe(plan: Recipe | _Plan) -> Recipe:
+    """The recipe that says whether the target is a label or a number."""
+    return plan if isinstance(plan, Recipe) else plan.table_recipe
 
 
 def require_model(model: object) -> Model:

@@ -8,6 +8,7 @@ from numbers import Integral
 import numpy as np
 from toolz import groupby, valmap
 
+from purtree._criteria import scorer_of
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.draws import sample, stream
 from purtree._exact.rationals import Amount, Rational, ratio, rational
@@ -107,13 +108,18 @@ def confusion_matrix(model: Model, table: Table) -> Mapping[Label, Mapping[Label
     )
 
 
+def _reach(tree: Tree, branch: Branch) -> Rational:
+    """The share of the rows that a gain counts for. One in similarity is already a sum."""
+    is_sum = scorer_of(tree.recipe.criterion).of_node
+    return 1 if is_sum else Fraction(branch.tally.total, tree.root.tally.total)
+
+
 def importances(model: Model) -> dict[str, Number]:
     trees = (model,) if isinstance(model, Tree) else model.trees
     falls = [
         (
             node.decision.chosen.question.feature,
-            gain(tree.recipe.criterion, node.decision.chosen)
-            * Fraction(node.tally.total, tree.root.tally.total),
+            gain(tree.recipe.criterion, node.decision.chosen) * _reach(tree, node),
         )
         for tree in trees
         for node in preorder(tree.root)

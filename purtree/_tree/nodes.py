@@ -64,13 +64,19 @@ def _nodes(children: Iterable["Node"]) -> tuple["Node", ...]:
 
 @frozen(eq=False, repr=False, getstate_setstate=False)
 class Branch:
-    """A decision, and a child for each answer to its question."""
+    """A decision, and a child for each answer to its question.
+
+    A row that stops here gets the `prediction` that the tally makes, unless boosting gave another.
+    """
 
     decision: Decision
     children: tuple["Node", ...] = field(converter=_nodes)
     rounded: bool = field(default=False, kw_only=True)
+    _value: Label | None = field(default=None, alias="prediction", kw_only=True)
 
     def __attrs_post_init__(self) -> None:
+        if self._value is not None and self._value == best_guess(self.tally):
+            object.__setattr__(self, "_value", None)
         split, count = self.decision.chosen, len(self.children)
         answers = branch_count(split)
         if not count == len(split.tallies) == answers:
@@ -85,7 +91,7 @@ class Branch:
 
     @property
     def value(self) -> Label:
-        return best_guess(self.tally)
+        return best_guess(self.tally) if self._value is None else self._value
 
     @property
     def prediction(self) -> "Label | Expr":
@@ -105,7 +111,7 @@ class Branch:
 
 
 Node: TypeAlias = Leaf | Branch
-FlatNode: TypeAlias = Leaf | tuple[Decision, int, bool]
+FlatNode: TypeAlias = Leaf | tuple[Decision, int, bool, Label | None]
 
 
 def is_relabelled(node: Node, tally: AnyTally) -> bool:
@@ -181,10 +187,10 @@ def fold_nodes(
 
 
 def flatten(root: Node) -> tuple[FlatNode, ...]:
-    """The nodes in preorder, each branch as its decision, its number of children and `rounded`."""
+    """The nodes in preorder, each branch as its fields, with the number of its children."""
     return tuple(
-        node if isinstance(node, Leaf) else (node.decision, len(node.children), node.rounded)
-        for node in preorder(root)
+        at if isinstance(at, Leaf) else (at.decision, len(at.children), at.rounded, at._value)
+        for at in preorder(root)
     )
 
 
@@ -194,6 +200,7 @@ def unflatten(flat: Iterable[FlatNode]) -> Node:
         if isinstance(item, Leaf):
             built.append(item)
         else:
-            decision, count, rounded = item
-            built[-count:] = [Branch(decision, tuple(reversed(built[-count:])), rounded=rounded)]
+            decision, count, rounded, value = (*item, None)[:4]  # older pickles have no value
+            children = tuple(reversed(built[-count:]))
+            built[-count:] = [Branch(decision, children, rounded=rounded, prediction=value)]
     return built[0]

@@ -12,7 +12,7 @@ from purtree._readers.memory import Data
 from purtree._table.arrays import objects
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Row
-from purtree._tree.ensemble import Model, require_model
+from purtree._tree.ensemble import Ensemble, Model, require_model
 from purtree._tree.matching import inputs_for, row_for
 from purtree._tree.predict_many import outcomes, values_for
 from purtree._tree.predict_row import class_shares, landings, tree_value
@@ -31,8 +31,12 @@ def model_values(model: Model, data: object) -> list[Label]:
     inputs = inputs_for(model, data)
     if isinstance(model, Tree):
         return values_for(model, inputs)
-    by_tree = [values_for(tree, inputs) for tree in model.trees]
-    return list(map(model.recipe.combiner(model), zip(*by_tree, strict=True)))
+    return list(map(model.recipe.combiner(model), member_values(model, inputs)))
+
+
+def member_values(ensemble: Ensemble, inputs: object) -> Iterator[tuple[Label, ...]]:
+    """For each row, what each tree says."""
+    return zip(*(values_for(tree, inputs) for tree in ensemble.trees), strict=True)
 
 
 def model_support(model: Model, row: Mapping[str, Any]) -> Tally:

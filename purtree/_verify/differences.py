@@ -76,9 +76,9 @@ def same_node(found: Node, due: Node) -> None:
         if not isinstance(found, Leaf):
             raise Fault(f"it should be a leaf ({due.reason}), but the model splits it")
         same("its reason to be a leaf", found.reason, due.reason)
-        same("its prediction", found.value, due.value)
     elif not isinstance(found, Branch):
         raise Fault(f"it should split by {worded(due.decision.chosen)}, but the model has a leaf")
+    same("its prediction", found.value, due.value)
     same("its mark 'rounded'", found.rounded, due.rounded)
     if found.decision and due.decision:
         same_decision(found.decision, due.decision)

@@ -20,6 +20,7 @@ class Rest(NamedTuple):
     path: Path
     shares: Shares
     tally: AnyTally
+    node: Node
 
 
 def rests(tree: Tree, column_of: Mapping[str, Column], rows: Shares) -> Iterator[Rest]:
@@ -29,7 +30,7 @@ def rests(tree: Tree, column_of: Mapping[str, Column], rows: Shares) -> Iterator
     while pending:
         path, node, shares, parent = pending.pop()
         if isinstance(node, Leaf):
-            yield Rest(path, shares, node.tally if node.tally.total else parent)
+            yield Rest(path, shares, node.tally if node.tally.total else parent, node)
             continue
         split = node.decision.chosen
         name = split.question.feature
@@ -43,7 +44,7 @@ def rests(tree: Tree, column_of: Mapping[str, Column], rows: Shares) -> Iterator
             sides = [child.tally for child in node.children]
             send_on(stopped, parts, node.decision.surrogates, column_of, sides)
         if stopped:
-            yield Rest(path, stopped, node.tally)
+            yield Rest(path, stopped, node.tally, node)
         for branch, (child, part) in enumerate(zip(node.children, parts, strict=True)):
             if part:
                 pending.append(((*path, branch), child, part, node.tally))

@@ -21,7 +21,7 @@ from purtree._table.exact_array import Label, Numbers
 from purtree._table.scales import Ranks
 from purtree._table.table import Table
 from purtree._tree.decision import Candidate, Surrogate
-from purtree._tree.ensemble import Model
+from purtree._tree.ensemble import Model, table_recipe
 from purtree._tree.nodes import Path
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question
 from purtree._tree.recipe import Recipe, stated_stakes
@@ -146,7 +146,7 @@ def matched(model: Model, table: Table) -> Table:
 
     A file gives "3" and "true" where a program gave 3 and True.
     """
-    recipe = model.recipe if isinstance(model.recipe, Recipe) else model.recipe.recipe
+    recipe = table_recipe(model.recipe)
     if not any(counted := counted_rows(recipe, table)):
         raise Fault("the table has no rows of positive weight")
     if not all(counted):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -10,21 +11,36 @@ from attrs import evolve
 from purtree._ensembles.adaboost import AdaBoost, Round
 from purtree._ensembles.forest import Bag, Forest
 from purtree._ensembles.gradient_boosting import Correction, GradientBoosting
+from purtree._ensembles.xgboost import XGBoost
 from purtree._errors import quoted
 from purtree._exact.draws import stream
 from purtree._exact.rationals import Rational, rational
+from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.ensemble import Ensemble
+from purtree._tree.nodes import Branch, Leaf, Node, Path, fold_nodes, walk_nodes
 from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Tree
-from purtree._verify.differences import same, same_recipe
-from purtree._verify.landings import predictions
-from purtree._verify.recount import Data, numbers, training_data, weights_of, within_digits
+from purtree._verify.differences import same, same_recipe, same_tree
+from purtree._verify.landings import predictions, rests
+from purtree._verify.recount import (
+    Data,
+    numbers,
+    prediction,
+    root_site,
+    training_data,
+    weights_of,
+    within_digits,
+)
 from purtree._verify.replay_growth import check_growth
+from purtree._verify.replay_losses import Slopes, log_loss, squared_error
+from purtree._verify.replay_xgboost import due_tree, tree_recipe
 from purtree._verify.verification import Fault, located, unknown
 
 M = TypeVar("M")
+
+_LOSSES = {"squared_error": squared_error, "log_loss": log_loss}
 
 
 def check_ensemble(ensemble: Ensemble, table: Table) -> None:
@@ -36,9 +52,10 @@ def check_ensemble(ensemble: Ensemble, table: Table) -> None:
         held_out = _check_forest(recipe, _members(Bag, ensemble), table)
     elif type(recipe) is AdaBoost:
         _check_adaboost(recipe, _members(Round, ensemble), table)
-    elif type(recipe) is GradientBoosting:
+    elif type(recipe) is GradientBoosting or type(recipe) is XGBoost:
         same("the number of trees", len(ensemble.members), recipe.rounds)
-        start = _mean(numbers(table.target), table) if recipe.start is None else recipe.start
+        y = numbers(table.target) if table.target.numeric else table.target.codes.tolist()
+        start = _mean(y, table) if recipe.start is None else recipe.start
         same("the starting prediction", ensemble.start, start)
         _check_gradient_boosting(recipe, _members(Correction, ensemble), table, start)
     else:
@@ -54,24 +71,34 @@ def _members(kind: type[M], ensemble: Ensemble) -> list[M]:
     return members
 
 
-def _check_tree(tree: Tree, data: Data, table: Table) -> None:
-    same_recipe(tree.recipe, data.recipe)
+def _check_frame(
+    tree: Tree, recipe: Recipe, labels: tuple[Label, ...] | None, table: Table
+) -> None:
+    """All but its nodes."""
+    same_recipe(tree.recipe, recipe)
     due = [(c.name, None if c.numeric else c.labels()) for c in table.features]
-    due.append((table.target.name, data.labels))
+    due.append((table.target.name, labels))
     found = [(feature.name, feature.values) for feature in (*tree.features, tree.target)]
     same("its columns", tuple(name for name, _ in found), tuple(name for name, _ in due))
     for (name, ours), (_, theirs) in zip(found, due, strict=True):
         same(f"the values of {quoted(name)}", ours, theirs)
     if tree.pruning:
         raise Fault("it was pruned, and the trees of an ensemble never are")
+
+
+def _check_tree(tree: Tree, data: Data, table: Table) -> None:
+    _check_frame(tree, data.recipe, data.labels, table)
     for choice in check_growth(tree.root, data)[:1]:
         with located(node=choice.node, path=choice.path):
             raise Fault("it was forced, and the trees of an ensemble never are")
 
 
+def _columns(table: Table) -> dict[str, Column]:
+    return {column.name: column for column in table.features}
+
+
 def _predicted(tree: Tree, table: Table, rows: list[int] | None = None) -> list[Label]:
-    columns = {column.name: column for column in table.features}
-    return predictions(tree, columns, list(range(len(table))) if rows is None else rows)
+    return predictions(tree, _columns(table), list(range(len(table))) if rows is None else rows)
 
 
 def _mean(values: list[Rational], table: Table) -> Fraction:
@@ -154,13 +181,44 @@ def _check_adaboost(boost: AdaBoost, rounds: list[Round], table: Table) -> None:
 def _check_gradient_boosting(
     boost: GradientBoosting, rounds: list[Correction], table: Table, start: Rational
 ) -> None:
-    weights = weights_of(table)
-    residuals = [y - start for y in numbers(table.target)]
+    slopes_at = partial(_LOSSES[boost.loss], table, boost.residual_digits, start)
+    added: list[Rational] = [0] * len(table)
+    slopes = slopes_at(added)
     for index, step in enumerate(rounds):
         with located(tree=index + 1):
-            data = training_data(_round_recipe(boost.recipe, index), table, targets=residuals)
-            _check_tree(step.tree, data, table)
-            pairs = zip(residuals, _predicted(step.tree, table), strict=True)
-            residuals = [r - boost.learning_rate * rational(value) for r, value in pairs]
-            loss = sum(w * r**2 for w, r in zip(weights, residuals, strict=True))
-            same("its loss", step.sse, loss)
+            same("its mark 'rounded'", step.rounded, slopes.scale is not None)
+            if isinstance(boost, XGBoost):
+                _check_frame(step.tree, tree_recipe(boost), None, table)
+                same_tree(step.tree.root, due_tree(boost, table, slopes))
+            else:
+                _check_newton_tree(step.tree, _round_recipe(boost.recipe, index), table, slopes)
+            for rest in rests(step.tree, _columns(table), dict.fromkeys(range(len(table)), 1)):
+                amount = boost.learning_rate * rational(rest.node.value)
+                for row, share in rest.shares.items():
+                    added[row] += share * amount
+            slopes = slopes_at(added)
+            same("its loss", step.sse, slopes.loss)
+
+
+def _check_newton_tree(tree: Tree, recipe: Recipe, table: Table, slopes: Slopes) -> None:
+    """It is a tree of the residuals, but each node's value is their sum over that of the h."""
+    data, weights = training_data(recipe, table, targets=slopes.residuals), weights_of(table)
+    _check_tree(evolve(tree, root=fold_nodes(_with_mean, _with_means, tree.root)), data, table)
+    sites = {Path(): root_site(data)}
+    for number, (path, node) in enumerate(walk_nodes(tree.root), 1):
+        site = sites[path] if sites[path].shares else sites[path[:-1]]
+        cover = sum(weights[row] * slopes.curvatures[row] * s for row, s in site.shares.items())
+        with located(node=number, path=path):
+            same("its prediction", node.value, Fraction(site.tally.sums[1], cover))
+        if isinstance(node, Branch):
+            sites |= {part.path: part for part in site.divide(node.decision.chosen)}
+
+
+def _with_mean(leaf: Leaf) -> Node:
+    return evolve(leaf, prediction=prediction(leaf.tally)) if leaf.tally.total else leaf
+
+
+def _with_means(branch: Branch, children: tuple[Node, ...]) -> Node:
+    mean = prediction(branch.tally)
+    below = [child if child.tally.total else evolve(child, prediction=mean) for child in children]
+    return evolve(branch, children=below, prediction=None)

@@ -132,7 +132,7 @@ def passed(
             f"The split is not proved best at {where}: there were too many subsets to try, and "
             "it is only the best of the ordered cuts."
         )
-    if isinstance(criterion := trees[0].recipe.criterion, Criterion):
+    if type(criterion := trees[0].recipe.criterion) is Criterion:
         sentences.append(
             f"The formula of the criterion {quoted(criterion.name)} is your own, so the verifier "
             "had to trust it."

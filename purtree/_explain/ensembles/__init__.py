@@ -9,11 +9,13 @@ from purtree._document.words import clipped, counted, outcome, premise, say
 from purtree._ensembles.adaboost import AdaBoost
 from purtree._ensembles.forest import Forest
 from purtree._ensembles.gradient_boosting import GradientBoosting
+from purtree._ensembles.xgboost import XGBoost
 from purtree._errors import PurtreeError
 from purtree._explain.ensembles.adaboost_rounds import ADABOOST
 from purtree._explain.ensembles.boosting_rounds import GRADIENT_BOOSTING
 from purtree._explain.ensembles.forest_draws import FOREST
 from purtree._explain.ensembles.members import MOST_TREES, Story, Teller
+from purtree._explain.ensembles.xgboost_rounds import XGBOOST
 from purtree._explain.listings import Listed, grid_of
 from purtree._explain.selection import omission, place_of, requested
 from purtree._table.table import Table
@@ -31,6 +33,7 @@ _TELLERS: dict[type, Teller] = {
     Forest: FOREST,
     AdaBoost: ADABOOST,
     GradientBoosting: GRADIENT_BOOSTING,
+    XGBoost: XGBOOST,
 }
 
 
@@ -71,7 +74,7 @@ def _omissions(places: list[int], count: int, noun: str) -> list[Block]:
 
 def _training(ensemble: Ensemble, table: Table) -> Sample:
     """`table`, once the first tree is known to have been grown from it."""
-    data = sample(ensemble.recipe.recipe, table)
+    data = sample(ensemble.recipe.table_recipe, table)
     try:
         training_sample(ensemble.trees[0], next(ensemble.recipe.tables(ensemble, data)))
     except PurtreeError:
@@ -84,7 +87,7 @@ def _training(ensemble: Ensemble, table: Table) -> Sample:
 
 def ensemble_vote(style: Style, ensemble: Ensemble, row: Mapping[str, Any]) -> list[Block]:
     values = [tree_value(tree, row) for tree in ensemble.trees]
-    regression, shown = ensemble.target.values is None, ensemble.trees[:MOST_TREES]
+    regression, shown = ensemble.trees[0].target.values is None, ensemble.trees[:MOST_TREES]
     columns: list[Listed] = [
         ("tree", "r", [str(number) for number in range(1, len(shown) + 1)]),
         ("the row's way", "l", [_way(tree, row) for tree in shown]),

@@ -96,7 +96,9 @@ def _z_term(error: Term, wrong: Term, *right: Term) -> Term:
 
 def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
     rounds = rounds_of(story.ensemble)
-    for place, (table, following) in zip(places, story.round_tables(places), strict=True):
+    for place, (table, following) in zip(
+        places, story.rounds_of(story.ensemble.recipe.tables, places), strict=True
+    ):
         yield list(_round(story, rounds[place], table, following))
 
 

@@ -4,13 +4,20 @@ from collections.abc import Iterator, Sequence
 
 from purtree._criteria.tallies import Moments
 from purtree._document.blocks import Block, Equation, Grid, plotted
-from purtree._document.chains import Write, measured
+from purtree._document.chains import measured
 from purtree._document.number_text import amount, measurement
-from purtree._document.words import cells, say, spread
-from purtree._ensembles.gradient_boosting import Correction, GradientBoosting, corrections_of
-from purtree._exact.rationals import Rational, rational
-from purtree._exact.reals import Number
-from purtree._exact.terms import Name, Power, Product, Sum, Term, decimal, fraction
+from purtree._document.words import cells, clipped, say, spread
+from purtree._ensembles.gradient_boosting import corrections_of, loss_of
+from purtree._ensembles.loss import Fit
+from purtree._exact.rationals import ratio, rational
+from purtree._exact.terms import Name, Quotient
+from purtree._explain.ensembles.losses import (
+    Figures,
+    booster,
+    figure_columns,
+    round_loss,
+    teller_of,
+)
 from purtree._explain.ensembles.members import (
     Story,
     Teller,
@@ -18,104 +25,100 @@ from purtree._explain.ensembles.members import (
     member_tree,
     root_split,
     summarised,
-    summed,
 )
 from purtree._explain.impurities import mean_chain
-from purtree._explain.listings import grid_of, numbers_in, row_weights
+from purtree._explain.listings import grid_of
 from purtree._explain.numbering import outline_of
 from purtree._table.exact_array import Label
-from purtree._table.table import Table
 from purtree._tree.nodes import Leaf
 from purtree._tree.predict_many import values_for
 from purtree._tree.tree import Tree
 
 _MOST_LEAVES = 8
-_MOST_SQUARES = 14
 _MOST_POINTS = 200
 
 
-def _recipe(story: Story) -> GradientBoosting:
-    assert isinstance(story.ensemble.recipe, GradientBoosting)
-    return story.ensemble.recipe
-
-
-def _method(story: Story) -> list[Block]:
-    recipe, ensemble, decimals = _recipe(story), story.ensemble, story.style.decimals
-    origin = "the mean of the target" if recipe.start is None else "the given value"
-    start = measured(Name("start"), ensemble.start, decimals)
-    if recipe.start is None and story.data and isinstance(story.data.root, Moments):
-        start = mean_chain(story.style, story.data.root, "start")
+def scheme(story: Story) -> list[Block]:
+    """What a round does, and where the first one starts."""
+    recipe, teller, labels = booster(story), teller_of(story), story.ensemble.target.values
+    usual = f"the share of {clipped(labels[1])}" if labels else "the mean of the target"
     return [
         say(
-            "A row's residual is its target less the prediction so far. Each round grows a tree on "
-            "the residuals, and adds its leaf values to the prediction, times the learning rate of "
-            f"{amount(recipe.learning_rate)}. The loss is the sum of the squared residuals. "
-            f"The prediction starts at {origin}:"
+            f"A row's residual is {teller.residual(story)}. Each round grows a tree on the "
+            f"residuals, and adds its leaf values to the {teller.summed}, times the learning rate "
+            f"of {amount(recipe.learning_rate)}. The loss is {teller.loss}. The "
+            f"{'probability' if labels else 'prediction'} starts at "
+            f"{usual if recipe.start is None else 'the given value'}:"
         ),
-        Equation(start),
-        *growth_rules(story),
+        *teller.start(story),
     ]
 
 
+def fits(story: Story, places: list[int]) -> Iterator[tuple[Fit | None, Fit | None]]:
+    """The fit before and after each of these rounds, if the rows are followed."""
+    return story.rounds_of(booster(story).states, places)
+
+
+def rows_grid(story: Story, figures: Figures) -> Grid:
+    return grid_of([*story.row_columns(), *figure_columns(story, figures)])
+
+
+def outcome_for_rows(story: Story, tree: Tree, after: Fit) -> Figures:
+    values = [rational(value) for value in values_for(tree, story.listed)]
+    return {"leaf value": values, **teller_of(story).after(story, after)}
+
+
+def leaves_to_work(story: Story, tree: Tree) -> dict[str, Leaf]:
+    """By their names. There is none if they are too many."""
+    outline = outline_of(tree)
+    ends = {
+        f"node {outline.numbers[path]}": node
+        for path, node in outline.nodes.items()
+        if isinstance(node, Leaf) and node.tally.total
+    }
+    return ends if story.style.full and len(ends) <= _MOST_LEAVES else {}
+
+
 def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
-    corrections = corrections_of(story.ensemble)
-    for place, (table, following) in zip(places, story.round_tables(places), strict=True):
-        step = corrections[place]
+    recipe, corrections = booster(story), corrections_of(story.ensemble)
+    for place, (before, after) in zip(places, fits(story, places), strict=True):
+        step, opening, closing, table = corrections[place], [], [], None
+        if story.data and before and after:
+            table = recipe.table_for(story.data, before)
+            given = teller_of(story).before(story, before)
+            outcome = outcome_for_rows(story, step.tree, after)
+            if loss_of(recipe).classifies:  # too many columns for one grid
+                opening, closing = [rows_grid(story, given)], [rows_grid(story, outcome)]
+            else:
+                closing = [rows_grid(story, given | outcome)]
         yield [
+            *opening,
             *member_tree(story.style, step.tree, table),
             *_leaf_values(story, step.tree),
-            *([_residuals_grid(story, step.tree, table, following)] if table and following else []),
-            _loss(story, step, following),
+            *closing,
+            round_loss(story, step, after),
         ]
 
 
 def _leaf_values(story: Story, tree: Tree) -> list[Block]:
-    outline = outline_of(tree)
-    ends = {
-        f"node {outline.numbers[path]}": node.tally
-        for path, node in outline.nodes.items()
-        if isinstance(node, Leaf) and isinstance(node.tally, Moments) and node.tally.total
-    }
-    if not story.style.full or len(ends) > _MOST_LEAVES:
+    if not (ends := leaves_to_work(story, tree)):
         return []
-    lines = (mean_chain(story.style, tally, name) for name, tally in ends.items())
+    if loss_of(booster(story)).classifies:
+        rule = "Each leaf's value is the sum of its residuals, over the sum of its rows' p(1 − p):"
+        return [say(rule), *(_newton_step(story, name, leaf) for name, leaf in ends.items())]
+    tallies = ((name, leaf.tally) for name, leaf in ends.items())
+    lines = (mean_chain(story.style, t, name) for name, t in tallies if isinstance(t, Moments))
     return [say("Each leaf's value is the mean of its residuals:"), *map(Equation, lines)]
 
 
-def _residuals_grid(story: Story, tree: Tree, table: Table, following: Table) -> Grid:
-    assert story.listed is not None
-    left = numbers_in(following.target)
-    columns: dict[str, Sequence[Rational]] = {
-        "residual": numbers_in(table.target),
-        "leaf value": [rational(value) for value in values_for(tree, table)],
-        "new prediction": [
-            y - r for y, r in zip(numbers_in(story.listed.target), left, strict=True)
-        ],
-        "new residual": left,
-    }
-    decimals = story.style.decimals
-    figures = [
-        (name, "r", [measurement(v, decimals) for v in values]) for name, values in columns.items()
-    ]
-    return grid_of([*story.row_columns(), *figures])
+def _newton_step(story: Story, name: str, leaf: Leaf) -> Block:
+    """The trail has the sum and the quotient, and so the divisor too, unless they are 0."""
+    total, value = leaf.tally.sums[1], rational(leaf.value)
+    forms = [lambda write: Quotient(write(total), write(ratio(total, value)))] if value else []
+    return Equation(measured(Name(name), value, story.style.decimals, *forms))
 
 
-def _loss(story: Story, step: Correction, following: Table | None) -> Block:
-    name, data = Name("loss"), story.data
-    if following is None or data is None or len(following) > _MOST_SQUARES:
-        return Equation(measured(name, step.sse, story.style.decimals))
-    pairs = list(
-        zip(numbers_in(following.target), row_weights(data, data.everything()), strict=True)
-    )
-
-    def squares(write: Write) -> Term:
-        terms = [(Power(write(residual), fraction(2)), weight) for residual, weight in pairs]
-        return Sum(tuple(term if w == 1 else Product((write(w), term)) for term, w in terms))
-
-    return Equation(measured(name, step.sse, story.style.decimals, squares))
-
-
-def _result(story: Story) -> list[Block]:
+def result(story: Story) -> list[Block]:
     steps, (places, remark) = corrections_of(story.ensemble), summarised(story)
     rows = tuple(
         cells(
@@ -123,24 +126,26 @@ def _result(story: Story) -> list[Block]:
         )
         for i in places
     )
-    rate = _recipe(story).learning_rate
-    scaled = f", each times {amount(rate)}" * (rate != 1)
+    rate, labels = booster(story).learning_rate, story.ensemble.target.values
+    scaled = f", each times {amount(rate)}" if rate != 1 else ""
+    start = "the log-odds of the start" if labels else "the start"
     return [
         Grid(cells("round", "first split", "loss"), rows, "rlr"),
         *remark,
         *plotted(
             "round", "loss", ((i + 1, steps[i].sse) for i in spread(len(steps), _MOST_POINTS))
         ),
-        say(f"To predict a row, add to the start the leaf values that it reaches{scaled}."),
+        say(f"To predict a row, add to {start} the leaf values that it reaches{scaled}."),
+        *teller_of(story).ending(story),
     ]
 
 
-def _vote(story: Story, values: Sequence[Label]) -> list[Block]:
-    def form(write: Write, whole: Number) -> Term:
-        rate = decimal(_recipe(story).learning_rate)
-        return Sum((write(story.ensemble.start), Product((rate, write(whole)))))
-
-    return summed(story, values, "The sum, times the learning rate, is added to the start.", form)
+def vote(story: Story, values: Sequence[Label]) -> list[Block]:
+    return teller_of(story).vote(story, values)
 
 
-GRADIENT_BOOSTING = Teller("Gradient boosting", "round", _method, _members, _result, _vote)
+def _method(story: Story) -> list[Block]:
+    return [*scheme(story), *growth_rules(story)]
+
+
+GRADIENT_BOOSTING = Teller("Gradient boosting", "round", _method, _members, result, vote)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
+from typing import TypeVar
 
 from attrs import evolve, frozen
 
@@ -27,6 +28,8 @@ from purtree._tree.ensemble import Ensemble
 from purtree._tree.nodes import Branch
 from purtree._tree.sample import Sample, sample
 from purtree._tree.tree import Tree
+
+T = TypeVar("T")
 
 MOST_TREES = 12  # that are listed for one row
 _MOST_SUMMARISED = 30
@@ -55,12 +58,14 @@ class Story:
         named = table.features if len(table.features) <= _MOST_FEATURES_LISTED else ()
         return listed_rows(table, range(len(table)), named)
 
-    def round_tables(self, places: Sequence[int]) -> Iterator[tuple[Table | None, Table | None]]:
-        """For each of these rounds of boosting, the table that it starts from and the next one."""
-        tables: list[Table | None] = []
+    def rounds_of(
+        self, replay: Callable[[Ensemble, Sample], Iterator[T]], places: Sequence[int]
+    ) -> Iterator[tuple[T | None, T | None]]:
+        """For each of these rounds of boosting, the table or state before it and after it."""
+        found: list[T | None] = []
         if self.data and self.listed and places:
-            tables += islice(self.ensemble.recipe.tables(self.ensemble, self.data), places[-1] + 2)
-        pairs = dict(enumerate(pairwise([*tables, None])))
+            found += islice(replay(self.ensemble, self.data), places[-1] + 2)
+        pairs = dict(enumerate(pairwise([*found, None])))
         return (pairs.get(place, (None, None)) for place in places)
 
 
@@ -75,15 +80,19 @@ def growth_rules(story: Story) -> list[Block]:
 
 def member_tree(style: Style, tree: Tree, table: Table | None) -> list[Block]:
     """The choice at the root, and the tree. `table` is the one that this tree was grown from."""
-    outline, root = outline_of(tree), tree.root
+    root = tree.root
     blocks = (
         _root_choice(style, tree, root.decision, table)
         if style.full and isinstance(root, Branch)
         else []
     )
-    if len(outline.nodes) > _MOST_DRAWN:
-        return [*blocks, say(f"The tree grows on to {size_of(outline)}.")]
-    return [*blocks, *tree_figure(style, outline)]
+    return [*blocks, *member_figure(style, tree)]
+
+
+def member_figure(style: Style, tree: Tree) -> list[Block]:
+    if len((outline := outline_of(tree)).nodes) > _MOST_DRAWN:
+        return [say(f"The tree grows on to {size_of(outline)}.")]
+    return tree_figure(style, outline)
 
 
 def _root_choice(style: Style, tree: Tree, decision: Decision, table: Table | None) -> list[Block]:

@@ -1,0 +1,132 @@
+"""Log-loss, for two classes. The trees add to the log-odds of the last label."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache, partial
+from math import lcm, prod
+
+import numpy as np
+from attrs import frozen
+from toolz import groupby
+
+from purtree._ensembles.loss import Fit, Loss
+from purtree._errors import PurtreeError, listed, quoted
+from purtree._exact import reals
+from purtree._exact.rationals import Rational, brief, ratio
+from purtree._exact.rounding import rounded
+from purtree._exact.working import Value, exp, ln, over
+from purtree._table.arrays import Array, objects
+from purtree._table.exact_array import Label
+from purtree._tree.ensemble import Ensemble
+from purtree._tree.sample import Sample
+
+DIGITS = 20  # of a probability, unless the recipe says
+
+
+def log_odds(probability: Value) -> Value:
+    return ln(over(probability, 1 - probability))
+
+
+def logistic(log_odds: Value) -> Value:
+    return over(1, 1 + exp(-log_odds))
+
+
+def probability(digits: int, start: Rational, added: Rational) -> Rational:
+    """The probability whose log-odds are `added` more than those of `start`.
+
+    Unless that is `start` itself, it is irrational. So it is rounded to the nearest number of
+    `digits` decimals that is neither 0 nor 1, by bounds that close in until they agree.
+
+    >>> probability(3, Fraction(1, 2), Fraction(3, 5)), probability(3, Fraction(1, 2), -100)
+    (Fraction(323, 500), Fraction(1, 1000))
+    """
+    if not added:
+        return start
+    yes, no, scale = start.numerator, start.denominator - start.numerator, 10**digits
+    reach = 3 * digits + start.denominator.bit_length()  # past this, nothing changes
+    precision = digits + 6
+    while True:
+        # `added` may have thousands of digits. To cut it short by δ costs a factor above 1 − δ.
+        unit = 10**precision
+        short = min(max(added.numerator * unit // added.denominator, -reach * unit), reach * unit)
+        low, high = reals.bounds(reals.exp(Fraction(-short, unit)), precision)
+        ends = (low.numerator * (unit - 1), low.denominator * unit), high.as_integer_ratio()
+        units, other = ((2 * scale * yes * b // (yes * b + no * a) + 1) // 2 for a, b in ends)
+        if units == other:
+            return Fraction(min(max(units, 1), scale - 1), scale)
+        precision *= 2
+
+
+@frozen
+class LogLoss(Loss):
+    """It keeps the starting probability, and what the trees have added to each row's log-odds."""
+
+    classifies = True
+
+    @property
+    def places(self) -> int:
+        return self.digits or DIGITS
+
+    def check_start(self, start: Rational) -> None:
+        if not 0 < start < 1:
+            raise PurtreeError(
+                f"With log_loss, start is a probability above 0 and below 1, not {brief(start)}."
+            )
+
+    def best_start(self, data: Sample) -> Rational:
+        _require_two_classes(data)
+        return ratio(data.root.sums[1], data.root.total)
+
+    def first_fit(self, data: Sample, start: Rational) -> Fit:
+        _require_two_classes(data)
+        return self._fit(data, start, np.zeros(len(data.table), dtype=object))
+
+    def after_adding(
+        self, data: Sample, fit: Fit, amounts: Sequence[Rational], which: Array
+    ) -> Fit:
+        start, added = fit.kept
+        return self._fit(data, start, added + objects(list(amounts))[which])
+
+    def total(self, data: Sample, fit: Fit) -> Rational:
+        """−Σ ln(the probability of the row's own label), rounded as the probabilities are."""
+        (weights, unit), (parts, denominator) = data.weights, fit.residuals
+        # Rows of one weight need only one logarithm.
+        alike = groupby(weights.__getitem__, range(len(weights)))
+        logs = (
+            weight * reals.log2(prod(denominator - abs(parts[rows])))
+            for weight, rows in alike.items()
+        )
+        bits = weights.sum() * reals.log2(denominator) - reals.total(logs)
+        return ratio(rounded(reals.divide(bits, unit) * reals.LN2, self.places), 1)
+
+    def predictor(self, ensemble: Ensemble) -> Callable[[Rational], Label]:
+        """The sign of the log-odds decides, with no rounding. At 0, the first label is taken."""
+        labels, even = ensemble.target.values or (), -log_odds(ensemble.start)
+        return lambda added: labels[added > even]
+
+    def shares(self, start: Rational, added: Rational) -> Sequence[Rational]:
+        p = probability(self.places, start, added)
+        return 1 - p, p
+
+    def _fit(self, data: Sample, start: Rational, added: Array) -> Fit:
+        """r = y − p, and h = p(1 − p)."""
+        chances = list(map(cache(partial(probability, self.places, start)), added))
+        unit = lcm(*{p.denominator for p in chances})
+        p = objects([p.numerator * (unit // p.denominator) for p in chances])
+        y = data.table.target.codes.astype(object) * unit
+        return Fit((start, added), (y - p, unit), (p * (unit - p), unit**2), rounded=any(added))
+
+
+def _require_two_classes(data: Sample) -> None:
+    labels, table = data.labels or (), data.table
+    where = f"{table.source or 'The table'}: log_loss needs"
+    if len(labels) > 2:
+        raise PurtreeError(
+            f"{where} two classes, but the target {quoted(table.target.name)} has {len(labels):,}: "
+            f"{listed(labels)}. Use AdaBoost or Forest for more, or squared_error for a number."
+        )
+    if len(labels) < 2 or not all(data.root.sums):
+        raise PurtreeError(
+            f"{where} rows of two classes, but the target {quoted(table.target.name)} has only "
+            "one class. Add rows of the other."
+        )
