@@ -1,7 +1,11 @@
 """Containers that cannot change."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any, TypeVar
+
+from attrs import fields
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -17,6 +21,17 @@ def deep_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
     if isinstance(items, str):
         return (items,)
     return tuple(deep_tuple(item) if isinstance(item, list | tuple) else item for item in items)
+
+
+def in_bulk(cls: type[V], first: Sequence[Any], *others: Iterable[Any]) -> list[V]:
+    """Values of an attrs class, from a column for each field. Nothing is converted or checked.
+
+    It is several times as quick as the constructor, for a search whose results need neither.
+    """
+    made = list(map(object.__new__, repeat(cls, len(first))))
+    for attribute, column in zip(fields(cls), (first, *others), strict=True):  # type: ignore[arg-type]
+        deque(map(getattr(cls, attribute.name).__set__, made, column), maxlen=0)
+    return made
 
 
 class FrozenMapping(Mapping[K, V]):

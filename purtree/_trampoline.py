@@ -8,37 +8,29 @@ from collections import deque
 from collections.abc import Generator
 from typing import Any, TypeAlias, TypeVar
 
-from attrs import define
-
 T = TypeVar("T")
 Recursion: TypeAlias = Generator[list["Recursion[T]"], tuple[T, ...], T]
 
 
-@define
-class _Frame:
-    call: Recursion[Any]
-    caller: "_Frame | None"
-    place: int
-    results: list[Any]
-    running: int = 0
-
-
 def run(call: Recursion[T], *, by_levels: bool = False) -> T:
     """The result of `call`. `by_levels` starts all the calls of one depth before any deeper."""
-    ready: deque[tuple[_Frame, Any]] = deque([(_Frame(call, None, 0, []), None)])
+    # A frame is a call, its caller's frame, its place among that one's calls, the results of its
+    # own calls, and how many of those are still running. It is a list, to be quick.
+    ready: deque[list[Any]] = deque([[call, None, 0, None, 0]])
+    take = ready.popleft if by_levels else ready.pop
     while True:
-        frame, reply = ready.popleft() if by_levels else ready.pop()
+        call, caller, place, results, _ = frame = take()
         try:
-            calls = frame.call.send(reply)
+            calls = call.send(results if results is None else tuple(results))
         except StopIteration as finished:
             result: T = finished.value
-            if (caller := frame.caller) is None:
+            if caller is None:
                 return result
-            caller.results[frame.place] = result
-            caller.running -= 1
-            if not caller.running:
-                ready.append((caller, tuple(caller.results)))
+            caller[3][place] = result
+            caller[4] -= 1
+            if not caller[4]:
+                ready.append(caller)
         else:
-            frame.results, frame.running = [None] * len(calls), len(calls)
-            started = [(_Frame(each, frame, i, []), None) for i, each in enumerate(calls)]
+            frame[3:] = [None] * len(calls), len(calls)
+            started = [[each, frame, i, None, 0] for i, each in enumerate(calls)]
             ready.extend(started if by_levels else reversed(started))

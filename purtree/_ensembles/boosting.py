@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from attrs import evolve, field, frozen
 
 from purtree._exact.draws import stream
-from purtree._grow import grow_tree
+from purtree._grow import tree_of
 from purtree._table.arrays import Array
 from purtree._table.table import Table
 from purtree._tree.ensemble import Ensemble, EnsembleRecipe, Member, Progress
@@ -41,7 +41,7 @@ class Boosting(EnsembleRecipe):
         return sample(recipe, self.table_for(data, state))
 
     def tree_for(self, recipe: Recipe, data: Sample, state: Any) -> Tree:
-        return grow_tree(recipe, self.table_for(data, state))
+        return tree_of(self.sample_for(recipe, data, state))
 
     def grow(self, data: Sample, executor: Executor | None, progress: Progress) -> Ensemble:
         members: list[Member] = []

@@ -4,25 +4,34 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from itertools import islice
+from os import cpu_count
+from typing import Any
 
 import numpy as np
 from attrs import evolve, field, frozen
+from toolz import concat
 
+from purtree._criteria.tallies import AnyTally
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.draws import stream
+from purtree._exact.draws import first_numbers, stream
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._frozen import as_tuple
 from purtree._grow import grow_tree
+from purtree._grow.recursion import grow_roots
+from purtree._grow.stages import compile_stages
+from purtree._search import search_for
+from purtree._table.arrays import Array, slices
 from purtree._table.exact_array import Label
-from purtree._table.table import Table, reweighted, whole_weights
+from purtree._table.table import Table, reweighted, weight_name, whole_weights
 from purtree._tree.ensemble import Combiner, Ensemble, EnsembleRecipe, Member, Progress
 from purtree._tree.evaluation import fit_of
 from purtree._tree.fields import MAX_TREES, whole
 from purtree._tree.predict_many import values_for
 from purtree._tree.recipe import CART, Recipe, require_recipe
-from purtree._tree.sample import Sample
-from purtree._tree.tree import Feature
+from purtree._tree.sample import Rows, Sample, Site
+from purtree._tree.tree import Feature, Tree, feature_of
+
+_BATCH_ROWS = 1 << 17  # of all the trees that grow together
 
 
 @frozen
@@ -56,10 +65,13 @@ class Forest(EnsembleRecipe):
                 f"executor must be a concurrent.futures.Executor, not {quoted(executor)}. Give a "
                 "ProcessPoolExecutor(), or a Dask client's get_executor()."
             )
-        grow = partial(grow_bag, self, data.table)
-        bags = []
-        for bag in (map if executor is None else executor.map)(grow, range(self.trees)):
-            bags.append(bag)
+        size = _BATCH_ROWS // len(data.table)
+        if executor is not None:  # a few batches for each processor, so that none stands idle
+            size = max(2, self.trees // (4 * (cpu_count() or 1)))
+        batches = [range(self.trees)[batch] for batch in slices(self.trees, size)]
+        grow, bags = partial(grow_bags, self, data.table), []
+        for grown in (map if executor is None else executor.map)(grow, batches):
+            bags += grown
             progress(len(bags) / self.trees)
         return Ensemble(self, bags, held_out=_out_of_bag(data, bags), **data.remembered())
 
@@ -105,7 +117,7 @@ def bag_recipe(forest: Forest, number: int) -> Recipe:
     return evolve(forest.recipe, seed=seed, max_features=forest.recipe.max_features or "sqrt")
 
 
-def bag_table(table: Table, draw: tuple[int, ...]) -> Table:
+def bag_table(table: Table, draw: Sequence[int]) -> Table:
     """`table`, whose weights are all positive, with each row counted as often as it was drawn."""
     if len(draw) != len(table):
         raise PurtreeError("The forest was grown from another number of rows.")
@@ -115,11 +127,46 @@ def bag_table(table: Table, draw: tuple[int, ...]) -> Table:
     return reweighted(table, weights * np.array(draw, dtype=object), denominator)
 
 
-def grow_bag(forest: Forest, table: Table, number: int) -> Bag:
-    rows = len(table)
-    drawn = [n % rows for n in islice(stream(forest.seed, "rows", number), rows)]
-    draw = tuple(np.bincount(drawn, minlength=rows).tolist())
-    return Bag(grow_tree(bag_recipe(forest, number), bag_table(table, draw)), draw)
+def grow_bags(forest: Forest, table: Table, numbers: range) -> list[Bag]:
+    """A bootstrap sample is the table's rows, some of them repeated. So many trees can grow from
+    one `Sample`, level by level, and the search takes the nodes of them all at once."""
+    if len(batches := slices(len(numbers), _BATCH_ROWS // len(table))) > 1:
+        return list(concat(grow_bags(forest, table, numbers[batch]) for batch in batches))
+    recipes, rows = [bag_recipe(forest, number) for number in numbers], len(table)
+    drawn = first_numbers(rows, [(forest.seed, "rows", number) for number in numbers]) % rows
+    draws = [np.bincount(each, minlength=rows) for each in drawn.astype(np.intp)]
+
+    data, sites = Sample(recipes[0], table), {}
+    for place, (recipe, draw) in enumerate(zip(recipes, draws, strict=True)):
+        if _can_share(data, tally := data.tally(bag := Rows(np.arange(rows).repeat(draw)))):
+            sites[place] = Site((), bag, tally, seed=recipe.seed)
+    search = search_for(data)
+    roots = grow_roots(search, compile_stages(search), list(sites.values())) if sites else ()
+    shared = dict(zip(sites, roots, strict=True))
+
+    def tree(place: int, recipe: Recipe, draw: Array) -> Tree:
+        if place not in shared:
+            return grow_tree(recipe, bag_table(table, draw.tolist()))
+        features = (
+            feature if column.numeric else feature_of(column.take(draw > 0), table.keep_case)
+            for feature, column in zip(data.features, table.features, strict=True)
+        )
+        own: dict[str, Any] = {"features": features, "weight": weight_name(table)}
+        return Tree(shared[place], recipe, **data.remembered() | own)
+
+    trees = map(tree, range(len(numbers)), recipes, draws)
+    return [Bag(tree, draw.tolist()) for tree, draw in zip(trees, draws, strict=True)]
+
+
+def _can_share(data: Sample, bag: AnyTally) -> bool:
+    """Not if the bag lacks a label, or if a setting looks beyond a node to the tree's own table."""
+    recipe, is_weighted = data.recipe, data.table.weight is not None
+    return not (
+        (data.labels and not all(bag.sums))
+        or (recipe.empty_branches or recipe.average_gain or recipe.thresholds == "training")
+        or (is_weighted and (recipe.min_impurity_decrease or recipe.missing == "surrogates"))
+        or data.stakes
+    )
 
 
 def _out_of_bag(data: Sample, bags: list[Bag]) -> Rational | None:

@@ -10,7 +10,7 @@ from typing import Literal
 from attrs import evolve, field, frozen
 
 from purtree._criteria.tallies import Tally
-from purtree._ensembles.boosting import Boosting
+from purtree._ensembles.boosting import Boosting, Scaled
 from purtree._ensembles.log_loss import DIGITS, LogLoss
 from purtree._ensembles.loss import Fit, Loss
 from purtree._ensembles.squared_error import SquaredError
@@ -40,6 +40,13 @@ LOSSES: Mapping[str, type[Loss]] = MappingProxyType(
 )
 POSITIVE = within(lambda rate: rate > 0, "above 0")
 _MAX_DIGITS = 500  # a logarithm to many more takes seconds
+
+
+@frozen(eq=False, slots=False)
+class _Residuals(Sample):
+    """The rows with other targets. Those stay whole numbers, and never become a column."""
+
+    targets: Scaled
 
 
 @frozen
@@ -134,6 +141,9 @@ class GradientBoosting(Boosting):
 
     def table_for(self, data: Sample, state: Fit) -> Table:
         return evolve(data.table, target=from_integers(data.table.target.name, *state.residuals))
+
+    def sample_for(self, recipe: Recipe, data: Sample, state: Fit) -> Sample:
+        return _Residuals(recipe, data.table, state.residuals)
 
     def tree_for(self, recipe: Recipe, data: Sample, state: Fit) -> Tree:
         """The mean residual of a node is its Σr/Σh only if every h is 1."""

@@ -44,7 +44,8 @@ def tolerance_notes(data: Sample, outline: Outline) -> dict[Path, Paragraph]:
     stop, rows = compile_stages(without()).stop, rows_of(outline, data, outline.nodes)
     sites = (Site(path, rows[path], node.tally) for path, node in outline.nodes.items())
     searched = [site for site in sites if not stop(site)]
-    without(*given).expect(searched)
+    for site in searched:
+        without(*given).expect(site)
     notes = {}
     for site in searched:
         asked, strict = _asked(outline.nodes[site.path]), decide(site, *given)

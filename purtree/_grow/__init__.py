@@ -79,8 +79,7 @@ def train(
         )
     table = require_table(table)
     if isinstance(recipe, Recipe):
-        users_sample(recipe, table)
-        return grow_tree(recipe, table, choices, choose=choose, progress=progress)
+        return tree_of(users_sample(recipe, table), choices, choose=choose, progress=progress)
     progress = progress or (lambda _: None)
     if isinstance(recipe, Optimal):
         if choices or choose:
@@ -91,15 +90,17 @@ def train(
     return recipe.grow(recipe.sample_of(table), executor, progress)
 
 
-def grow_tree(
-    recipe: Recipe,
-    table: Table,
+def grow_tree(recipe: Recipe, table: Table, choices: Choices | None = None) -> Tree:
+    return tree_of(sample(recipe, table), choices)
+
+
+def tree_of(
+    data: Sample,
     choices: Choices | None = None,
     *,
     choose: Chooser | None = None,
     progress: Progress | None = None,
 ) -> Tree:
-    data = sample(recipe, table)
     search = search_for(data)
     stages = compile_stages(search)
     if choose is not None:

@@ -40,7 +40,7 @@ class Ties:
         recipe, rows = self.data.recipe, site.rows
         parts = None if rows.parts is None else (*rows.parts, rows.denominator, rows.rounded)
         place = site.path if draws_features(recipe) else recipe.max_depth and len(site.path)
-        return rows.index.tobytes(), parts, place
+        return rows.index.astype(int).tobytes(), parts, place
 
     def at(self, site: Site) -> list[Decision | Leaf]:
         """What the rules make of it, and then the tied decisions, marked as forced."""

@@ -8,6 +8,8 @@ Candidate  one way to split a node: a question, and the tally of each branch
 Decision   the candidate that was chosen at a node, with its rivals
 """
 
+from typing import Any
+
 from attrs import evolve
 from toolz import compose_left
 
@@ -36,11 +38,22 @@ def grow_node(stages: Stages, site: Site) -> Recursion[Node]:
 
 
 def grow_root(search: Search, stages: Stages) -> Node:
+    return grow_roots(search, stages, [search.data.root_site()])[0]
+
+
+def grow_roots(search: Search, stages: Stages, roots: list[Site]) -> tuple[Node, ...]:
     """Grows level by level, and tells the search of each node ahead, so that it can batch them."""
+    reasons: dict[Site, str | None] = {}
 
     def announce(parts: list[Site]) -> list[Site]:
-        search.expect(part for part in parts if not stages.stop(part))
+        for part in parts:
+            reasons[part] = reason = stages.stop(part)
+            if not reason:
+                search.expect(part)
         return parts
 
-    announcing = evolve(stages, divide=compose_left(stages.divide, announce))
-    return run(grow_node(announcing, search.data.root_site()), by_levels=True)
+    def side_by_side() -> Recursion[Any]:
+        ahead = evolve(stages, stop=reasons.pop, divide=compose_left(stages.divide, announce))
+        return (yield [grow_node(ahead, root) for root in announce(roots)])
+
+    return tuple(run(side_by_side(), by_levels=True))

@@ -54,7 +54,7 @@ def compile_stages(search: Search) -> Stages:
     return Stages(
         stop=first_reason(stop_rules(recipe)),
         decide=decide,
-        divide=data.parts,
+        divide=search.parts,
         finish=c45.collapse if recipe.collapse else identity,
     )
 

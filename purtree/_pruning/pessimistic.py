@@ -210,9 +210,8 @@ def _refit(search: Search, site: Site, node: Node, with_trail: bool) -> Recursio
     # Missing rows that the subtree never met get a branch of their own: a new leaf.
     old = [*node.children, as_leaf(node, "pruned")]
     pairs = list(zip(search.data.parts(site, forced.chosen), old, strict=False))
-    if with_trail:
-        search.expect(
-            part for part, child in pairs if part.tally.total and isinstance(child, Branch)
-        )
+    for part, child in pairs:
+        if with_trail and part.tally.total and isinstance(child, Branch):
+            search.expect(part)
     children = yield [_refit(search, part, child, with_trail) for part, child in pairs]
     return Branch(evolve(forced, forced=False, raised=True), children, rounded=site.rows.rounded)

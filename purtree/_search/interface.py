@@ -6,10 +6,10 @@ from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from purtree._exact.draws import sample, stream
+from purtree._exact.draws import Context, sample, sample_of_each, stream
 from purtree._exact.reals import Number, order
+from purtree._table.arrays import Mask
 from purtree._tree.decision import Candidate
-from purtree._tree.nodes import Path
 from purtree._tree.recipe import draws_features
 from purtree._tree.sample import Rows, Sample, Site
 
@@ -45,14 +45,17 @@ class Search(Protocol):
 
     def contest(self, site: Site) -> Contest: ...
 
+    def parts(self, site: Site, split: Candidate) -> list[Site]:
+        """The site of each branch."""
+
     def splits(self, rows: Rows, features: Sequence[str], wanted: Wanted) -> Sequence[Candidate]:
         """Legal splits of some rows, feature by feature, in the order that settles ties."""
 
     def score(self, split: Candidate) -> Number:
         """By the recipe's criterion."""
 
-    def expect(self, sites: Iterable[Site]) -> None:
-        """A hint that these will be asked about soon, and may be searched together."""
+    def expect(self, site: Site) -> None:
+        """A hint that this will be asked about soon, and may be searched along with others."""
 
 
 def greatest(score: Callable[[T], Number], items: Iterable[T]) -> list[T]:
@@ -73,12 +76,23 @@ def greatest(score: Callable[[T], Number], items: Iterable[T]) -> list[T]:
     return best
 
 
-def drawn(data: Sample, path: Path, usable: Sequence[T]) -> Sequence[T]:
+def drawn(data: Sample, site: Site, usable: Sequence[T]) -> Sequence[T]:
     """Those of the usable features that `max_features` lets this node try."""
-    recipe = data.recipe
-    if not draws_features(recipe):
+    if not draws_features(data.recipe):
         return usable
-    count = recipe.max_features
-    count = count if isinstance(count, int) else isqrt(len(data.feature_names))
-    places = sample(count, range(len(usable)), stream(recipe.seed, "features", *path))
+    places = sample(_drawn_count(data), range(len(usable)), stream(*_context(data, site)))
     return [usable[place] for place in sorted(places)]
+
+
+def drawn_at_once(data: Sample, sites: Sequence[Site], usable: Mask) -> Mask:
+    """The same for a (sites, features) array."""
+    return sample_of_each(_drawn_count(data), usable, [_context(data, site) for site in sites])
+
+
+def _drawn_count(data: Sample) -> int:
+    count = data.recipe.max_features
+    return count if isinstance(count, int) else isqrt(len(data.feature_names))
+
+
+def _context(data: Sample, site: Site) -> Context:
+    return data.recipe.seed if site.seed is None else site.seed, "features", *site.path

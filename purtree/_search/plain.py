@@ -38,7 +38,10 @@ class PlainSearch:
 
     def contest(self, site: Site) -> Contest:
         best = self.splits(site.rows, self.data.feature_names, "first")
-        return Contest(site, tuple(drawn(self.data, site.path, best)))
+        return Contest(site, tuple(drawn(self.data, site, best)))
+
+    def parts(self, site: Site, split: Candidate) -> list[Site]:
+        return self.data.parts(site, split)
 
     def splits(self, rows: Rows, features: Sequence[str], wanted: Wanted) -> Sequence[Candidate]:
         names = [name for name in self.data.feature_names if name in features]
@@ -47,7 +50,7 @@ class PlainSearch:
     def score(self, split: Candidate) -> Number:
         return _score(scorer_of(self.data.recipe.criterion), split)
 
-    def expect(self, sites: Iterable[Site]) -> None:
+    def expect(self, site: Site) -> None:
         pass
 
 

@@ -20,15 +20,49 @@ def read_only(array: Array) -> Array:
 
 def unique_inverse(cells: Array) -> tuple[Array, Array]:
     """The distinct cells in order, with one NaN last, and each cell's index among them."""
-    if cells.dtype.kind == "i" and len(cells) and cells.min() >= 0 and cells.max() < len(cells):
-        present = np.bincount(cells) > 0  # small codes need no sort
-        return np.flatnonzero(present).astype(cells.dtype), (present.cumsum() - 1).take(cells)
-    return np.unique(cells, return_inverse=True, equal_nan=True)
+    if cells.dtype.kind not in "iuf" or not len(cells):
+        return np.unique(cells, return_inverse=True)
+    low, high = cells.min(), cells.max()
+    if high.item() - low.item() < len(cells) and max(-low.item(), high.item()) < 1 << 24:
+        steps = cells.astype(np.intp)
+        if (steps == cells).all():  # whole numbers that lie close together need no sort
+            steps -= int(low)
+            present = np.bincount(steps) > 0
+            values = (present.nonzero()[0] + int(low)).astype(cells.dtype)
+            return values, (present.cumsum(dtype=np.int32) - 1).take(steps)
+    order = cells.argsort()
+    cells, is_new = cells.take(order), np.ones(len(cells), dtype=bool)
+    is_new[1:] = (cells[1:] != cells[:-1]) & (cells[:-1] == cells[:-1])  # NaN is unlike itself
+    codes = np.empty(len(cells), dtype=np.int32)
+    codes[order] = is_new.cumsum(dtype=np.int32) - 1
+    return cells.compress(is_new), codes
 
 
 def runs_of(numbers: Array) -> Iterator[tuple[int, int]]:
-    """Where each run of equal numbers, none negative, starts and stops."""
-    return pairwise([*np.flatnonzero(np.diff(numbers, prepend=-1)).tolist(), len(numbers)])
+    """Where each run of equal numbers starts and stops."""
+    changes = (numbers[1:] != numbers[:-1]).nonzero()[0] + 1
+    return pairwise([0, *changes.tolist(), len(numbers)] if len(numbers) else [])
+
+
+def starts_of(sizes: Array) -> Array:
+    """Where each run begins, when runs of these sizes lie end to end."""
+    return sizes.cumsum() - sizes  # type: ignore[no-any-return]
+
+
+def ranks_within(sizes: Array) -> Array:
+    """0, 1, … within each run.
+
+    >>> ranks_within(np.array([2, 3])).tolist()
+    [0, 1, 0, 1, 2]
+    """
+    starts = starts_of(sizes).repeat(sizes)
+    return np.arange(len(starts)) - starts
+
+
+def slices(length: int, step: int) -> list[slice]:
+    """Pieces of that many items, or at least of one."""
+    step = max(1, step)
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def by_column(matrix: Array) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from math import floor, lcm
 from typing import TypeAlias
 
@@ -21,6 +21,8 @@ def _integer_ratio(cell: object) -> tuple[int, int]:
         return Decimal(float.__repr__(cell)).as_integer_ratio()
     if isinstance(cell, bytes):
         return Decimal(cell.decode()).as_integer_ratio()
+    if type(cell) is int:
+        return cell, 1
     return rational(cell).as_integer_ratio()
 
 
@@ -31,8 +33,24 @@ def exact(cell: object) -> Fraction:
 
 def midpoint(low: object, high: object) -> Fraction:
     """Halfway between two such cells."""
-    (a, b), (c, d) = _integer_ratio(low), _integer_ratio(high)
+    return _halfway(_integer_ratio(low), _integer_ratio(high))
+
+
+def _halfway(low: tuple[int, int], high: tuple[int, int]) -> Fraction:
+    (a, b), (c, d) = low, high
     return Fraction(a * d + c * b, 2 * b * d)
+
+
+def midpoints(low: Array, high: Array) -> list[Fraction]:
+    """The same for many pairs. In a forest most come again and again, so each is done once."""
+    pairs, ratio_of = list(zip(_listed(low), _listed(high), strict=True)), cache(_integer_ratio)
+    found = {pair: _halfway(*map(ratio_of, pair)) for pair in set(pairs)}
+    return list(map(found.__getitem__, pairs))
+
+
+def _listed(cells: Array) -> list[object]:
+    """A float32 must stay one, to be read as the decimal that it prints."""
+    return list(cells) if cells.dtype.char == "f" else cells.tolist()
 
 
 @frozen(eq=False, slots=False)
@@ -108,7 +126,6 @@ class Numbers:
         """The numbers as Python ints over their least common denominator, and that denominator."""
         if self.cells.dtype.kind in "iu":
             return self.cells.astype(object), 1
-        cells = self.cells if self.cells.dtype.char == "f" else self.cells.tolist()
-        pairs = list(map(_integer_ratio, cells))
+        pairs = list(map(_integer_ratio, _listed(self.cells)))
         common = lcm(*{bottom for _, bottom in pairs})
         return objects([top * (common // bottom) for top, bottom in pairs]), common

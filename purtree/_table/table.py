@@ -105,11 +105,15 @@ def spare_name(name: str, taken: Iterable[str]) -> str:
     return name
 
 
-def reweighted(table: Table, parts: Array, denominator: int) -> Table:
-    """`table` with the weights `parts / denominator`, in a column whose name is not yet taken."""
+def weight_name(table: Table) -> str:
+    """That of its weights, or else one that is not yet taken."""
     taken = (column.name for column in table.columns)
-    name = table.weight.name if table.weight else spare_name("weight", taken)
-    return evolve(table, weight=from_integers(name, parts, denominator))
+    return table.weight.name if table.weight else spare_name("weight", taken)
+
+
+def reweighted(table: Table, parts: Array, denominator: int) -> Table:
+    """`table` with the weights `parts / denominator`."""
+    return evolve(table, weight=from_integers(weight_name(table), parts, denominator))
 
 
 def whole_weights(table: Table) -> tuple[Array, int]:

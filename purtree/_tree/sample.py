@@ -50,12 +50,16 @@ class Rows:
 
 @frozen(eq=False)
 class Site:
-    """A node that is yet to be grown: where it is, its rows, their tally and its parent's."""
+    """A node that is yet to be grown: where it is, its rows, their tally and its parent's.
+
+    Where the trees of a forest grow together, `seed` is that of its own.
+    """
 
     path: Path
     rows: Rows
     tally: AnyTally
     parent: AnyTally | None = None
+    seed: int | None = None
 
 
 def leaf(site: Site, reason: str, declined: Decision | None = None) -> Leaf:
@@ -213,7 +217,7 @@ class Sample:
         parts = self.divide(split, site.rows)
         tallies = map(self.tally, parts) if split.unknown else split.tallies
         pairs = enumerate(zip(parts, tallies, strict=True))
-        return [Site((*site.path, i), rows, tally, site.tally) for i, (rows, tally) in pairs]
+        return [Site((*site.path, i), *part, site.tally, site.seed) for i, part in pairs]
 
     def root_site(self) -> Site:
         return Site((), self.everything(), self.root)

@@ -1,105 +1,170 @@
 """Each feature's splits at a batch of nodes, as packed counts."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 from attrs import frozen
 from toolz import groupby
 
 from purtree._criteria import scorer_of
-from purtree._criteria.tallies import AnyTally
 from purtree._search.fast.categories import every_subset, multiway, one_vs_rest
 from purtree._search.fast.float_bounds import no_bounds, screen_for
-from purtree._search.fast.histograms import Histogram, histogram, merged
-from purtree._search.fast.integer_sums import Amounts, Ledger, amounts, open_ledger
+from purtree._search.fast.histograms import Histogram, by_counting, in_order, merged
+from purtree._search.fast.idle_cuts import Sieve, sieve_for
+from purtree._search.fast.integer_sums import Ledger, amounts, open_ledger
 from purtree._search.fast.ordered_subsets import best_subsets
 from purtree._search.fast.packed_counts import Pack
-from purtree._search.fast.thresholds import (
-    cuts_lie_between_classes,
-    least_threshold_side,
-    thresholds,
-)
+from purtree._search.fast.presort import Presort, sorted_by_code
+from purtree._search.fast.thresholds import least_threshold_side, thresholds
 from purtree._search.fast.two_way import Batch, Binary
 from purtree._search.interface import MAX_EXHAUSTIVE, Wanted
-from purtree._table.arrays import Array
-from purtree._tree.recipe import least_side
-from purtree._tree.sample import Rows, Sample
+from purtree._table.arrays import Array, Mask, slices
+from purtree._table.columns import Column
+from purtree._table.exact_array import Numbers
+from purtree._tree.recipe import draws_features, least_side
+from purtree._tree.sample import Sample, Site
 
 # About this many rows × features are worked on at once: enough to keep numpy busy, and few
 # enough to stay in the cache.
 BLOCK = 1 << 16
+FEW_VALUES = 64  # a feature with no more is counted, and is not kept in order
 
 
 @frozen(eq=False)
 class _Family:
-    """Features of one kind, in order of how many values they have."""
+    """Features whose values are stored alike, in order of how many they have."""
 
     numeric: bool
     features: Array
-    values: list[int]
+    values: list[int]  # with one for missing
     codes: Array  # (features, rows), with 0 for missing
+    counted: int  # how many of them come before those that are kept in order
+    presort: Presort | None
 
 
-@frozen(eq=False, slots=False)
+def _storage(column: Column) -> str:
+    return column.values.cells.dtype.char if isinstance(column.values, Numbers) else ""
+
+
 class Splitter:
-    data: Sample
-
-    @cached_property
-    def _amounts(self) -> Amounts:
-        data = self.data
+    def __init__(self, data: Sample) -> None:
+        self.data, self._is_lined_up, columns = data, False, data.table.features
         weights = None if data.table.weight is None else data.weights[0]
-        return amounts(data, data.everything().index, weights, len(data.table))
-
-    @cached_property
-    def _families(self) -> list[_Family]:
-        columns = self.data.table.features
-        by_values = sorted(range(len(columns)), key=lambda f: len(columns[f].values))
-        return [
-            _Family(
-                numeric,
-                np.array(features),
-                [len(columns[f].values) + 1 for f in features],
-                _narrowed(np.stack([columns[f].codes for f in features]) + 1),
+        self._amounts = amounts(data, slice(None), weights, len(data.table))
+        sizes = [len(column.values) + 1 for column in columns]
+        by_size = sorted(range(len(columns)), key=sizes.__getitem__)
+        # In the smallest signed type, so that more of them stay in the cache.
+        narrow = np.min_scalar_type(-max(sizes, default=1))
+        self._codes = np.empty((len(columns), len(data.table)), dtype=narrow)
+        self._row_of = np.empty(len(columns), dtype=np.intp)  # each feature's row in those
+        self._families: list[_Family] = []
+        stop = 0
+        for storage, features in groupby(lambda f: _storage(columns[f]), by_size).items():
+            start, stop, values = stop, stop + len(features), [sizes[f] for f in features]
+            codes, self._row_of[features] = self._codes[start:stop], range(start, stop)
+            np.concatenate(
+                [columns[f].codes for f in features], out=codes.ravel(), casting="unsafe"
             )
-            for numeric, features in groupby(lambda f: columns[f].numeric, by_values).items()
-        ]
+            codes += 1
+            counted = sum(n <= FEW_VALUES or not storage for n in values)
+            counted *= counted == len(values) or codes.size > BLOCK  # few go along with the others
+            presort = Presort(codes[counted:], BLOCK) if counted < len(values) else None
+            family = _Family(bool(storage), np.array(features), values, codes, counted, presort)
+            self._families.append(family)
 
-    def packs(
-        self,
-        nodes: Sequence[Rows],
-        tallies: Sequence[AnyTally],
-        wanted: Wanted = "first",
-        only: Sequence[int] | None = None,
-    ) -> Iterator[Pack]:
-        """The splits of these nodes, by every feature or `only` by some."""
-        ledger = open_ledger(self.data, self._amounts, nodes, tallies)
-        batch = Batch(self.data, ledger, screen_for(ledger, scorer_of(self.data.recipe.criterion)))
-        entries = min(BLOCK, 16 * BLOCK // ledger.planes)
+    def codes_at(self, feature: Array, index: Array) -> Array:
+        places: Array = self._row_of.take(feature) * self._codes.shape[1] + index
+        return self._codes.take(places)
+
+    def lined_up(self, level: list[Site]) -> list[Site]:
+        """Keeps the level's rows in order, unless its nodes share some or try only a few features.
+
+        Gives the nodes as their rows then lie.
+        """
+        presorts = [family.presort for family in self._families if family.presort]
+        self._is_lined_up = False
+        if not presorts or draws_features(self.data.recipe):
+            return level
+        each = [site.rows.index for site in level]
+        index, sizes = np.concatenate(each), np.array(list(map(len, each)))
+        if np.bincount(index).max() > 1:
+            return level
+        self._is_lined_up = True
+        starts, *_ = (presort.advance(index, sizes) for presort in presorts)
+        return [level[place] for place in starts.argsort().tolist()]
+
+    def batch(self, sites: Sequence[Site]) -> Batch:
+        ledger = open_ledger(self.data, self._amounts, sites)
+        criterion = scorer_of(self.data.recipe.criterion)
+        return Batch(self.data, ledger, criterion, screen_for(ledger, criterion))
+
+    def usable(self, batch: Batch) -> Mask | None:
+        """(nodes, features) those that have a legal split, if any two values make one."""
+        recipe, ledger = batch.recipe, batch.ledger
+        is_limited = least_side(recipe) or recipe.min_threshold_share or recipe.value_tolerance
+        if is_limited or not batch.routes:
+            return None
+        varies = np.empty((len(self._codes), ledger.nodes), dtype=bool)
+        for block in slices(len(varies), 16 * BLOCK // len(ledger.index)):
+            codes = self._codes[block].take(ledger.index, axis=1)
+            changes = np.zeros(codes.shape, dtype=bool)
+            np.not_equal(codes[:, 1:], codes[:, :-1], out=changes[:, 1:])
+            changes[:, ledger.starts] = False
+            varies[block] = np.logical_or.reduceat(changes, ledger.starts, axis=1)
+        return varies[self._row_of].T
+
+    def packs(self, batch: Batch, wanted: Wanted, tried: Mask | None) -> Iterator[Pack]:
+        """The splits by the (nodes, features) that are `tried`. If None, by all at this level."""
+        ledger, entries = batch.ledger, min(BLOCK, 16 * BLOCK // batch.ledger.planes)
         for family in self._families:
-            runs = family.numeric and wanted != "all" and cuts_lie_between_classes(batch)
-            for counted in merged(_histograms(ledger, family, only, entries, runs), entries):
+            sieve = sieve_for(batch) if family.numeric and wanted != "all" else None
+            step = entries // len(ledger.index)
+            if tried is None:
+                parts = _of_all(ledger, family, step, sieve, self._is_lined_up)
+            else:
+                parts = _of_some(ledger, family, step, sieve, tried[:, family.features])
+            for counted in merged(parts, entries):
                 divisible = counted.sizes + (counted.has_missing & batch.routes) > 1
+                if tried is not None:
+                    divisible &= tried[counted.node, counted.feature]
                 if divisible.any():
                     yield from _splits(batch, counted.select(divisible), family.numeric, wanted)
 
 
-def _narrowed(codes: Array) -> Array:
-    """In the smallest signed type, so that more of them stay in the cache."""
-    return codes.astype(np.min_scalar_type(-1 - int(codes.max())), copy=False)
-
-
-def _histograms(
-    ledger: Ledger, family: _Family, only: Sequence[int] | None, entries: int, runs: bool
+def _of_all(
+    ledger: Ledger, family: _Family, step: int, sieve: Sieve | None, is_lined_up: bool
 ) -> Iterator[Histogram]:
-    if only is None:
-        step = max(1, entries // len(ledger.index))
-        blocks = [slice(i, i + step) for i in range(0, len(family.features), step)]
-    else:
-        blocks = [slice(i, i + 1) for i, f in enumerate(family.features.tolist()) if f in only]
-    for block in blocks:
+    features = family.features[:, None].repeat(ledger.nodes, axis=1)
+    counted = family.counted if is_lined_up else len(features)
+    for block in slices(counted, step):
         codes = family.codes[block].take(ledger.index, axis=1)
-        yield histogram(ledger, family.features[block], codes, family.values[block][-1], runs=runs)
+        yield _histogram(ledger, features[block], codes, family.values[block][-1], sieve)
+    if is_lined_up and (presort := family.presort):
+        places = presort.places(ledger)
+        for block in slices(len(features) - counted, step):
+            codes, kinds = presort.sorted(ledger, block, places)
+            yield in_order(ledger, features[counted:][block], codes, kinds, sieve)
+
+
+def _of_some(
+    ledger: Ledger, family: _Family, step: int, sieve: Sieve | None, tried: Mask
+) -> Iterator[Histogram]:
+    """First each node's first feature, and so on. A node that has run out repeats some other."""
+    turns = (~tried).argsort(axis=1, kind="stable").T[: tried.sum(axis=1).max()]
+    for block in slices(len(turns), step):
+        members = turns[block]
+        starts = (members * family.codes.shape[1]).repeat(ledger.sizes, axis=1)
+        codes, values = family.codes.take(starts + ledger.index), family.values[members.max()]
+        yield _histogram(ledger, family.features[members], codes, values, sieve)
+
+
+def _histogram(
+    ledger: Ledger, features: Array, codes: Array, values: int, sieve: Sieve | None
+) -> Histogram:
+    rows = len(ledger.index)
+    if 2 * values <= rows and ledger.nodes * values <= (rows if sieve else 2 * rows):
+        return by_counting(ledger, features, codes, values)
+    return in_order(ledger, features, *sorted_by_code(ledger.node, codes, ledger.kinds), sieve)
 
 
 def _splits(batch: Batch, counted: Histogram, numeric: bool, wanted: Wanted) -> Iterator[Pack]:
@@ -128,5 +193,7 @@ def _pick(splits: Binary, least: Array | None, wanted: Wanted) -> Pack:
     best, low, high = splits.best(legal)
     group = splits.group_of(best)
     multiplicity = np.bincount(group)[group]
-    keep = np.diff(group, prepend=-1) > 0 if wanted == "first" else slice(None)
-    return splits.pack(best[keep], multiplicity[keep], legal, low[keep], high[keep])
+    if wanted == "first":
+        first = group.searchsorted(group) == np.arange(len(group))
+        best, multiplicity, low, high = best[first], multiplicity[first], low[first], high[first]
+    return splits.pack(best, multiplicity, legal, low, high)

@@ -6,10 +6,10 @@ from functools import cache, partial
 import numpy as np
 
 from purtree._search.fast.float_bounds import no_bounds
-from purtree._search.fast.histograms import Histogram, ranks_within, starts_of
-from purtree._search.fast.packed_counts import Asked, Counts, Pack
-from purtree._search.fast.two_way import Batch, Binary, binary
-from purtree._table.arrays import Array, Mask
+from purtree._search.fast.histograms import Histogram
+from purtree._search.fast.packed_counts import Counts, Pack
+from purtree._search.fast.two_way import Asker, Batch, Binary, binary
+from purtree._table.arrays import Array, Mask, ranks_within, starts_of
 from purtree._table.exact_array import Label
 from purtree._tree.questions import OneOf, Question, Which
 from purtree._tree.sample import Sample
@@ -96,14 +96,14 @@ def _questions(
     subset: Callable[[int, int], Container[int]],
     group: Array,
     rank: Array,
-) -> Callable[[int], Question]:
+) -> Asker:
     present = values_present(data, histogram)
 
     def question(split: int) -> Question:
         name, values, codes = present(group[split])
         return one_of(name, [values[c] for c in codes], subset(len(codes), int(rank[split])))
 
-    return question
+    return lambda splits: list(map(question, splits.tolist()))
 
 
 def multiway(batch: Batch, histogram: Histogram) -> Pack:
@@ -121,16 +121,31 @@ def multiway(batch: Batch, histogram: Histogram) -> Pack:
 
     present, keep_empty = values_present(batch.data, histogram), batch.recipe.empty_branches
 
-    def ask(group: int) -> Asked:
+    def question(group: int) -> Question:
         name, values, codes = present(group)
-        question = Which(name, values if keep_empty else [values[code] for code in codes])
-        empty = sorted(set(range(len(values))).difference(codes)) if keep_empty else []
-        return question, len(question.values) if routed[group] else None, empty
+        return Which(name, values if keep_empty else [values[code] for code in codes])
 
+    def empty(group: int) -> list[int]:
+        _, values, codes = present(group)
+        return sorted(set(range(len(values))).difference(codes))
+
+    declared = [len(batch.data.categories[f]) for f in histogram.feature.tolist() if keep_empty]
     offsets = np.append(0, sizes.cumsum())
     counts = Counts(batch.ledger.layout, offsets, branches.T, unknown.T if unknown.any() else None)
     ones = np.ones_like(sizes)
-    return Pack(histogram.feature, histogram.node, counts, ask, ones, ones, low, high)
+    return Pack(
+        histogram.feature,
+        histogram.node,
+        counts,
+        lambda groups: list(map(question, groups.tolist())),
+        np.where(routed, np.array(declared, dtype=int) if keep_empty else histogram.sizes, -1),
+        -ones,
+        ones,
+        ones,
+        low,
+        high,
+        empty=empty if keep_empty else None,
+    )
 
 
 def _branches(batch: Batch, histogram: Histogram) -> tuple[Array, Array]:

@@ -33,7 +33,7 @@ from purtree._criteria.gini import GINI
 from purtree._criteria.misclassification import ERROR
 from purtree._criteria.variance import STD, VARIANCE
 from purtree._search.fast.integer_sums import Ledger
-from purtree._table.arrays import Array, Floats
+from purtree._table.arrays import Array, Floats, slices
 
 _UNIT = 2.0**-47
 _UNDERFLOW = 2.0**-250
@@ -203,8 +203,7 @@ def no_bounds(count: int) -> tuple[Floats, Floats]:
 
 def _pieces(sums: Array) -> list[slice]:
     """Few enough columns at a time to stay in the processor's cache."""
-    step = max(512, _CACHED_CELLS // len(sums))
-    return [slice(start, start + step) for start in range(0, sums.shape[1], step)]
+    return slices(sums.shape[1], max(512, _CACHED_CELLS // len(sums)))
 
 
 def _in_pieces(function: Callable[[Array], Floats], sums: Array) -> Floats:

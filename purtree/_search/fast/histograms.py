@@ -1,33 +1,15 @@
 """The sums of the rows that share a value, for many nodes and features at once."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
-from attrs import astuple, frozen
+from attrs import astuple, field, frozen
 
 from purtree._search.fast.integer_sums import Ledger
-from purtree._table.arrays import Array, Mask
-
-_Entries: TypeAlias = tuple[Array, Array, Array, Array]  # sizes, least, code and sums
+from purtree._table.arrays import Array, Mask, starts_of
 
 
-def starts_of(sizes: Array) -> Array:
-    """Where each run begins, when runs of these sizes lie end to end."""
-    return sizes.cumsum() - sizes  # type: ignore[no-any-return]
-
-
-def ranks_within(sizes: Array) -> Array:
-    """0, 1, … within each run.
-
-    >>> ranks_within(np.array([2, 3])).tolist()
-    [0, 1, 0, 1, 2]
-    """
-    return np.arange(sizes.sum()) - starts_of(sizes).repeat(sizes)
-
-
-@frozen(eq=False, slots=False)
+@frozen(eq=False)
 class Histogram:
     """A *group* is one feature at one node. It has an entry for each known value, in order.
 
@@ -37,34 +19,28 @@ class Histogram:
     feature: Array  # (groups,)
     node: Array  # (groups,)
     sizes: Array  # (groups,) entries in each
+    has_missing: Mask  # (groups,)
     known: Array  # (planes, groups) sums of the rows that have a value
     missing: Array  # (planes, groups) and of those that do not
     least: Array  # (entries,)
     code: Array  # (entries,)
     sums: Array  # (planes, entries)
+    starts: Array = field(init=False)
 
-    @cached_property
-    def starts(self) -> Array:
+    @starts.default
+    def _starts(self) -> Array:
         return starts_of(self.sizes)
-
-    @cached_property
-    def has_missing(self) -> Mask:
-        return self.missing.any(axis=0)  # type: ignore[return-value]
 
     def select(self, groups: Mask) -> "Histogram":
         if groups.all():
             return self
-        entries = groups.repeat(self.sizes)
-        return Histogram(
-            self.feature[groups],
-            self.node[groups],
-            self.sizes[groups],
-            self.known.compress(groups, axis=1),
-            self.missing.compress(groups, axis=1),
-            self.least.compress(entries),
-            self.code.compress(entries),
-            self.sums.compress(entries, axis=1),
-        )
+        places = groups.nonzero()[0], groups.repeat(self.sizes).nonzero()[0]
+        arrays = enumerate(_arrays(self))
+        return Histogram(*(array.take(places[i >= 6], axis=-1) for i, array in arrays))
+
+
+def _arrays(histogram: Histogram) -> tuple[Array, ...]:
+    return astuple(histogram, recurse=False)[:-1]
 
 
 def merged(histograms: Iterable[Histogram], entries: int) -> Iterator[Histogram]:
@@ -82,69 +58,62 @@ def merged(histograms: Iterable[Histogram], entries: int) -> Iterator[Histogram]
 def _joined(parts: list[Histogram]) -> Histogram:
     if len(parts) == 1:
         return parts[0]
-    arrays = zip(*(astuple(part, recurse=False) for part in parts), strict=True)
+    arrays = zip(*map(_arrays, parts), strict=True)
     return Histogram(*(np.concatenate(same, axis=-1) for same in arrays))
 
 
-def histogram(
-    ledger: Ledger, features: Array, codes: Array, values: int, *, runs: bool
-) -> Histogram:
-    """`codes` is (features, rows): 0 for missing, else 1 + the column's code, below `values`.
+def by_counting(ledger: Ledger, features: Array, codes: Array, values: int) -> Histogram:
+    """`features` is (k, nodes), and `codes` (k, rows): 0 for missing, else 1 + the rank."""
+    width = ledger.nodes * values
+    cell = codes + ledger.node * values
+    cell[1:] += np.arange(width, len(codes) * width, width)[:, None]
+    if width * ledger.planes <= 2 * len(ledger.index):
+        sums = ledger.count(cell, ledger.kinds, len(codes) * width)
+        cells = np.flatnonzero(sums.any(axis=0))
+        sums = sums.take(cells, axis=1)
+    else:  # most cells are empty, so only the others get a place
+        cells = (np.bincount(cell.ravel()) > 0).nonzero()[0]
+        entry = np.empty(cells[-1] + 1, dtype=np.intp)
+        entry[cells] = np.arange(len(cells))
+        sums = ledger.count(entry.take(cell), ledger.kinds, len(cells))
+    group = cells // values
+    code = cells - group * values
+    return _histogram(ledger, features, np.bincount(group), code, code, sums)
 
-    With `runs`, neighbouring values whose rows are all of one class may share an entry.
-    """
-    rows = len(ledger.index)
-    if 2 * values <= rows and ledger.nodes * values <= 2 * rows:
-        sizes, least, code, sums = _by_counting(ledger, codes, values)
-    else:
-        sizes, least, code, sums = _by_sorting(ledger, codes, values, runs)
-    node = np.tile(np.arange(ledger.nodes), len(features))
-    totals = ledger.totals.take(node, axis=1)
-    missing = np.zeros_like(totals)
-    starts = starts_of(sizes)
-    lacking = code[starts] == 0
+
+def in_order(
+    ledger: Ledger,
+    features: Array,
+    codes: Array,
+    kinds: Array,
+    sieve: Callable[[Array, Array, Mask], Mask] | None,
+) -> Histogram:
+    """The same, for rows that are sorted by code within each node. They are told by `kinds`."""
+    last = np.ones(codes.shape, dtype=bool)  # of an entry
+    np.not_equal(codes[:, :-1], codes[:, 1:], out=last[:, :-1])
+    last = sieve(codes, kinds, last) if sieve else last
+    last[:, ledger.starts - 1] = True
+    ends = last.ravel().nonzero()[0]
+    firsts = np.concatenate([[0], ends[:-1] + 1])
+    starts = np.arange(0, codes.size, codes.shape[1])[:, None] + ledger.starts
+    bounds = firsts.searchsorted(np.concatenate([starts.ravel(), [codes.size]]))
+    sums = ledger.added(kinds.ravel(), firsts, ends)
+    least, code = codes.take(firsts), codes.take(ends)
+    return _histogram(ledger, features, bounds[1:] - bounds[:-1], least, code, sums)
+
+
+def _histogram(
+    ledger: Ledger, features: Array, sizes: Array, least: Array, code: Array, sums: Array
+) -> Histogram:
+    """Sets apart the entries of the missing rows, which come first in their groups."""
+    node = np.arange(features.size) % ledger.nodes
+    known, starts = ledger.totals.take(node, axis=1), starts_of(sizes)
+    missing, lacking = np.zeros(known.shape, known.dtype), code[starts] == 0
     if lacking.any():
         missing[:, lacking] = sums[:, starts[lacking]]
-        known = code > 0
-        sizes, least, code = sizes - lacking, least[known], code[known]
-        sums = sums.compress(known, axis=1)
-    feature = features.repeat(ledger.nodes)
-    return Histogram(feature, node, sizes, totals - missing, missing, least - 1, code - 1, sums)
-
-
-def _by_counting(ledger: Ledger, codes: Array, values: int) -> _Entries:
-    sums = ledger.count(codes, values)
-    present = np.asarray(sums.any(axis=0))
-    entries = np.flatnonzero(present)
-    sizes = present.reshape(-1, values).sum(axis=1)
-    code = entries - np.arange(0, len(present), values).repeat(sizes)
-    return sizes, code, code, sums.take(entries, axis=1).astype(ledger.totals.dtype)
-
-
-def _by_sorting(ledger: Ledger, codes: Array, values: int, runs: bool) -> _Entries:
-    # Node, value and kind are packed in one word: sorting words is far quicker than argsort.
-    kind_bits, code_bits = int(ledger.kinds.max()).bit_length(), values.bit_length()
-    word = np.int32 if ledger.nodes << code_bits << kind_bits <= 1 << 31 else np.int64
-    keys = np.left_shift(codes, kind_bits, dtype=word)
-    keys |= (ledger.node << code_bits << kind_bits | ledger.kinds).astype(word, copy=False)
-    keys.sort(axis=1)
-    kinds = (keys & ((1 << kind_bits) - 1)).ravel()
-    code = (keys >> kind_bits & ((1 << code_bits) - 1)).ravel()
-    sums, sizes = ledger.of_kinds(kinds), np.tile(ledger.sizes, len(codes))
-
-    last = np.ones(len(code), dtype=bool)  # of an entry
-    np.not_equal(code[:-1], code[1:], out=last[:-1])
-    if runs:
-        alone = last & (code > 0)  # the only row with its value
-        alone[1:] &= last[:-1]
-        last[:-1] &= ~(alone[:-1] & alone[1:] & (kinds[:-1] == kinds[1:]))
-    last[sizes.cumsum() - 1] = True
-    if last.all():
-        return sizes, code, code, sums
-    ends = np.flatnonzero(last)
-    # The running sums may wrap around, but their differences are small and come out right.
-    added = sums.cumsum(axis=1, dtype=ledger.totals.dtype).take(ends, axis=1)
-    added[:, 1:] -= added[:, :-1].copy()
-    firsts = np.concatenate([[0], ends[:-1] + 1])
-    sizes = np.diff(ends.searchsorted(sizes.cumsum()), prepend=0)
-    return sizes, code.take(firsts), code.take(ends), added
+        has_value = code > 0
+        sizes, least, code = sizes - lacking, least[has_value], code[has_value]
+        known, sums = known - missing, sums.compress(has_value, axis=1)
+    return Histogram(
+        features.ravel(), node, sizes, lacking, known, missing, least - 1, code - 1, sums
+    )

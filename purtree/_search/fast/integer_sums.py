@@ -8,24 +8,25 @@ each statistic: (planes, …).
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, pairwise, repeat
 from math import lcm
-from operator import floordiv
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
 from purtree._criteria.costs import Stakes
-from purtree._criteria.tallies import AnyTally, Moments, Tally
+from purtree._criteria.tallies import AnyTally, Moments, Tally, is_pure
 from purtree._exact.rationals import Rational, ratio
-from purtree._table.arrays import Array, integers, objects
+from purtree._frozen import in_bulk
+from purtree._table.arrays import Array, integers, objects, starts_of
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Missing
 from purtree._tree.recipe import aside
-from purtree._tree.sample import Rows, Sample
+from purtree._tree.sample import Sample, Site
 
 Sums: TypeAlias = tuple[Rational, ...]
+_RATIO: Any = np.frompyfunc(ratio, 2, 1)
 
 
 @frozen(eq=False)
@@ -40,25 +41,36 @@ class Amounts:
     bits: int  # in a limb
     lowest: int = 0
     target_bits: int = 0
+    word: Array | None = None  # the leading bits of each y, if every weight is 1
+
+    def take(self, index: Array) -> "Amounts":
+        limbs, word = (
+            None if a is None else a.take(index, axis=-1) for a in (self.limbs, self.word)
+        )
+        return Amounts(limbs, self.widths, self.bits, self.lowest, self.target_bits, word)
 
 
-def amounts(data: Sample, index: Array, weights: Array | None, most_rows: int) -> Amounts:
+def amounts(data: Sample, index: Array | slice, weights: Array | None, most_rows: int) -> Amounts:
     """`weights` is None if all are 1. No sum will have more than `most_rows` terms."""
     bits = 32 if most_rows < 1 << 21 else 16  # sums stay below 2^53, exact even in a double
     if data.labels is not None and weights is None and not data.stakes:
         return Amounts(None, (1,), bits)
-    columns = [np.ones(len(index), dtype=object) if weights is None else weights]
+    codes = data.table.target.codes[index]
+    columns = [np.ones(len(codes), dtype=object) if weights is None else weights]
     if data.stakes:
-        columns = [columns[0] * objects(class_factors(data))[data.table.target.codes[index]]]
-    lowest = target_bits = 0
+        columns = [columns[0] * objects(class_factors(data))[codes]]
+    lowest, target_bits, word = 0, 0, None
     if data.labels is None:
         targets = data.targets[0][index]
         lowest = targets.min()
         y = targets - lowest
         target_bits = y.max().bit_length()
-        columns += [weighted := columns[0] * y, weighted * y]
+        columns += [weighted := y if weights is None else weights * y, weighted * y]
+        if weights is None:
+            spare = target_bits + most_rows.bit_length() - 62  # bits that a sum has no room for
+            word = (y >> spare if spare > 0 else y).astype(np.int64) << max(0, -spare)
     limbs = [_limbs(column, bits) for column in columns]
-    return Amounts(np.concatenate(limbs), tuple(map(len, limbs)), bits, lowest, target_bits)
+    return Amounts(np.concatenate(limbs), tuple(map(len, limbs)), bits, lowest, target_bits, word)
 
 
 def class_factors(data: Sample) -> list[int]:
@@ -70,53 +82,62 @@ def class_factors(data: Sample) -> list[int]:
 
 def _limbs(numbers: Array, bits: int) -> Array:
     width = max(1, -(-numbers.max().bit_length() // bits))
-    size = width * bits // 8
-    packed = b"".join([n.to_bytes(size, "little") for n in numbers.tolist()])
+    if width == 1:
+        return numbers.astype(f"u{bits // 8}")[None]
+    packed = b"".join([n.to_bytes(width * bits // 8, "little") for n in numbers.tolist()])
     return np.frombuffer(packed, f"<u{bits // 8}").reshape(-1, width).T.copy()
 
 
 @frozen(eq=False)
 class Layout:
-    """How to read a column of planes back as exact sums, and as a node's tally."""
+    """How to read planes back as exact sums, and as tallies."""
 
     spans: tuple[slice, ...]  # the planes of each statistic
     bits: int
-    denominators: list[int]  # of each node's weights
+    denominators: Array | None  # of each node's weights, unless all are 1
     labels: tuple[Label, ...] | None
-    classes: list[list[int]]  # each node counts only the classes that it has
+    classes: Array | None  # (nodes, slots), where each node counts only the classes that it has
     lowest: int
     target_denominator: int
     aside: Missing
     stakes: Stakes | None
     factors: list[int]  # that the classes' weights were multiplied by, if there are stakes
 
-    def sums(self, planes: list[int]) -> Sums:
-        if len(planes) == len(self.spans):
-            return tuple(planes)
-        bits = self.bits
-        return tuple(
-            [sum([limb << bits * k for k, limb in enumerate(planes[span])]) for span in self.spans]
-        )
+    def statistics(self, planes: Array) -> Array:
+        """From (…, planes) to (…, statistics): as Python ints, if any has several limbs."""
+        if planes.shape[-1] == len(self.spans):
+            return planes
+        shifts = [self.bits * k for span in self.spans for k in range(span.stop - span.start)]
+        limbs = planes.astype(object) << objects(shifts)
+        return np.add.reduceat(limbs, [span.start for span in self.spans], axis=-1)
 
-    def tally(self, node: int, sums: Sums) -> AnyTally:
-        unit = self.denominators[node]
+    def sums(self, planes: Array) -> list[Sums]:
+        return list(map(tuple, self.statistics(planes).tolist()))
+
+    def tallies(self, nodes: Array, planes: Array) -> list[AnyTally]:
+        """Of some rows of sums, each of which is from one of the `nodes`."""
+        sums = self.statistics(planes)
+        unit: Array | int = 1 if self.denominators is None else self.denominators[nodes]
         if self.labels is None:
-            (n, total, squares), lowest, y_unit = sums, self.lowest, self.target_denominator
-            return Moments(
-                ratio(n, unit),
-                ratio(total + n * lowest, unit * y_unit),
-                ratio(squares + (2 * total + n * lowest) * lowest, unit * y_unit * y_unit),
-            )
+            (n, total, squares), y_unit = sums.T.astype(object), self.target_denominator
+            shifted = total + n * self.lowest
+            tops = n, shifted, squares + (total + shifted) * self.lowest
+            moments = map(_ratios, tops, (unit, unit * y_unit, unit * y_unit**2))
+            return list(in_bulk(Moments, *(column.tolist() for column in moments)))
         if self.factors:
-            sums = tuple(map(floordiv, sums, self.factors))
-        if unit != 1:
-            sums = tuple([ratio(count, unit) for count in sums])
-        if len(self.classes[node]) == len(self.labels):
-            return Tally(self.labels, sums, stakes=self.stakes)
-        counts: list[Rational] = [0] * len(self.labels)
-        for place, count in zip(self.classes[node], sums, strict=False):
-            counts[place] = count
-        return Tally(self.labels, tuple(counts))
+            sums = sums // objects(self.factors)
+        counts = _ratios(sums.T, unit).T
+        if self.classes is not None:
+            spread = np.zeros((len(nodes), len(self.labels)), dtype=counts.dtype)
+            spread[np.arange(len(nodes))[:, None], self.classes[nodes]] = counts
+            counts = spread
+        rows = map(tuple, counts.tolist())
+        return list(in_bulk(Tally, [self.labels] * len(nodes), rows, repeat(self.stakes)))
+
+
+def _ratios(tops: Array, bottoms: Array | int) -> Array:
+    is_whole = isinstance(bottoms, int) and bottoms == 1
+    return tops if is_whole else np.asarray(_RATIO(tops, np.asarray(bottoms, dtype=object)))
 
 
 @frozen(eq=False, slots=False)
@@ -125,64 +146,58 @@ class Ledger:
 
     layout: Layout
     index: Array  # each row's place in the table
+    sizes: Array  # (nodes,) rows in each
+    starts: Array
     node: Array  # each row's node
     slot: Array  # each row's class among its node's classes, or 0 in regression
     slots: int
+    is_mixed: bool  # whether every node has two classes or more
     amounts: Amounts
+    kinds: Array  # a small number for each row that fixes what it adds: its slot, if weights are 1
 
     @property
     def nodes(self) -> int:
-        return len(self.layout.denominators)
+        return len(self.sizes)
 
     @property
     def planes(self) -> int:
         return self.layout.spans[-1].stop  # type: ignore[no-any-return]
 
     @cached_property
-    def sizes(self) -> Array:
-        """(nodes,) rows in each"""
-        return np.bincount(self.node)
-
-    @cached_property
-    def _slot_and_node(self) -> Array:
-        return np.asarray(self.slot * self.nodes + self.node)
-
-    def count(self, codes: Array, values: int) -> Array:
-        """(planes, features × nodes × values) the sums of the rows with each code at each node.
-
-        `codes` is (features, rows).
-        """
-        cells = self.slots * self.nodes * values
-        where = codes + self._slot_and_node * values
-        where[1:] += np.arange(cells, len(codes) * cells, cells)[:, None]
-        limbs, size = self.amounts.limbs, len(codes) * cells
-        amounts = [None] if limbs is None else np.tile(limbs, len(codes))
-        sums = np.array([np.bincount(where.ravel(), x, size) for x in amounts], dtype=np.int64)
-        by_slot = sums.reshape(len(sums), len(codes), self.slots, -1).transpose(2, 0, 1, 3)
-        return by_slot.reshape(self.planes, -1)
+    def kind_of_row(self) -> Array:
+        """By its place in the table."""
+        kinds = np.empty(self.index.max() + 1, dtype=self.kinds.dtype)
+        kinds[self.index] = self.kinds
+        return kinds
 
     @cached_property
     def totals(self) -> Array:
         """(planes, nodes)"""
-        totals = self.count(np.zeros((1, len(self.node)), np.int8), 1)
-        return totals.astype(np.int32) if totals.max() < 1 << 30 else totals
+        return self.added(self.kinds, self.starts, self.starts + self.sizes - 1)
 
-    @cached_property
-    def kinds(self) -> Array:
-        """A small number for each row that fixes what it adds: its class, if weights are 1."""
-        return self.slot if self.amounts.limbs is None else np.arange(len(self.index))
+    def count(self, cells: Array, kinds: Array, size: int) -> Array:
+        """(planes, size) the sums in each cell, when rows of these kinds are put in these cells."""
+        limbs = self.amounts.limbs
+        slot = kinds if limbs is None else self.slot.take(kinds)
+        where = (cells + slot * np.intp(size)).ravel()
+        if limbs is None:
+            return np.bincount(where, minlength=self.slots * size).reshape(self.slots, size)
+        added = (np.broadcast_to(limb.take(kinds), cells.shape).ravel() for limb in limbs)
+        sums = np.array([np.bincount(where, x, self.slots * size) for x in added], dtype=np.int64)
+        return sums.reshape(len(limbs), self.slots, size).transpose(1, 0, 2).reshape(-1, size)
 
-    def of_kinds(self, kinds: Array) -> Array:
-        """(planes, rows) what rows of these kinds add."""
-        if self.amounts.limbs is None:
-            in_slot: Array = kinds == np.arange(self.slots, dtype=kinds.dtype)[:, None]
-            return in_slot.view(np.uint8)
-        return self._by_row.take(kinds, axis=1)
-
-    @cached_property
-    def _by_row(self) -> Array:
-        in_slot = self.slot == np.arange(self.slots)[:, None]
-        return np.reshape(in_slot[:, None, :] * self.amounts.limbs, (self.planes, -1))
+    def added(self, kinds: Array, firsts: Array, lasts: Array) -> Array:
+        """(planes, runs) the sums of runs of rows of these kinds, which lie end to end."""
+        limbs, sizes = self.amounts.limbs, lasts - firsts + 1
+        if self.slots == 1 and limbs is not None:
+            return np.add.reduceat(limbs.take(kinds, axis=1), firsts, axis=1, dtype=np.int64)
+        if self.slots != 2 or limbs is not None:
+            return self.count(np.arange(len(sizes)).repeat(sizes), kinds, len(sizes))
+        sums, running = np.empty((2, len(sizes)), dtype=np.int64), kinds.cumsum().take(lasts)
+        sums[1] = running
+        sums[1, 1:] -= running[:-1]
+        np.subtract(sizes, sums[1], out=sums[0])
+        return sums
 
     def statistic(self, which: int, sums: Array) -> Array:
         """One statistic of each column, exactly: as Python ints if it has several limbs."""
@@ -202,39 +217,38 @@ class Ledger:
 
     def units(self, weight: Rational) -> Array:
         """For each node, the least whole weight that is at least `weight`."""
-        return integers([-(-weight * unit // 1) for unit in self.layout.denominators])
+        if (denominators := self.layout.denominators) is None:
+            return integers([-(-weight // 1)]).repeat(self.nodes)
+        return integers([-(-weight * unit // 1) for unit in denominators])
 
 
-def open_ledger(
-    data: Sample, whole: Amounts, nodes: Sequence[Rows], tallies: Sequence[AnyTally]
-) -> Ledger:
+def open_ledger(data: Sample, whole: Amounts, sites: Sequence[Site]) -> Ledger:
     """`whole` are the amounts of the table's rows, which serve while no row is divided."""
-    index = np.concatenate([rows.index for rows in nodes])
-    node = np.repeat(np.arange(len(nodes)), [len(rows.index) for rows in nodes])
-    if any(rows.parts is not None for rows in nodes):
+    nodes = [site.rows for site in sites]
+    index = np.concatenate([rows.index for rows in nodes], dtype=np.intp)
+    sizes = np.array([len(rows.index) for rows in nodes])
+    node = np.arange(len(nodes)).repeat(sizes)
+    unit, denominators = 1 if data.table.weight is None else data.weights[1], None
+    if is_divided := any(rows.parts is not None for rows in nodes):
         weights = np.concatenate([data.weights_of(rows)[0] for rows in nodes])
-        here = amounts(data, index, weights, len(index))
-    else:
-        limbs = None if whole.limbs is None else whole.limbs.take(index, axis=1)
-        here = Amounts(limbs, whole.widths, whole.bits, whole.lowest, whole.target_bits)
+    here = amounts(data, index, weights, len(index)) if is_divided else whole.take(index)
+    if is_divided or unit != 1:
+        denominators = objects([unit * rows.denominator for rows in nodes])
 
-    classes: list[list[int]] = []
-    slot, slots = np.zeros_like(node), 1
-    if data.labels is not None:
-        places = range(len(data.labels))
-        classes = [list(places if t.stakes else compress(places, t.sums)) for t in tallies]
-        slots = max(map(len, classes))
-        slot = data.table.target.codes.take(index).astype(np.intp)
-        if min(map(len, classes)) < len(places):
-            present = np.zeros((len(nodes), len(places)), dtype=bool)
-            present[node, slot] = True
-            slot = (present.cumsum(axis=1) - 1)[node, slot]
+    slots, classes = len(data.labels or ()) or 1, None
+    slot = data.table.target.codes.take(index) if data.labels else np.zeros_like(node)
+    if slots > 2 and not data.stakes:
+        present = np.zeros((len(nodes), slots), dtype=bool)
+        present[node, slot] = True
+        slot = (present.cumsum(axis=1) - 1)[node, slot]
+        slots = int(slot.max()) + 1
+        classes = (~present).argsort(axis=1, kind="stable")[:, :slots].copy()
+    slot = slot.astype(np.min_scalar_type(-slots))
 
-    unit = 1 if data.table.weight is None else data.weights[1]
     layout = Layout(
         tuple(slice(a, b) for a, b in pairwise(accumulate(here.widths * slots, initial=0))),
         here.bits,
-        [unit * rows.denominator for rows in nodes],
+        denominators,
         data.labels,
         classes,
         here.lowest,
@@ -243,4 +257,6 @@ def open_ledger(
         data.stakes,
         class_factors(data),
     )
-    return Ledger(layout, index, node, slot, slots, here)
+    is_mixed = slots > 1 and not any(is_pure(site.tally) for site in sites)
+    kinds = slot if here.limbs is None else np.arange(len(index))
+    return Ledger(layout, index, sizes, starts_of(sizes), node, slot, slots, is_mixed, here, kinds)

@@ -21,12 +21,12 @@ from purtree._exact.reals import order
 from purtree._search.fast.categories import one_of, values_present
 from purtree._search.fast.float_bounds import bounds_of, no_bounds
 from purtree._search.fast.histograms import Histogram
-from purtree._search.fast.packed_counts import Asked, Counts, Pack
+from purtree._search.fast.packed_counts import Counts, Pack
 from purtree._search.fast.two_way import Batch, binary, prefix_sums
 from purtree._search.interface import MAX_SEARCHED, MAX_SEARCHED_COUNTS
 from purtree._search.ordered_cuts import Side, best_cuts, facing, precedence
 from purtree._table.arrays import objects
-from purtree._tree.questions import IsMissing
+from purtree._tree.questions import IsMissing, Question
 from purtree._tree.recipe import is_regression, least_side
 
 
@@ -105,7 +105,8 @@ def _can_try_all(batch: Batch, group: _Group) -> bool:
 
 
 def _groups(batch: Batch, histogram: Histogram) -> Iterator[_Group]:
-    layout, entries = batch.ledger.layout, histogram.sums.T.tolist()
+    layout = batch.ledger.layout
+    entries, lacking = layout.sums(histogram.sums.T), layout.sums(histogram.missing.T)
     least = batch.ledger.units(least_side(batch.recipe))[histogram.node].tolist()
 
     def fits(limit: int, sums: Sums) -> bool:
@@ -113,8 +114,8 @@ def _groups(batch: Batch, histogram: Histogram) -> Iterator[_Group]:
         return bool(batch.criterion.task.weight(real) >= limit)
 
     for g, (start, size) in enumerate(zip(histogram.starts, histogram.sizes.tolist(), strict=True)):
-        items: list[Sums] = [layout.sums(entry) for entry in entries[start : start + size]]
-        missing = layout.sums(histogram.missing[:, g].tolist())
+        items: list[Sums] = [*entries[start : start + size]]
+        missing = lacking[g]
         if batch.routes and any(missing):
             items, missing = [*items, missing], (0,) * len(missing)
         yield _Group(size, items, missing, partial(fits, least[g]))
@@ -182,13 +183,12 @@ def _pack(batch: Batch, histogram: Histogram, found: _Found) -> Pack:
         """Whether the side is every value and nothing else: the no side of `IsMissing`."""
         return bool(len(side) == sizes[g] > side[-1])
 
-    def ask(split: int) -> Asked:
+    def question(split: int) -> Question:
         g, side, _ = found[split]
         name, values, codes = present(g)
         if only_known(g, side):
-            return IsMissing(name), 0, []
-        missing = int(side[-1] < sizes[g]) if routed[g] else None
-        return one_of(name, [values[code] for code in codes], set(side)), missing, []
+            return IsMissing(name)
+        return one_of(name, [values[code] for code in codes], set(side))
 
     branches = np.zeros((len(found), 2, len(histogram.sums)), dtype=np.int64)
     for split, (g, side, _) in enumerate(found):
@@ -203,8 +203,16 @@ def _pack(batch: Batch, histogram: Histogram, found: _Found) -> Pack:
         branches.reshape(-1, len(histogram.sums)),
         None if batch.routes else histogram.missing.T[group],
     )
-    multiplicity = objects([count for _, _, count in found])
-    feature, node = histogram.feature[group], histogram.node[group]
+    goes_no = [side[-1] < sizes[g] and not only_known(g, side) for g, side, _ in found]
+    ones = np.ones_like(group)
     return Pack(
-        feature, node, counts, ask, multiplicity, np.ones_like(group), *no_bounds(len(found))
+        histogram.feature[group],
+        histogram.node[group],
+        counts,
+        lambda splits: list(map(question, splits.tolist())),
+        np.where(routed[group], np.array(goes_no, dtype=int), -1),
+        -ones,
+        objects([count for _, _, count in found]),
+        ones,
+        *no_bounds(len(found)),
     )

@@ -1,20 +1,19 @@
 """Splits of a numeric feature."""
 
-from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 from attrs import evolve
 
-from purtree._criteria.criterion import CLASSES
-from purtree._search.fast.float_bounds import bounds_of
+from purtree._frozen import in_bulk
 from purtree._search.fast.histograms import Histogram
-from purtree._search.fast.two_way import Batch, Binary, binary, prefix_sums
+from purtree._search.fast.two_way import Asker, Batch, Binary, binary, prefix_sums
 from purtree._search.interface import MAX_THRESHOLD_SIDE
 from purtree._table.arrays import Array, integers, runs_of
-from purtree._table.exact_array import Numbers, exact, midpoint
-from purtree._tree.questions import Question, cuts_of
+from purtree._table.exact_array import Numbers, exact, midpoints
+from purtree._tree.questions import AtMost, Question
 from purtree._tree.recipe import least_side
 from purtree._tree.sample import Sample
 
@@ -42,23 +41,6 @@ def _close_values_joined(data: Sample, histogram: Histogram) -> Histogram:
     )
 
 
-def cuts_lie_between_classes(batch: Batch) -> bool:
-    """Whether a cut inside a run of one class can be passed over unscored.
-
-    Along such a run, Gini and entropy gain are strictly convex, so one of its ends is better
-    (Fayyad and Irani, 1992). That fails if a rule forbids the end, or needs every cut counted.
-    """
-    recipe, criterion = batch.recipe, batch.criterion
-    return (
-        bounds_of(criterion).shape == "strictly convex"
-        and criterion.task is CLASSES
-        and criterion.divisor is None
-        and batch.routes
-        and not recipe.value_tolerance
-        and not (least_side(recipe) or recipe.min_threshold_share or recipe.threshold_penalty)
-    )
-
-
 def least_threshold_side(batch: Batch, histogram: Histogram) -> Array | None:
     """The least weight on either side of a cut, for each group. C4.5 asks more of big nodes."""
     recipe, ledger = batch.recipe, batch.ledger
@@ -73,29 +55,32 @@ def least_threshold_side(batch: Batch, histogram: Histogram) -> Array | None:
     return integers(least)
 
 
-def _questions(
-    data: Sample, histogram: Histogram, group: Array, rank: Array
-) -> Callable[[int], Question]:
-    entry = histogram.starts[group] + rank
-    codes = np.stack([histogram.code[entry], histogram.least.take(entry + 1, mode="clip")], axis=1)
-    feature = histogram.feature[group]
-    rule, at_most = data.recipe.thresholds, {}
+def _questions(data: Sample, histogram: Histogram, group: Array, rank: Array) -> Asker:
+    entry, feature = histogram.starts[group] + rank, histogram.feature[group]
+    order, rule = feature.argsort(kind="stable"), data.recipe.thresholds
+    codes = np.empty((len(entry), 2), dtype=np.intp)
+    codes[:, 0] = histogram.code[entry[order]]
+    codes[:, 1] = histogram.least.take(entry[order] + 1, mode="clip")
     # Only the two values beside each cut are kept, so that a tree does not hold its table.
-    sides: dict[int, tuple[int, Array]] = {}
-    for start, stop in runs_of(feature):
-        number = int(feature[start])
-        values, pairs = data.table.features[number].values, codes[start:stop]
+    pieces = [np.empty((0, 2))] * (not len(order))
+    for start, stop in runs_of(numbers := feature[order]):
+        values, pairs = data.table.features[numbers[start]].values, codes[start:stop]
         assert isinstance(values, Numbers)
         if rule == "training":
             beside = values.cells.take(pairs, mode="clip")
             pairs[:, 0] = [data.training_threshold(values, *pair) for pair in beside]
-        at_most[number] = cuts_of(data.table.features[number])
-        sides[number] = start, values.cells.take(pairs, mode="clip")
+        pieces.append(values.cells.take(pairs, mode="clip"))
+    sides = np.concatenate(pieces)
+    sides[order] = sides.copy()
+    features = data.features
+    has_scales = any(each.scale for each in features)
 
-    def question(split: int) -> Question:
-        number = int(feature[split])
-        start, cells = sides[number]
-        below, above = cells[split - start]
-        return at_most[number](midpoint(below, above) if rule == "midpoint" else exact(below))
+    def ask(splits: Array) -> list[Question]:
+        below, above = sides[splits].T
+        cuts = midpoints(below, above) if rule == "midpoint" else list(map(exact, below))
+        asked = [features[number] for number in feature[splits].tolist()]
+        if has_scales:
+            return [AtMost(f.name, cut, scale=f.scale) for f, cut in zip(asked, cuts, strict=True)]
+        return list(in_bulk(AtMost, [each.name for each in asked], cuts, repeat(None)))
 
-    return question
+    return ask

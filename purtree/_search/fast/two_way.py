@@ -1,27 +1,25 @@
 """Two-way splits: which are legal, and which are exactly the best of their feature."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Scorer
-from purtree._exact.reals import Number
-from purtree._search.fast.float_bounds import Screen, bounds_of, no_bounds
-from purtree._search.fast.histograms import Histogram, ranks_within, starts_of
+from purtree._search.fast.float_bounds import Screen, no_bounds
+from purtree._search.fast.histograms import Histogram
 from purtree._search.fast.integer_sums import Ledger
-from purtree._search.fast.packed_counts import Asked, Counts, Pack
-from purtree._search.interface import greatest
-from purtree._table.arrays import Array, Floats, Mask, runs_of
+from purtree._search.fast.packed_counts import Counts, Pack
+from purtree._search.fast.ties import best_of_runs
+from purtree._table.arrays import Array, Floats, Mask, ranks_within, starts_of
 from purtree._tree.questions import IsMissing, Question
 from purtree._tree.recipe import Recipe, scorer_within
 from purtree._tree.sample import Sample
 
-# Given the group and the rank of some splits, a function from a place among them to its question.
-Questions: TypeAlias = Callable[[Array, Array], Callable[[int], Question]]
+Asker: TypeAlias = Callable[[Array], list[Question]]  # from the places of splits to their questions
+Questions: TypeAlias = Callable[[Array, Array], Asker]  # given each split's group and rank
 
 
 @frozen(eq=False)
@@ -30,6 +28,7 @@ class Batch:
 
     data: Sample
     ledger: Ledger
+    criterion: Scorer
     screen: Screen | None
 
     @property
@@ -37,20 +36,11 @@ class Batch:
         return self.data.recipe
 
     @property
-    def criterion(self) -> Scorer:
-        return scorer_of(self.data.recipe.criterion)
-
-    @property
     def routes(self) -> bool:
         return self.data.recipe.missing == "route"
 
 
-def best_of_runs(runs: Array, scores: Sequence[Number]) -> list[int]:
-    """Where the greatest scores are within each run of equal numbers in `runs`."""
-    return [place for a, b in runs_of(runs) for place in greatest(scores.__getitem__, range(a, b))]
-
-
-@frozen(eq=False, slots=False)
+@frozen(eq=False)
 class Binary:
     """Every two-way split of each group of a histogram, in the order that settles ties.
 
@@ -61,23 +51,12 @@ class Binary:
     batch: Batch
     histogram: Histogram
     sizes: Array  # (groups,) splits in each
+    starts: Array
     yes: Array  # (planes, splits)
+    whole: Array  # (planes, groups) the rows that the two sides hold between them
+    criterion: Scorer
     questions: Questions | None  # None for splits that are only to be scored
     numeric: bool
-
-    @cached_property
-    def starts(self) -> Array:
-        return starts_of(self.sizes)
-
-    @cached_property
-    def whole(self) -> Array:
-        """(planes, groups) the rows that the two sides hold between them."""
-        known = self.histogram.known
-        return known + self.histogram.missing if self.batch.routes else known
-
-    @cached_property
-    def criterion(self) -> Scorer:
-        return scorer_within(self.batch.recipe, numeric=self.numeric)
 
     def group_of(self, splits: Array) -> Array:
         return self.starts.searchsorted(splits, side="right") - 1
@@ -104,11 +83,12 @@ class Binary:
         by_ratio = self.criterion.divisor is not None
         return self.batch.screen.binary(by_ratio, self.yes, self.whole, unknown, self.sizes)
 
-    def counts(self, splits: Array) -> Counts:
+    def counts(self, splits: Array, *, with_unknown: bool) -> Counts:
         group = self.group_of(splits)
-        yes = self.yes.take(splits, axis=1).T
-        sides = np.stack([yes, self.whole.take(group, axis=1).T - yes], axis=1)
-        shared = not self.batch.routes and self.histogram.has_missing.any()
+        sides = np.empty((len(splits), 2, len(self.yes)), dtype=self.yes.dtype)
+        sides[:, 0] = yes = self.yes.take(splits, axis=1).T
+        sides[:, 1] = self.whole.take(group, axis=1).T - yes
+        shared = with_unknown and not self.batch.routes and self.histogram.has_missing.any()
         return Counts(
             self.batch.ledger.layout,
             np.arange(0, 2 * len(splits) + 1, 2),
@@ -121,63 +101,51 @@ class Binary:
         low, high = self.bounds()
         low[~legal] = -np.inf
         floor = np.maximum.reduceat(low, self.starts).repeat(self.sizes)
-        shortlist = np.flatnonzero(legal & (high >= floor))
-        flat = bounds_of(self.criterion).shape == "flat in parts"
-        best = (self._most_right if flat else self._settled)(shortlist)
+        shortlist = (legal & (high >= floor)).nonzero()[0]
+
+        def count(some: Array) -> tuple[Counts, Array]:
+            # A feature's unknown rows lower all its gains alike, but not its gain ratios.
+            by_ratio = self.criterion.divisor is not None
+            return self.counts(shortlist[some], with_unknown=by_ratio), np.arange(len(some))
+
+        best = shortlist[best_of_runs(self.criterion, self.group_of(shortlist), count)]
         return best, low[best], high[best]
-
-    def _most_right(self, shortlist: Array) -> Array:
-        """Errors tie in long plateaus, and are whole numbers, so numpy settles them exactly."""
-        ledger, group = self.batch.ledger, self.group_of(shortlist)
-        yes = self.yes.take(shortlist, axis=1)
-        right = sum(
-            reduce(np.maximum, (ledger.statistic(slot, side) for slot in range(ledger.slots)))
-            for side in (yes, self.whole.take(group, axis=1) - yes)
-        )
-        most = np.zeros_like(right, shape=len(self.sizes))
-        np.maximum.at(most, group, right)
-        return shortlist.compress(right == most[group])
-
-    def _settled(self, shortlist: Array) -> Array:
-        group = self.group_of(shortlist)
-        contested = np.flatnonzero(np.bincount(group)[group] > 1)
-        if not len(contested):
-            return shortlist
-        scores = self.counts(shortlist[contested]).scores(self.criterion, np.arange(len(contested)))
-        keep = np.ones(len(shortlist), dtype=bool)
-        keep[contested] = False
-        winners = best_of_runs(group[contested], scores)
-        keep[contested[winners]] = True
-        return shortlist[keep]
 
     def pack(
         self, splits: Array, multiplicity: Array, legal: Mask, low: Floats, high: Floats
     ) -> Pack:
-        histogram, group = self.histogram, self.group_of(splits)
-        counts = self.counts(splits)
-        # With missing rows to route, each way to divide the values comes twice: no side, yes side.
-        routed = histogram.has_missing[group] & self.batch.routes
-        tries = 1 + routed
-        way, on_yes_side = np.divmod(splits - self.starts[group], tries)
-        side = np.where(routed, 1 - on_yes_side, -1)
-        # The last way keeps all the values together. Turned round, it asks whether one is missing.
-        is_missing = way == self.sizes[group] // tries - 1
-        sides = counts.branches.reshape(len(splits), 2, len(self.yes))
-        sides[is_missing] = sides[is_missing, ::-1]
         assert self.questions is not None
-        question = self.questions(group, np.where(is_missing, 0, way))
-        feature = histogram.feature[group]
-        names = self.batch.data.feature_names
+        histogram, group = self.histogram, self.group_of(splits)
+        counts, way = self.counts(splits, with_unknown=True), splits - self.starts[group]
+        feature, lacks = histogram.feature[group], histogram.has_missing[group]
+        routed, is_missing = np.full(len(splits), -1, dtype=np.int8), np.zeros(len(splits), bool)
+        if self.batch.routes and lacks.any():
+            # Each way to divide the values comes twice: with the missing rows on the no side first.
+            way, on_yes_side = np.divmod(way, 1 + lacks)
+            # The last keeps all the values together. Turned round, it asks whether one is missing.
+            is_missing = way == self.sizes[group] // (1 + lacks) - 1
+            routed[lacks] = 1 - (on_yes_side | is_missing)[lacks]
+            sides = counts.branches.reshape(len(splits), 2, len(self.yes))
+            sides[is_missing], way[is_missing] = sides[is_missing, ::-1], 0
+        ask = self.questions(group, way)
+        if is_missing.any():
+            ask = partial(_or_missing, self.batch.data.feature_names, feature, is_missing, ask)
 
-        def ask(split: int) -> Asked:
-            if is_missing[split]:
-                return IsMissing(names[feature[split]]), 0, []
-            return question(split), int(side[split]) if side[split] >= 0 else None, []
-
-        cuts = np.ones_like(splits)
+        cut, cuts = np.full(len(splits), -1, dtype=np.int32), np.ones(len(splits), dtype=np.int8)
+        if self.numeric:
+            cut[:] = (histogram.code[histogram.starts[group] + way] + 1) * ~is_missing
+            cut[lacks & (routed < 0)] = -1
         if self.numeric and self.batch.recipe.threshold_penalty:
             cuts = np.add.reduceat(legal, self.starts, dtype=int)[group]
-        return Pack(feature, histogram.node[group], counts, ask, multiplicity, cuts, low, high)
+        node = histogram.node[group]
+        return Pack(feature, node, counts, ask, routed, cut, multiplicity, cuts, low, high)
+
+
+def _or_missing(
+    names: list[str], feature: Array, is_missing: Mask, ask: Asker, splits: Array
+) -> list[Question]:
+    others = iter(ask(splits[~is_missing[splits]]))
+    return [IsMissing(names[feature[s]]) if is_missing[s] else next(others) for s in splits]
 
 
 def binary(
@@ -192,11 +160,13 @@ def binary(
 
     Where missing rows are routed, each way is tried with them on the no side, then the yes side.
     """
+    whole, criterion = histogram.known, scorer_within(batch.recipe, numeric=numeric)
     if batch.routes and histogram.has_missing.any():
         yes = yes.repeat(1 + histogram.has_missing.repeat(sizes), axis=1)
-        sizes = sizes * (1 + histogram.has_missing)
+        sizes, whole = sizes * (1 + histogram.has_missing), whole + histogram.missing
         yes += histogram.missing.repeat(sizes, axis=1) * (ranks_within(sizes) % 2 == 1)
-    return Binary(batch, histogram, sizes, yes, questions, numeric)
+    starts = starts_of(sizes)
+    return Binary(batch, histogram, sizes, starts, yes, whole, criterion, questions, numeric)
 
 
 def prefix_sums(histogram: Histogram) -> Array:

@@ -1,0 +1,60 @@
+"""Which of the splits that floats could not tell apart are exactly the best."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from purtree._criteria.criterion import CLASSES, Scorer
+from purtree._criteria.gini import GINI
+from purtree._criteria.misclassification import ERROR
+from purtree._criteria.variance import VARIANCE
+from purtree._search.fast.packed_counts import Counts
+from purtree._search.interface import greatest
+from purtree._table.arrays import Array, Mask, runs_of
+
+# Given the places of some splits, counts that include theirs, and their places among those.
+Counter: TypeAlias = Callable[[Array], tuple[Counts, Array]]
+
+
+def best_of_runs(criterion: Scorer, runs: Array, count: Counter) -> Mask:
+    """Splits compete with their neighbours that have the same number in `runs`."""
+    won = np.ones(len(runs), dtype=bool)
+    contested = (np.bincount(runs)[runs] > 1).nonzero()[0]
+    if not len(contested):
+        return won
+    (counts, splits), runs = count(contested), runs[contested]
+    first = runs.searchsorted(runs)  # of each one's run
+    if (sides := counts.two_sides(splits)) is not None:
+        if (keys := _keys(criterion, sides)) is not None:
+            np.maximum.at(most := keys.copy(), first, keys)
+            won[contested] = keys == most[first]
+            return won
+        if criterion.task is CLASSES:
+            # Most ties are of one table of counts, with the classes or the sides in another order.
+            sides = np.sort(sides, axis=2)
+            unlike = [(way != sides[first]).any(axis=(1, 2)) for way in (sides, sides[:, ::-1])]
+            is_open = np.bincount(first, unlike[0] & unlike[1])[first] > 0
+            contested, splits, runs = contested[is_open], splits[is_open], runs[is_open]
+    scores = counts.scores(criterion, splits)
+    best = [place for a, b in runs_of(runs) for place in greatest(scores.__getitem__, range(a, b))]
+    won[contested] = False
+    won[contested[best]] = True
+    return won
+
+
+def _keys(criterion: Scorer, sides: Array) -> Array | None:
+    """Whole numbers in the order of the scores, if those are rational. (splits, 2, statistics)"""
+    if criterion.divisor is not None or criterion.impurity not in (GINI, VARIANCE, ERROR):
+        return None
+    if criterion.impurity is ERROR:
+        return np.asarray(sides.max(axis=2).sum(axis=1))
+    by_class = criterion.task is CLASSES
+    n, sums = (sides.sum(axis=2), sides) if by_class else (sides[..., 0], sides[..., 1:2])
+    # Both gains rise with a/m + b/n, which is (a·n + b·m)/(m·n), where a and b are sums of squares.
+    # Unequal fractions whose denominators are below 2^k differ by more than 4^-k.
+    size = int(n.max()).bit_length()
+    fits = 2 * int(sums.sum(axis=2).max()).bit_length() + 5 * size < 62
+    n, sums = (each.astype(np.int64 if fits else object) for each in (n, sums))
+    top = ((sums * sums).sum(axis=2) * n[:, ::-1]).sum(axis=1)
+    return np.asarray((top << 4 * size) // (n[:, 0] * n[:, 1]))
