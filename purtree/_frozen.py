@@ -1,7 +1,9 @@
 """Containers that cannot change."""
 
-from collections import deque
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
 from itertools import repeat
 from typing import Any, TypeVar
 
@@ -29,9 +31,29 @@ def in_bulk(cls: type[V], first: Sequence[Any], *others: Iterable[Any]) -> list[
     It is several times as quick as the constructor, for a search whose results need neither.
     """
     made = list(map(object.__new__, repeat(cls, len(first))))
-    for attribute, column in zip(fields(cls), (first, *others), strict=True):  # type: ignore[arg-type]
-        deque(map(getattr(cls, attribute.name).__set__, made, column), maxlen=0)
+    for set_field, column in zip(_setters(cls), (first, *others), strict=True):  # type: ignore[arg-type]
+        any(map(set_field, made, column))  # each gives None
     return made
+
+
+@cache
+def _setters(cls: type) -> list[Any]:
+    return [getattr(cls, attribute.name).__set__ for attribute in fields(cls)]
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Holds off the cycle collector, for work that makes many lasting values and no cycle.
+
+    Its passes over a growing forest would find nothing, and take as long as the growth.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class FrozenMapping(Mapping[K, V]):

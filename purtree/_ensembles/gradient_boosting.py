@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from fractions import Fraction
+from functools import cached_property
 from math import lcm
 from types import MappingProxyType
 from typing import Literal
 
 from attrs import evolve, field, frozen
 
-from purtree._criteria.tallies import Tally
+from purtree._criteria.tallies import AnyTally, Tally
 from purtree._ensembles.boosting import Boosting, Scaled
 from purtree._ensembles.log_loss import DIGITS, LogLoss
 from purtree._ensembles.loss import Fit, Loss
@@ -46,7 +47,15 @@ _MAX_DIGITS = 500  # a logarithm to many more takes seconds
 class _Residuals(Sample):
     """The rows with other targets. Those stay whole numbers, and never become a column."""
 
-    targets: Scaled
+    fit: Fit
+
+    @cached_property
+    def targets(self) -> Scaled:
+        return self.fit.residuals
+
+    @cached_property
+    def root(self) -> AnyTally:
+        return self.fit.tally or self.tally(self.everything())
 
 
 @frozen
@@ -143,7 +152,7 @@ class GradientBoosting(Boosting):
         return evolve(data.table, target=from_integers(data.table.target.name, *state.residuals))
 
     def sample_for(self, recipe: Recipe, data: Sample, state: Fit) -> Sample:
-        return _Residuals(recipe, data.table, state.residuals)
+        return _Residuals(recipe, data.table, state)
 
     def tree_for(self, recipe: Recipe, data: Sample, state: Fit) -> Tree:
         """The mean residual of a node is its Σr/Σh only if every h is 1."""

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from attrs import frozen
 
+from purtree._criteria.tallies import Moments
 from purtree._ensembles.boosting import Scaled
 from purtree._exact.rationals import Rational
 from purtree._table.arrays import Array
@@ -26,6 +27,7 @@ class Fit:
     residuals: Scaled
     curvatures: Scaled
     rounded: bool
+    tally: Moments | None = None  # of the residuals, if the loss has found it on its way
 
 
 @frozen

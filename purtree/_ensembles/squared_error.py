@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from math import gcd, lcm
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from purtree._criteria.tallies import best_guess
-from purtree._ensembles.boosting import Scaled
+from purtree._criteria.tallies import Moments, best_guess
 from purtree._ensembles.loss import Fit, Loss
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._table.arrays import Array, objects
@@ -15,10 +15,12 @@ from purtree._table.exact_array import Label
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.sample import Sample
 
+_Exact: TypeAlias = tuple[Array, int, int]  # whole parts, their denominator, and Σ weight·part²
+
 
 @frozen
 class SquaredError(Loss):
-    """It keeps the exact residuals. Without `digits`, it rounds nothing."""
+    """It keeps the exact residuals and their loss. Without `digits`, it rounds nothing."""
 
     classifies = False
 
@@ -26,32 +28,43 @@ class SquaredError(Loss):
         return ratio(rational(best_guess(data.root)), 1)
 
     def first_fit(self, data: Sample, start: Rational) -> Fit:
-        return self._fit(_less(data.targets, [start], np.zeros(len(data.table), dtype=int)))
+        (weights, _), (parts, denominator) = data.weights, data.targets
+        targets = parts, denominator, (weights * parts * parts).sum()
+        return self._fit(data, _less(data, targets, [start], np.zeros(len(parts), dtype=int)))
 
     def after_adding(
         self, data: Sample, fit: Fit, amounts: Sequence[Rational], which: Array
     ) -> Fit:
-        return self._fit(_less(fit.kept, amounts, which))
+        return self._fit(data, _less(data, fit.kept[0], amounts, which))
 
     def total(self, data: Sample, fit: Fit) -> Rational:
-        (weights, unit), (parts, denominator) = data.weights, fit.kept
-        return ratio((weights * parts * parts).sum(), unit * denominator**2)
+        loss: Rational = fit.kept[1]
+        return loss
 
     def predictor(self, ensemble: Ensemble) -> Callable[[Rational], Label]:
         return lambda added: ensemble.start + added
 
-    def _fit(self, residuals: Scaled) -> Fit:
+    def _fit(self, data: Sample, exact: _Exact) -> Fit:
         """Past a common denominator of 10^digits they are rounded, with a half away from 0."""
-        parts, denominator = residuals
+        (parts, denominator, squares), (weights, unit) = exact, data.weights
+        kept = exact, (loss := ratio(squares, unit * denominator**2))
         ones = np.ones(len(parts), dtype=object), 1
         if not self.digits or denominator // gcd(denominator, *parts) <= (limit := 10**self.digits):
-            return Fit(residuals, residuals, ones, rounded=False)
+            tally = Moments(
+                data.root.total, ratio((weights * parts).sum(), unit * denominator), loss
+            )
+            return Fit(kept, (parts, denominator), ones, rounded=False, tally=tally)
         sizes = (2 * limit * abs(parts) + denominator) // (2 * denominator)
-        return Fit(residuals, (np.where(parts < 0, -sizes, sizes), limit), ones, rounded=True)
+        return Fit(kept, (np.where(parts < 0, -sizes, sizes), limit), ones, rounded=True)
 
 
-def _less(residuals: Scaled, amounts: Sequence[Rational], which: Array) -> Scaled:
-    parts, denominator = residuals
+def _less(data: Sample, residuals: _Exact, amounts: Sequence[Rational], which: Array) -> _Exact:
+    """They grow long, so they are not squared: (r − a)² is r² − a·(r + (r − a))."""
+    parts, denominator, squares = residuals
     common = lcm(denominator, *(amount.denominator for amount in amounts))
     taken = objects([amount.numerator * (common // amount.denominator) for amount in amounts])
-    return parts * (common // denominator) - taken[which], common
+    scale, weights = common // denominator, data.weights[0]
+    parts, sums, sizes = parts * scale - taken[which], *np.zeros((2, len(taken)), dtype=object)
+    np.add.at(sums, which, weights * parts)
+    np.add.at(sizes, which, weights)
+    return parts, common, squares * scale**2 - taken @ (2 * sums + sizes * taken)

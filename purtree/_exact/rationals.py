@@ -75,8 +75,8 @@ def rational(value: object) -> Fraction:
 
 def ratio(numerator: Rational, denominator: Rational) -> Rational:
     """The quotient, as an `int` where it is whole, since those are much quicker."""
-    if denominator == 1 and type(numerator) is int:
-        return numerator
+    if type(numerator) is type(denominator) is int and not numerator % denominator:
+        return numerator // denominator
     quotient = Fraction(numerator, denominator)
     return quotient.numerator if quotient.denominator == 1 else quotient
 

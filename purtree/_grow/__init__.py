@@ -1,11 +1,13 @@
 """Growing a model. Start reading at `recursion`."""
 
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeAlias, overload
 
 from attrs import evolve
 
 from purtree._errors import PurtreeError, quoted
+from purtree._frozen import without_collection
 from purtree._grow.forced_splits import (
     Choices,
     Chooser,
@@ -79,7 +81,8 @@ def train(
         )
     table = require_table(table)
     if isinstance(recipe, Recipe):
-        return tree_of(users_sample(recipe, table), choices, choose=choose, progress=progress)
+        with nullcontext() if choose else _undisturbed(recipe):
+            return tree_of(users_sample(recipe, table), choices, choose=choose, progress=progress)
     progress = progress or (lambda _: None)
     if isinstance(recipe, Optimal):
         if choices or choose:
@@ -87,7 +90,13 @@ def train(
         return grow_optimal(recipe, users_sample(recipe.recipe, table), progress)
     if choices or choose:
         raise PurtreeError("choices and choose are for one tree. Leave them out for an ensemble.")
-    return recipe.grow(recipe.sample_of(table), executor, progress)
+    with nullcontext() if executor else _undisturbed(recipe.recipe):
+        return recipe.grow(recipe.sample_of(table), executor, progress)
+
+
+def _undisturbed(recipe: Recipe) -> AbstractContextManager[None]:
+    """A user's criterion may make cycles."""
+    return without_collection() if isinstance(recipe.criterion, str) else nullcontext()
 
 
 def grow_tree(recipe: Recipe, table: Table, choices: Choices | None = None) -> Tree:

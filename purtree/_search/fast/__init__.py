@@ -85,6 +85,9 @@ class _Unpacking(Sequence[Candidate]):
 
 def _batches(data: Sample, sites: list[Site]) -> Iterator[list[Site]]:
     """Small nodes go together. A batch pays for its most varied node, so those go by classes."""
+    if len(sites) == 1:
+        yield sites
+        return
     classes: Array = np.full(len(sites), 2)
     if (labels := len(data.labels or ())) > 2:
         classes = np.array([labels - site.tally.sums.count(0) for site in sites])

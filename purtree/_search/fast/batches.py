@@ -15,7 +15,8 @@ from purtree._search.fast.integer_sums import Ledger, amounts, open_ledger
 from purtree._search.fast.ordered_subsets import best_subsets
 from purtree._search.fast.packed_counts import Pack
 from purtree._search.fast.presort import Presort, sorted_by_code
-from purtree._search.fast.thresholds import least_threshold_side, thresholds
+from purtree._search.fast.thresholds import Cells, least_threshold_side, thresholds
+from purtree._search.fast.ties import FEW_ROWS
 from purtree._search.fast.two_way import Batch, Binary
 from purtree._search.interface import MAX_EXHAUSTIVE, Wanted
 from purtree._table.arrays import Array, Mask, slices
@@ -34,10 +35,10 @@ FEW_VALUES = 64  # a feature with no more is counted, and is not kept in order
 class _Family:
     """Features whose values are stored alike, in order of how many they have."""
 
-    numeric: bool
     features: Array
     values: list[int]  # with one for missing
     codes: Array  # (features, rows), with 0 for missing
+    cells: Cells | None  # if they are numbers
     counted: int  # how many of them come before those that are kept in order
     presort: Presort | None
 
@@ -58,6 +59,12 @@ class Splitter:
         self._codes = np.empty((len(columns), len(data.table)), dtype=narrow)
         self._row_of = np.empty(len(columns), dtype=np.intp)  # each feature's row in those
         self._families: list[_Family] = []
+        most = max((len(values) for values in data.categories), default=0)
+        self._may_be_small = (  # if every split has two sides, which hold all the rows
+            data.recipe.criterion == "gini"
+            and data.recipe.missing == "route"
+            and most <= {"multiway": 0, "subsets": MAX_EXHAUSTIVE}.get(data.recipe.splits, most)
+        )
         stop = 0
         for storage, features in groupby(lambda f: _storage(columns[f]), by_size).items():
             start, stop, values = stop, stop + len(features), [sizes[f] for f in features]
@@ -69,7 +76,8 @@ class Splitter:
             counted = sum(n <= FEW_VALUES or not storage for n in values)
             counted *= counted == len(values) or codes.size > BLOCK  # few go along with the others
             presort = Presort(codes[counted:], BLOCK) if counted < len(values) else None
-            family = _Family(bool(storage), np.array(features), values, codes, counted, presort)
+            cells = Cells(columns, features) if storage else None
+            family = _Family(np.array(features), values, codes, cells, counted, presort)
             self._families.append(family)
 
     def codes_at(self, feature: Array, index: Array) -> Array:
@@ -96,7 +104,10 @@ class Splitter:
     def batch(self, sites: Sequence[Site]) -> Batch:
         ledger = open_ledger(self.data, self._amounts, sites)
         criterion = scorer_of(self.data.recipe.criterion)
-        return Batch(self.data, ledger, criterion, screen_for(ledger, criterion))
+        small = (
+            self._may_be_small and ledger.amounts.limbs is None and ledger.sizes.max() <= FEW_ROWS
+        )
+        return Batch(self.data, ledger, criterion, screen_for(ledger, criterion), small)
 
     def usable(self, batch: Batch) -> Mask | None:
         """(nodes, features) those that have a legal split, if any two values make one."""
@@ -117,7 +128,7 @@ class Splitter:
         """The splits by the (nodes, features) that are `tried`. If None, by all at this level."""
         ledger, entries = batch.ledger, min(BLOCK, 16 * BLOCK // batch.ledger.planes)
         for family in self._families:
-            sieve = sieve_for(batch) if family.numeric and wanted != "all" else None
+            sieve = sieve_for(batch) if family.cells and wanted != "all" else None
             step = entries // len(ledger.index)
             if tried is None:
                 parts = _of_all(ledger, family, step, sieve, self._is_lined_up)
@@ -128,7 +139,7 @@ class Splitter:
                 if tried is not None:
                     divisible &= tried[counted.node, counted.feature]
                 if divisible.any():
-                    yield from _splits(batch, counted.select(divisible), family.numeric, wanted)
+                    yield from _splits(batch, counted.select(divisible), family.cells, wanted)
 
 
 def _of_all(
@@ -167,10 +178,12 @@ def _histogram(
     return in_order(ledger, features, *sorted_by_code(ledger.node, codes, ledger.kinds), sieve)
 
 
-def _splits(batch: Batch, counted: Histogram, numeric: bool, wanted: Wanted) -> Iterator[Pack]:
+def _splits(
+    batch: Batch, counted: Histogram, cells: Cells | None, wanted: Wanted
+) -> Iterator[Pack]:
     recipe = batch.recipe
-    if numeric:
-        yield _pick(thresholds(batch, counted), least_threshold_side(batch, counted), wanted)
+    if cells:
+        yield _pick(thresholds(batch, counted, cells), least_threshold_side(batch, counted), wanted)
     elif recipe.splits == "multiway":
         yield multiway(batch, counted)
     else:

@@ -68,14 +68,17 @@ class _Found:
 
     def each(self, field: str) -> Array:
         """One of the packs' arrays, for all the splits."""
-        return np.concatenate([getattr(pack, field) for pack in self.packs])
+        arrays: list[Array] = [getattr(pack, field) for pack in self.packs]
+        return np.concatenate(arrays) if arrays[1:] else arrays[0]
 
     def winners(self, batch: Batch) -> tuple[Array, ...]:
         """The nodes and the features of the splits that are exactly their node's best."""
         usable = self.split >= 0
-        low = np.where(usable, self.each("low")[self.split], -np.inf)
+        low = np.where(usable, self.each("low")[self.split], -1)
         has_a_chance = usable & (self.each("high")[self.split] >= low.max(axis=1, keepdims=True))
         nodes, features = has_a_chance.nonzero()
+        if batch.small:
+            return nodes, features
         counts = partial(joined, [pack.counts for pack in self.packs])
         splits = self.split[nodes, features]
         best = best_of_runs(batch.criterion, nodes, lambda some: (counts(), splits[some]))

@@ -190,6 +190,11 @@ class Ledger:
         """(planes, runs) the sums of runs of rows of these kinds, which lie end to end."""
         limbs, sizes = self.amounts.limbs, lasts - firsts + 1
         if self.slots == 1 and limbs is not None:
+            if len(limbs) > 16 and len(sizes) * len(self.index) < 16 * len(kinds):
+                # Boosting's long numbers, in few runs. Doubles hold these sums exactly.
+                members = np.zeros((len(self.index), len(sizes)))
+                members[kinds, np.arange(len(sizes)).repeat(sizes)] = 1
+                return np.asarray(limbs.astype(float) @ members, dtype=np.int64)
             return np.add.reduceat(limbs.take(kinds, axis=1), firsts, axis=1, dtype=np.int64)
         if self.slots != 2 or limbs is not None:
             return self.count(np.arange(len(sizes)).repeat(sizes), kinds, len(sizes))

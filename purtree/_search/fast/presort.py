@@ -27,7 +27,8 @@ class Presort:
 
     def __init__(self, codes: Array, block: int) -> None:
         self._codes, self._block = codes, block
-        self._order = np.empty((len(codes), 0), dtype=np.int32)
+        self._rows = np.empty((len(codes), 0), dtype=np.int32)
+        self._ranks = codes[:, :0]  # their codes, which are slow to look up out of order
         self._start = np.full(codes.shape[1], -1)  # of the stretch that each row is in
 
     def advance(self, index: Array, sizes: Array) -> Array:
@@ -46,10 +47,11 @@ class Presort:
             starts[lying] = starts_of(sizes[lying])
         else:
             node = np.arange(len(sizes)).repeat(sizes)
-            self._order = np.empty((len(self._codes), len(index)), dtype=np.int32)
+            self._rows = np.empty((len(self._codes), len(index)), dtype=np.int32)
+            self._ranks = np.empty(self._rows.shape, dtype=self._codes.dtype)
             for block in slices(len(self._codes), self._block // len(index)):
                 codes = self._codes[block].take(index, axis=1)
-                self._order[block] = sorted_by_code(node, codes, index)[1]
+                self._ranks[block], self._rows[block] = sorted_by_code(node, codes, index)
         self._start.fill(-1)
         self._start[index] = starts.repeat(sizes)
         return starts
@@ -57,14 +59,16 @@ class Presort:
     def _partition(self, index: Array, branch: Array) -> None:
         branch_of = np.full(len(self._start), -1, dtype=np.int8)
         branch_of[index] = branch
-        for block in slices(len(self._order), self._block // self._order.shape[1]):
-            rows = self._order[block]
-            goes = branch_of.take(rows).ravel()
+        branches = range(branch.max() + 1)
+        for block in slices(len(self._rows), self._block // self._rows.shape[1]):
+            goes = branch_of.take(self._rows[block]).ravel()
             parts = [
-                rows.compress(goes == b).reshape(len(rows), -1) for b in range(branch.max() + 1)
+                (goes == b).nonzero()[0].reshape(block.stop - block.start, -1) for b in branches
             ]
-            np.concatenate(parts, axis=1, out=rows[:, : len(index)])
-        self._order = self._order[:, : len(index)]
+            moves = np.concatenate(parts, axis=1)
+            for array in (self._rows, self._ranks):
+                array[block, : len(index)] = array[block].take(moves)
+        self._rows, self._ranks = self._rows[:, : len(index)], self._ranks[:, : len(index)]
 
     def places(self, ledger: Ledger) -> Array | slice:
         """Where the rows of some of the level's nodes lie."""
@@ -75,7 +79,4 @@ class Presort:
 
     def sorted(self, ledger: Ledger, block: slice, places: Array | slice) -> tuple[Array, Array]:
         """What `sorted_by_code` would give for these features, with the ledger's kinds as tags."""
-        rows, codes = self._order[block, places].astype(np.intp), self._codes[block]
-        kinds = ledger.kind_of_row.take(rows)
-        rows[1:] += np.arange(codes.shape[1], codes.size, codes.shape[1])[:, None]
-        return codes.take(rows), kinds
+        return self._ranks[block, places], ledger.kind_of_row.take(self._rows[block, places])

@@ -1,5 +1,6 @@
 """Splits of a numeric feature."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import repeat
@@ -11,18 +12,40 @@ from purtree._frozen import in_bulk
 from purtree._search.fast.histograms import Histogram
 from purtree._search.fast.two_way import Asker, Batch, Binary, binary, prefix_sums
 from purtree._search.interface import MAX_THRESHOLD_SIDE
-from purtree._table.arrays import Array, integers, runs_of
+from purtree._table.arrays import Array, integers, runs_of, starts_of
+from purtree._table.columns import Column
 from purtree._table.exact_array import Numbers, exact, midpoints
 from purtree._tree.questions import AtMost, Question
 from purtree._tree.recipe import least_side
 from purtree._tree.sample import Sample
 
+_JOINED_CELLS = 1 << 22  # more than this are not copied into one array
 
-def thresholds(batch: Batch, histogram: Histogram) -> Binary:
+
+class Cells:
+    """The values of some numeric features that are stored alike."""
+
+    def __init__(self, columns: Sequence[Column], features: list[int]) -> None:
+        self._each = {f: v.cells for f in features if isinstance(v := columns[f].values, Numbers)}
+        self._starts = np.zeros(len(columns), dtype=np.intp)
+        self._starts[features] = starts_of(sizes := np.array(list(map(len, self._each.values()))))
+        is_small = sizes.sum() <= _JOINED_CELLS
+        self._joined = np.concatenate(list(self._each.values())) if is_small else None
+
+    def take(self, feature: Array, codes: Array) -> Array:
+        """`codes` has a row for each feature."""
+        if self._joined is not None:
+            return self._joined.take(codes + self._starts.take(feature)[:, None], mode="clip")
+        runs = list(runs_of(feature))
+        taken = [self._each[feature[a]].take(codes[a:b], mode="clip") for a, b in runs]
+        return np.concatenate(taken or [codes])
+
+
+def thresholds(batch: Batch, histogram: Histogram, cells: Cells) -> Binary:
     """A cut after each value."""
     if batch.recipe.value_tolerance:
         histogram = _close_values_joined(batch.data, histogram)
-    questions = partial(_questions, batch.data, histogram)
+    questions = partial(_questions, batch.data, histogram, cells)
     return binary(batch, histogram, histogram.sizes, prefix_sums(histogram), questions, True)
 
 
@@ -55,31 +78,27 @@ def least_threshold_side(batch: Batch, histogram: Histogram) -> Array | None:
     return integers(least)
 
 
-def _questions(data: Sample, histogram: Histogram, group: Array, rank: Array) -> Asker:
+def _questions(
+    data: Sample, histogram: Histogram, cells: Cells, group: Array, rank: Array
+) -> Asker:
     entry, feature = histogram.starts[group] + rank, histogram.feature[group]
-    order, rule = feature.argsort(kind="stable"), data.recipe.thresholds
-    codes = np.empty((len(entry), 2), dtype=np.intp)
-    codes[:, 0] = histogram.code[entry[order]]
-    codes[:, 1] = histogram.least.take(entry[order] + 1, mode="clip")
+    codes, rule = np.empty((len(entry), 2), dtype=np.intp), data.recipe.thresholds
+    codes[:, 0], codes[:, 1] = histogram.code[entry], histogram.least.take(entry + 1, mode="clip")
     # Only the two values beside each cut are kept, so that a tree does not hold its table.
-    pieces = [np.empty((0, 2))] * (not len(order))
-    for start, stop in runs_of(numbers := feature[order]):
-        values, pairs = data.table.features[numbers[start]].values, codes[start:stop]
-        assert isinstance(values, Numbers)
-        if rule == "training":
-            beside = values.cells.take(pairs, mode="clip")
-            pairs[:, 0] = [data.training_threshold(values, *pair) for pair in beside]
-        pieces.append(values.cells.take(pairs, mode="clip"))
-    sides = np.concatenate(pieces)
-    sides[order] = sides.copy()
+    sides = cells.take(feature, codes)
+    if rule == "training":
+        for place, (number, pair) in enumerate(zip(feature.tolist(), sides, strict=True)):
+            values = data.table.features[number].values
+            assert isinstance(values, Numbers)
+            codes[place] = data.training_threshold(values, *pair)
+        sides = cells.take(feature, codes)
     features = data.features
-    has_scales = any(each.scale for each in features)
 
     def ask(splits: Array) -> list[Question]:
         below, above = sides[splits].T
         cuts = midpoints(below, above) if rule == "midpoint" else list(map(exact, below))
         asked = [features[number] for number in feature[splits].tolist()]
-        if has_scales:
+        if any(each.scale for each in asked):
             return [AtMost(f.name, cut, scale=f.scale) for f, cut in zip(asked, cuts, strict=True)]
         return list(in_bulk(AtMost, [each.name for each in asked], cuts, repeat(None)))
 

@@ -13,6 +13,8 @@ from purtree._search.fast.packed_counts import Counts
 from purtree._search.interface import greatest
 from purtree._table.arrays import Array, Mask, runs_of
 
+FEW_ROWS = 900  # Gini, when cross-multiplied, fits a machine word
+
 # Given the places of some splits, counts that include theirs, and their places among those.
 Counter: TypeAlias = Callable[[Array], tuple[Counts, Array]]
 
@@ -50,11 +52,16 @@ def _keys(criterion: Scorer, sides: Array) -> Array | None:
     if criterion.impurity is ERROR:
         return np.asarray(sides.max(axis=2).sum(axis=1))
     by_class = criterion.task is CLASSES
-    n, sums = (sides.sum(axis=2), sides) if by_class else (sides[..., 0], sides[..., 1:2])
-    # Both gains rise with a/m + b/n, which is (a·n + b·m)/(m·n), where a and b are sums of squares.
-    # Unequal fractions whose denominators are below 2^k differ by more than 4^-k.
-    size = int(n.max()).bit_length()
-    fits = 2 * int(sums.sum(axis=2).max()).bit_length() + 5 * size < 62
-    n, sums = (each.astype(np.int64 if fits else object) for each in (n, sums))
-    top = ((sums * sums).sum(axis=2) * n[:, ::-1]).sum(axis=1)
-    return np.asarray((top << 4 * size) // (n[:, 0] * n[:, 1]))
+    sizes, sums = (sides.sum(axis=2), sides) if by_class else (sides[..., 0], sides[..., 1:2])
+    rows, total = 2 * int(sizes.max()), int(sums.sum(axis=2).max())
+    kind = np.int64 if total**2 * rows**5 < 1 << 67 else object
+    return cross_multiplied(rows, *sizes.T.astype(kind), *(sums.astype(kind) ** 2).sum(axis=2).T)
+
+
+def cross_multiplied(rows: int, m: Array, n: Array, a: Array, b: Array) -> Array:
+    """Whole numbers in the order of a/m + b/n, where m + n is at most `rows`.
+
+    The gains in Gini and in variance rise with that, if a and b are each side's squared sums.
+    Unequal fractions whose denominators are at most d differ by at least 1/d².
+    """
+    return np.asarray((a * n + b * m) * (rows * rows // 4) ** 2 // np.maximum(m * n, 1))

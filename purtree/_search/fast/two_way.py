@@ -12,7 +12,7 @@ from purtree._search.fast.float_bounds import Screen, no_bounds
 from purtree._search.fast.histograms import Histogram
 from purtree._search.fast.integer_sums import Ledger
 from purtree._search.fast.packed_counts import Counts, Pack
-from purtree._search.fast.ties import best_of_runs
+from purtree._search.fast.ties import FEW_ROWS, best_of_runs, cross_multiplied
 from purtree._table.arrays import Array, Floats, Mask, ranks_within, starts_of
 from purtree._tree.questions import IsMissing, Question
 from purtree._tree.recipe import Recipe, scorer_within
@@ -24,12 +24,16 @@ Questions: TypeAlias = Callable[[Array, Array], Asker]  # given each split's gro
 
 @frozen(eq=False)
 class Batch:
-    """Nodes that are searched together. Without a screen, every split is scored exactly."""
+    """Nodes that are searched together. Without a screen, every split is scored exactly.
+
+    If they are `small`, all their bounds are exact: whole numbers in the order of the scores.
+    """
 
     data: Sample
     ledger: Ledger
     criterion: Scorer
     screen: Screen | None
+    small: bool
 
     @property
     def recipe(self) -> Recipe:
@@ -77,6 +81,11 @@ class Binary:
         return legal
 
     def bounds(self) -> tuple[Floats, Floats]:
+        if self.batch.small:
+            yes, no = self.yes, self.whole.repeat(self.sizes, axis=1) - self.yes
+            squares = (np.einsum("ij,ij->j", side, side) for side in (yes, no))
+            keys = cross_multiplied(FEW_ROWS, yes.sum(axis=0), no.sum(axis=0), *squares)
+            return keys, keys
         if self.batch.screen is None:
             return no_bounds(self.yes.shape[1])
         unknown = self.histogram.known + self.histogram.missing - self.whole
@@ -99,7 +108,7 @@ class Binary:
     def best(self, legal: Mask) -> tuple[Array, Floats, Floats]:
         """The splits that are exactly the best legal ones of their groups, and their bounds."""
         low, high = self.bounds()
-        low[~legal] = -np.inf
+        low[~legal] = -1  # below every gain, and so below the upper bound of every legal split
         floor = np.maximum.reduceat(low, self.starts).repeat(self.sizes)
         shortlist = (legal & (high >= floor)).nonzero()[0]
 
@@ -108,7 +117,9 @@ class Binary:
             by_ratio = self.criterion.divisor is not None
             return self.counts(shortlist[some], with_unknown=by_ratio), np.arange(len(some))
 
-        best = shortlist[best_of_runs(self.criterion, self.group_of(shortlist), count)]
+        best = shortlist
+        if not self.batch.small:
+            best = best[best_of_runs(self.criterion, self.group_of(best), count)]
         return best, low[best], high[best]
 
     def pack(
