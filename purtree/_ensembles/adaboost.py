@@ -101,6 +101,11 @@ class AdaBoost(Boosting):
     def __attrs_post_init__(self) -> None:
         if is_regression(self.recipe):
             raise PurtreeError("AdaBoost classifies. For regression, use GradientBoosting.")
+        if self.recipe.priors or self.recipe.costs:
+            raise PurtreeError(
+                "AdaBoost weighs the rows itself, so it takes no priors or costs. Give the table a "
+                "column of weights (--weight), or grow one tree or a Forest."
+            )
 
     def first_state(self, data: Sample) -> _State:
         total = data.root.total

@@ -177,7 +177,10 @@ def stated_stakes(recipe: Recipe) -> tuple[Priors | None, Costs | None]:
 def _check_stakes(recipe: Recipe) -> None:
     priors, costs = stated_stakes(recipe)
     if (priors or costs) and is_regression(recipe):
-        raise PurtreeError("priors and costs are for classes. Leave them out in regression.")
+        raise PurtreeError(
+            "priors and costs are for classes, and these trees fit numbers. Leave them out in "
+            "regression and gradient boosting. To favour a class there, weigh its rows (--weight)."
+        )
     if priors and (sum(priors.values()) != 1 or not all(priors.values())):
         raise PurtreeError(
             f"priors must each be above 0 and add up to exactly 1, but they are "
