@@ -17,8 +17,7 @@ except ImportError as error:
     ) from error
 
 from purtree._errors import PurtreeError
-from purtree._grow import train
-from purtree._grow.optimal import Optimal
+from purtree._grow import Plan, train
 from purtree._pruning import prune
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._sklearn import outputs as _outputs
@@ -26,6 +25,7 @@ from purtree._sklearn.audit import audit
 from purtree._sklearn.class_weights import with_class_weight
 from purtree._sklearn.findings import Audit, Finding
 from purtree._sklearn.parameters import recipe_of
+from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.evaluation import importances
 from purtree._tree.recipe import CART, REGRESSION, Recipe
 from purtree._tree.tree import Tree
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
     from purtree._table.arrays import Array, Floats
     from purtree._table.columns import Column
-    from purtree._tree.ensemble import EnsembleRecipe, Model
+    from purtree._tree.ensemble import Model
     from purtree._tree.predict_many import Inputs
 
 __all__ = ["Audit", "Finding", "PurtreeClassifier", "PurtreeRegressor", "audit"]
@@ -48,7 +48,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        recipe: "Recipe | Optimal | EnsembleRecipe | None" = None,
+        recipe: "Plan | None" = None,
         *,
         criterion: str | None = None,
         splits: str | None = None,
@@ -84,7 +84,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         table = _inputs.as_table(features, target, weight, y)
         recipe = recipe_of(self.get_params(deep=False), default, table)
         recipe, table = with_class_weight(self.class_weight, recipe, table)
-        if self.ccp_alpha and not isinstance(recipe, Recipe):
+        if self.ccp_alpha and isinstance(recipe, EnsembleRecipe):
             raise PurtreeError("ccp_alpha prunes one tree. Limit an ensemble's with max_depth.")
         model = train(recipe, table)
         if self.ccp_alpha and isinstance(model, Tree):

@@ -6,9 +6,9 @@ from typing import Any, TypeVar, cast
 from attrs import NOTHING, evolve, fields
 
 from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._grow import Plan
 from purtree._grow.optimal import Optimal
 from purtree._methods import ENSEMBLES, PRUNINGS
-from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.pruning import Method
 from purtree._tree.recipe import PRESETS, Recipe
 
@@ -28,21 +28,20 @@ def refuse_unknown(what: str, given: Mapping[Any, object], known: list[str]) -> 
 
 
 def as_recipe(
-    given: Recipe | Optimal | EnsembleRecipe | str | Mapping[str, Any] | None,
-) -> Recipe | Optimal | EnsembleRecipe | None:
+    given: Plan | str | Mapping[str, Any] | None,
+) -> Plan | None:
     """A recipe, a preset's name, or a mapping of fields with an optional "preset"."""
-    if given is None or isinstance(given, Recipe | Optimal | EnsembleRecipe):
+    if given is None or isinstance(given, Plan):
         return given
     changes = _as_mapping("recipe", "preset", given)
     preset = _named("recipe", changes.pop("preset", "id3"), _RECIPES)
     own = [field.name for field in fields(type(preset)) if field.name != "recipe"]
     refuse_unknown("recipe", changes, own + [field.name for field in fields(Recipe)])
     outer = {key: changes.pop(key) for key in own if key in changes}
-    recipe: Recipe | Optimal | EnsembleRecipe = evolve(preset, **outer)
+    recipe: Plan = evolve(preset, **outer)
     if isinstance(recipe, Recipe):
         return recipe
-    each = evolve(recipe.recipe, **changes)
-    return evolve(recipe, recipe=each) if isinstance(recipe, Optimal) else recipe.with_trees(each)
+    return recipe.with_trees(evolve(recipe.recipe, **changes))
 
 
 def as_method(given: Method | str | Mapping[str, Any] | None) -> Method | None:

@@ -22,12 +22,11 @@ from purtree._criteria.criterion import NUMBERS
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Amount
 from purtree._exact.symbolic import to_sympy
+from purtree._grow import Plan
 from purtree._grow.one_node import as_counted
-from purtree._grow.optimal import Optimal
 from purtree._readers.counts import UNNAMED, Counted, Counts, as_counts, table_of
 from purtree._table.table import Table
 from purtree._table.where import Cell, Selection
-from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.pruning import Method
 from purtree._tree.recipe import Recipe
 
@@ -234,7 +233,7 @@ def measure(
     base: int | str = 2,
     ddof: int = 0,
     known_only: bool = False,
-    recipe: Recipe | Optimal | EnsembleRecipe | str | Mapping[str, Any] | None = None,
+    recipe: Plan | str | Mapping[str, Any] | None = None,
     **keys: Unpack[_Keys],
 ) -> Any:
     """The exact value of one quantity, as sympy. docs/claims.md lists the quantities and keys.

@@ -17,17 +17,15 @@ from purtree._exact.rationals import Amount, Rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Base, Term, evaluate
 from purtree._frozen import FrozenMapping
-from purtree._grow.optimal import Optimal
+from purtree._grow import Plan
 from purtree._readers.counts import Counted, Counts, as_counts
 from purtree._table.exact_array import Label
 from purtree._table.scales import Scale
 from purtree._table.where import Cell, Selection, Where, by_name, cell_of, cells_of, where_of
 from purtree._tree.decision import Candidate
-from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.fields import MAX_TREES, number, switch, whole
 from purtree._tree.pruning import Method
 from purtree._tree.questions import number_or_label
-from purtree._tree.recipe import Recipe
 
 Quantity: TypeAlias = Literal[
     "gini",
@@ -189,9 +187,7 @@ class Keys(Split):
     base: Base = field(default=2, converter=_base, kw_only=True)
     ddof: int = whole(0, least=0, kw_only=True)
     known_only: bool = switch(False, kw_only=True)
-    recipe: Recipe | Optimal | EnsembleRecipe | None = field(
-        default=None, converter=as_recipe, kw_only=True
-    )
+    recipe: Plan | None = field(default=None, converter=as_recipe, kw_only=True)
     round: int | None = whole(None, least=1, most=MAX_TREES, also=(None,), kw_only=True)
     tree: tuple[Split, ...] | None = field(default=None, converter=_tree, kw_only=True)
     pruning: Method | None = field(default=None, converter=as_method, kw_only=True)

@@ -14,7 +14,7 @@ from purtree._cli.table_flags import add_table_arguments, names, read_like, read
 from purtree._cli.workers import process_pool
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import DECIMAL
-from purtree._grow import train
+from purtree._grow import Plan, train
 from purtree._grow.forced_splits import Choices
 from purtree._grow.one_node import search_of
 from purtree._grow.optimal import Optimal
@@ -164,7 +164,7 @@ def _chosen(arguments: Namespace, flag: str, kinds: Mapping[str, Any]) -> Any:
     return kind
 
 
-def _plan(arguments: Namespace, kind: Any) -> Recipe | Optimal | EnsembleRecipe:
+def _plan(arguments: Namespace, kind: Any) -> Plan:
     limits = given(arguments, _flagged(Optimal))
     if arguments.optimal:
         if kind or arguments.root is not None:

@@ -48,6 +48,9 @@ class Optimal:
     def table_recipe(self) -> Recipe:
         return self.recipe
 
+    def with_trees(self, recipe: Recipe) -> "Optimal":
+        return evolve(self, recipe=recipe)
+
     def __attrs_post_init__(self) -> None:
         recipe = self.recipe
         if is_regression(recipe):

@@ -38,7 +38,7 @@ def with_class_weight(given: Any, recipe: Plan, table: Table) -> tuple[Plan, Tab
     if not all(weights.values()):
         table = _times(table, {label: int(weight > 0) for label, weight in weights.items()})
     each = evolve(each, priors=priors_for(weights, counts))
-    return each if isinstance(recipe, Recipe) else evolve(recipe, recipe=each), table
+    return each if isinstance(recipe, Recipe) else recipe.with_trees(each), table
 
 
 def _weights(

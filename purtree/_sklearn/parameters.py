@@ -9,9 +9,9 @@ from attrs import evolve, fields_dict
 
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import brief, ratio, rational
-from purtree._grow.optimal import Optimal
+from purtree._grow import Plan
 from purtree._table.table import Table, whole_weights
-from purtree._tree.ensemble import EnsembleRecipe, table_recipe
+from purtree._tree.ensemble import table_recipe
 from purtree._tree.recipe import Recipe, is_regression
 
 # scikit-learn's names for the same ranking of splits.
@@ -28,12 +28,10 @@ _FIELDS = (
 )
 
 
-def recipe_of(
-    parameters: Mapping[str, Any], default: Recipe, table: Table
-) -> Recipe | Optimal | EnsembleRecipe:
+def recipe_of(parameters: Mapping[str, Any], default: Recipe, table: Table) -> Plan:
     """`parameters["recipe"]`, or the default, changed by each parameter that is not None."""
     given = default if parameters["recipe"] is None else parameters["recipe"]
-    if not isinstance(given, Recipe | Optimal | EnsembleRecipe):
+    if not isinstance(given, Plan):
         raise PurtreeError(
             f"recipe must be such as purtree.C45 or purtree.Forest(), not {quoted(given)}."
         )
@@ -44,8 +42,8 @@ def recipe_of(
     }
     changes |= _seed(parameters["random_state"])
     each = evolve(given if isinstance(given, Recipe) else given.recipe, **changes)
-    plan: Recipe | EnsembleRecipe = each
-    if isinstance(given, EnsembleRecipe):  # its own field of the same name changes too
+    plan: Plan = each
+    if not isinstance(given, Recipe):  # its own field of the same name changes too
         shared = {name: changes[name] for name in fields_dict(type(given)) if name in changes}
         plan = evolve(given, **shared).with_trees(each)
     if (regression := is_regression(table_recipe(plan))) != is_regression(default):

@@ -194,3 +194,21 @@ def test_class_weight_is_scikit_learns(class_weight):
     ours, theirs = (m(**settings).fit(X, y) for m in (PurtreeClassifier, DecisionTreeClassifier))
     assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X))
     assert ours.tree_.root.tally.counts == (212, 357)
+
+
+def test_an_estimator_keeps_the_optimal_search():
+    # The last column misleads greed. The other two, together, give every label.
+    X = [[0, 0, 0], [0, 0, 1], *[[0, 1, 1], [1, 0, 1], [1, 1, 0]] * 2]
+    y = [a ^ b for a, b, _ in X]
+    assert PurtreeClassifier(max_depth=2).fit(X, y).score(X, y) < 1
+    for more in ({}, {"class_weight": {0: 2, 1: 1}}, {"ccp_alpha": 0.001}):
+        model = PurtreeClassifier(pt.Optimal(pt.CART), max_depth=2, **more)
+        assert model.fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("recipe", [pt.AdaBoost(rounds=2), pt.XGBoost(loss="log_loss")])
+def test_in_boosting_class_weight_weighs_the_rows(recipe):
+    X, y = IRIS[0][50:], IRIS[1][50:]
+    by_class = PurtreeClassifier(recipe, class_weight={1: 9, 2: 1}).fit(X, y)
+    by_row = PurtreeClassifier(recipe).fit(X, y, sample_weight=[9] * 50 + [1] * 50)
+    assert by_class.tree_ == by_row.tree_ != PurtreeClassifier(recipe).fit(X, y).tree_
