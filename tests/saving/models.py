@@ -148,6 +148,17 @@ TYPED = pt.table(
 RAISING = pt.table(
     {"a": list("pppppqqqq"), "b": list("uvuvuvuuv"), "y": list("nynynynny")}, target="y"
 )
+PARCELS = pt.table(
+    {
+        "size": ["S", "S", "M", None, "L", "L", "XL", "XL"],
+        "day": [f"2021-03-{day:02}" for day in (9, 12, 25, 20, 4, 2, 7, 15)],
+        "late": ["no", "no", "no", "no", "yes", "yes", "yes", "yes"],
+    },
+    target="late",
+    order={"size": ["S", "M", "L", "XL"]},
+    ordinal=["size", "day"],
+)
+LETTERS = pt.table({"x": list("abcdefghijklm"), "y": list("pqrpqrpqrpqrp")}, target="y")
 
 
 def samples():
@@ -155,6 +166,13 @@ def samples():
     routed = pt.grow(evolve(pt.CART, criterion="entropy"), MIXED)
     kept = pt.prune(pt.ReducedError(VALIDATION, cut_ties=False), routed)
     raisable = pt.grow(pt.ID3, RAISING, choices={(): pt.Which("a")})
+    stakes = {"priors": {"no": "1/3", "yes": "2/3"}, "costs": {("no", "yes"): 3}}
+    costly = pt.grow(evolve(pt.CART, missing="surrogates", **stakes), PARCELS)
+    optimal = pt.grow(pt.Optimal(evolve(pt.ID3, max_depth=1)), RAISING)
+    chi_square = evolve(pt.CART, criterion="chi_square", max_depth=1)
+    weka = pt.Pessimistic(z="0.6745", heaviest="last")
+    log_loss = {"rounds": 2, "loss": "log_loss", "residual_digits": 4}
+    xgboost = pt.XGBoost(max_depth=1, gamma="0.1", min_child_weight=0, **log_loss)
     return {
         "plain": (pt.grow(pt.ID3, pt.datasets.golf()), pt.datasets.golf()),
         "labels": (pt.grow(evolve(pt.CART, max_depth=2), TYPED), TYPED),
@@ -166,4 +184,10 @@ def samples():
         "forest": (pt.grow(pt.Forest(evolve(pt.CART, max_depth=1), trees=2), MIXED), MIXED),
         "adaboost": (pt.grow(pt.AdaBoost(rounds=2, weight_digits=1), MIXED), MIXED),
         "gradient_boosting": (pt.grow(pt.GradientBoosting(rounds=2), CURVE), CURVE),
+        "surrogates": (pt.prune(pt.CrossValidated(folds=2), costly, table=PARCELS), PARCELS),
+        "unproved": (pt.grow(chi_square, LETTERS), LETTERS),
+        "optimal": (pt.prune(pt.ChiSquare("0.01"), optimal), RAISING),
+        "j48": (pt.prune(weka, pt.grow(pt.J48, RAISING), table=RAISING), RAISING),
+        "log_loss": (pt.grow(pt.GradientBoosting(**log_loss), RAISING), RAISING),
+        "xgboost": (pt.grow(xgboost, RAISING), RAISING),
     }
