@@ -9,7 +9,7 @@ from purtree._document.chains import chain
 from purtree._document.number_text import amount, share_term
 from purtree._document.style import Style
 from purtree._document.words import alike, cells, clipped, say, series
-from purtree._exact.rationals import ratio
+from purtree._exact.rationals import Rational, ratio
 from purtree._exact.terms import Call, Name, Product, Sum, Term, fraction
 from purtree._table.exact_array import Label
 
@@ -59,10 +59,12 @@ def as_weighed(style: Style, tally: AnyTally) -> str:
 
 def expected_cost_term(tally: Tally, guess: Label) -> Term:
     chances, stakes = with_priors(tally), tally.stakes
+
+    def chance(n: Rational) -> Term:
+        return fraction(n) if chances.total == 1 else share_term(n, chances.total)
+
     terms = tuple(
-        Product(
-            (share_term(n, chances.total), fraction(stakes.cost(truth, guess) if stakes else 1))
-        )
+        Product((chance(n), fraction(stakes.cost(truth, guess) if stakes else 1)))
         for truth, n in zip(chances.labels, chances.counts, strict=True)
         if n and truth != guess
     )

@@ -89,7 +89,8 @@ def _descent(style: Style, outline: Outline, row: Mapping[str, Any]) -> list[Blo
     if tree.target.values is None:
         return blocks
     shares = class_shares(found)
-    return [*blocks, *expected_costs(style, shares), *label_remarks(shares)]
+    costs = expected_costs(style, found[0].tally if len(found) == 1 else shares)
+    return [*blocks, *costs, *label_remarks(shares)]
 
 
 def _questions(
