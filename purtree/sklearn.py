@@ -22,7 +22,7 @@ from purtree._pruning import prune
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._sklearn import outputs as _outputs
 from purtree._sklearn.audit import audit
-from purtree._sklearn.class_weights import with_class_weight
+from purtree._sklearn.class_weights import with_class_weight, with_least_share
 from purtree._sklearn.findings import Audit, Finding
 from purtree._sklearn.parameters import recipe_of
 from purtree._tree.ensemble import EnsembleRecipe
@@ -42,9 +42,10 @@ __all__ = ["Audit", "Finding", "PurtreeClassifier", "PurtreeRegressor", "audit"]
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
-    class_weight: Any = None  # for one that was pickled without it
-
-    ordinal: "Iterable[str | int] | None" = None  # for one that was pickled without it
+    # For one that was pickled without them.
+    class_weight: Any = None
+    ordinal: "Iterable[str | int] | None" = None
+    min_weight_fraction_leaf = 0.0
 
     def __init__(
         self,
@@ -55,6 +56,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         max_depth: int | None = None,
         min_samples_split: float | None = None,
         min_samples_leaf: float | None = None,
+        min_weight_fraction_leaf: float = 0.0,
         min_impurity_decrease: float | None = None,
         max_features: float | str | None = None,
         ccp_alpha: float = 0.0,
@@ -69,6 +71,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.ccp_alpha = ccp_alpha
@@ -83,7 +86,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         weight = _inputs.weight_column(sample_weight, len(target.codes))
         table = _inputs.as_table(features, target, weight, y)
         recipe = recipe_of(self.get_params(deep=False), default, table)
-        recipe, table = with_class_weight(self.class_weight, recipe, table)
+        share = self.min_weight_fraction_leaf
+        recipe, table = with_class_weight(self.class_weight, recipe, table, in_rows=bool(share))
+        recipe = with_least_share(share, recipe, table)
         if self.ccp_alpha and isinstance(recipe, EnsembleRecipe):
             raise PurtreeError("ccp_alpha prunes one tree. Limit an ensemble's with max_depth.")
         model = train(recipe, table)

@@ -10,7 +10,7 @@ from attrs import evolve
 from purtree._criteria.costs import priors_for
 from purtree._ensembles.boosting import Boosting
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._exact.rationals import Rational, rational
+from purtree._exact.rationals import Rational, ratio, rational
 from purtree._grow import Plan
 from purtree._table.arrays import objects
 from purtree._table.cells import finder, plain
@@ -21,8 +21,10 @@ from purtree._tree.recipe import Recipe, is_regression
 from purtree._tree.sample import sample
 
 
-def with_class_weight(given: Any, recipe: Plan, table: Table) -> tuple[Plan, Table]:
-    """Boosting weighs rows itself, so there the classes' weights go into those of the rows."""
+def with_class_weight(
+    given: Any, recipe: Plan, table: Table, *, in_rows: bool
+) -> tuple[Plan, Table]:
+    """The classes' weights go into those of the rows if `in_rows`, and always in boosting."""
     if given is None:
         return recipe, table
     each = table_recipe(recipe)
@@ -33,12 +35,25 @@ def with_class_weight(given: Any, recipe: Plan, table: Table) -> tuple[Plan, Tab
     data = sample(Recipe(), table)
     counts = dict(zip(data.labels or (), data.root.sums, strict=True))
     weights = _weights(given, table.target.labels(), counts)
-    if isinstance(recipe, Boosting):
+    if in_rows or isinstance(recipe, Boosting):
         return recipe, _times(table, weights)
     if not all(weights.values()):
         table = _times(table, {label: int(weight > 0) for label, weight in weights.items()})
     each = evolve(each, priors=priors_for(weights, counts))
     return each if isinstance(recipe, Recipe) else recipe.with_trees(each), table
+
+
+def with_least_share(given: Any, recipe: Plan, table: Table) -> Plan:
+    """`min_weight_fraction_leaf`, as a least size."""
+    if not given:
+        return recipe
+    if not 0 < (share := rational(given)) <= Fraction(1, 2):
+        raise PurtreeError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {quoted(given)}.")
+    each = recipe if isinstance(recipe, Recipe) else recipe.recipe
+    parts, unit = whole_weights(table)
+    least = max(each.min_samples_leaf, share * ratio(parts.sum(), unit))
+    each = evolve(each, min_samples_leaf=least)
+    return each if isinstance(recipe, Recipe) else recipe.with_trees(each)
 
 
 def _weights(

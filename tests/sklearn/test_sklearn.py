@@ -196,6 +196,15 @@ def test_class_weight_is_scikit_learns(class_weight):
     assert ours.tree_.root.tally.counts == (212, 357)
 
 
+def test_a_least_share_of_the_weight_counts_the_classes_weights():
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    settings = {"class_weight": {0: 9, 1: 1}, "max_depth": 2, "min_weight_fraction_leaf": 0.1}
+    ours, theirs = (m(**settings).fit(X, y) for m in (PurtreeClassifier, DecisionTreeClassifier))
+    assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X))
+    with pytest.raises(pt.PurtreeError, match=r"from 0 to 0\.5"):
+        PurtreeClassifier(min_weight_fraction_leaf=0.6).fit(X, y)
+
+
 def test_an_estimator_keeps_the_optimal_search():
     # The last column misleads greed. The other two, together, give every label.
     X = [[0, 0, 0], [0, 0, 1], *[[0, 1, 1], [1, 0, 1], [1, 1, 0]] * 2]
