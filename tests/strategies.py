@@ -1,7 +1,7 @@
 """Random tables and recipes. They are small and repetitive, so that ties are common."""
 
 from fractions import Fraction
-from itertools import permutations
+from itertools import compress, permutations
 
 from attrs import evolve
 from hypothesis import strategies as st
@@ -51,6 +51,15 @@ def columns(draw, *, regression=False, missing=True, weights=True, max_rows=14, 
 
 def as_table(data):
     return pt.table(data, target="y", weight="w" if "w" in data else None)
+
+
+def in_use(recipe, data):
+    """The columns without the rows that surrogates leave out: those with no value at all."""
+    features = [cells for name, cells in data.items() if name not in ("y", "w")]
+    known = [any(cell is not None for cell in row) for row in zip(*features, strict=True)]
+    if recipe.missing != "surrogates" or not any(compress(data.get("w", known), known)):
+        return data
+    return {name: list(compress(cells, known)) for name, cells in data.items()}
 
 
 @st.composite

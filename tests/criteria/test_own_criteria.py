@@ -96,7 +96,9 @@ def test_twoing_and_hellinger_equal_brute_force_ties_included(pair, data):
 @given(st.sampled_from([TWOING, HELLINGER, OWN["entropy"]]), problems(["gini"], max_rows=8))
 def test_its_tree_verifies_saves_and_is_soundly_explained(criterion, problem):
     recipe, data = evolve(problem[0], criterion=criterion, splits="subsets"), problem[1]
-    data["y"] = ["b" if y == "c" else y for y in data["y"]]
+    if "c" in data["y"]:
+        recipe = evolve(recipe, priors=None, costs=None)
+        data["y"] = ["b" if y == "c" else y for y in data["y"]]
     assume(recipe.missing == "route" or criterion is not HELLINGER)  # known rows may lack a class
     tree = pt.grow(recipe, table := as_table(data))
     assert pt.verify(tree, table).ok

@@ -22,8 +22,9 @@ def exact(number):
     return Fraction(str(number))
 
 
-def rows_and_weights(data):
+def rows_and_weights(recipe, data):
     """The rows of positive weight as columns, the same as mappings, and their weights."""
+    data = strategies.in_use(recipe, data)
     weights = [exact(w) for w in data.get("w", [1] * len(data["y"]))]
     kept = [i for i, weight in enumerate(weights) if weight]
     columns = {name: [cells[i] for i in kept] for name, cells in data.items() if name != "w"}
@@ -33,7 +34,7 @@ def rows_and_weights(data):
 
 def samme(recipe, data, rounds):
     """Zhu, Zou, Rosset and Hastie (2009), algorithm 2: each round's root, error and e^alpha."""
-    columns, rows, weights = rows_and_weights(data)
+    columns, rows, weights = rows_and_weights(recipe, data)
     classes = len(set(columns["y"]))
     for _ in range(rounds):
         weights = [weight / sum(weights) for weight in weights]
@@ -49,12 +50,12 @@ def samme(recipe, data, rounds):
 
 @given(strategies.problems(strategies.CLASSIFICATION, limits=False, c45=False), st.integers(1, 2))
 def test_adaboost_is_samme(problem, depth):
-    recipe, data = evolve(problem[0], max_depth=depth), problem[1]
+    recipe, data = evolve(problem[0], max_depth=depth, priors=None, costs=None), problem[1]
     model = pt.grow(pt.AdaBoost(recipe, rounds=4), strategies.as_table(data))
     expected = list(samme(recipe, data, 4))
     assert [(m.tree.root, m.error) for m in model.members] == [(t.root, e) for t, e, _ in expected]
 
-    columns, rows, _ = rows_and_weights(data)
+    columns, rows, _ = rows_and_weights(recipe, data)
     labels = sorted(set(columns["y"]))
     for row in rows:
         votes = [(pt.predict(tree, row), factor) for tree, _, factor in expected]
@@ -161,7 +162,7 @@ def test_gradient_boosting_fits_the_residuals(problem, rate, start):
     method = pt.GradientBoosting(recipe, rounds=3, learning_rate=rate, start=start)
     model = pt.grow(method, strategies.as_table(data))
 
-    columns, rows, weights = rows_and_weights(data)
+    columns, rows, weights = rows_and_weights(recipe, data)
     y, weights = np.array([exact(value) for value in columns["y"]]), np.array(weights)
     fitted = np.full(len(y), y @ weights / sum(weights) if start is None else exact(start))
     for step in model.members:

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from sklearn import datasets, ensemble, model_selection
 
 import purtree as pt
+from purtree._grow import grow_tree
 from tests import strategies
 
 
@@ -36,6 +37,7 @@ def test_a_forest_is_trees_of_its_draws_that_vote(problem, seed):
     recipe, data = problem
     regression = recipe.criterion in strategies.REGRESSION
     forest = pt.grow(pt.Forest(recipe, trees=4, seed=seed), strategies.as_table(data))
+    data = strategies.in_use(recipe, data)
     every = (dict(zip(data, cells, strict=True)) for cells in zip(*data.values(), strict=True))
     rows = [row for row in every if row.get("w", 1)]
     weights = [Fraction(str(row.get("w", 1))) for row in rows]
@@ -43,7 +45,8 @@ def test_a_forest_is_trees_of_its_draws_that_vote(problem, seed):
     for bag in forest.members:
         assert sum(bag.draw) == len(bag.draw) == len(rows)
         drawn = [row | {"w": w * n} for row, w, n in zip(rows, weights, bag.draw, strict=True)]
-        again = pt.grow(bag.tree.recipe, pt.table(drawn, target="y", weight="w"))
+        # Unlike `grow`, it lets the priors name a class that was not drawn.
+        again = grow_tree(bag.tree.recipe, pt.table(drawn, target="y", weight="w"))
         assert bag.tree.root == again.root
 
     scored = []

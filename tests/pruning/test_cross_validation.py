@@ -17,7 +17,7 @@ from purtree._pruning.cross_validated import chosen
 from purtree._tree.pruning import Trial
 from purtree.document import Plot
 from tests.peers import rpart
-from tests.strategies import as_table, problems
+from tests.strategies import as_table, in_use, problems
 
 GOLF = pt.datasets.golf()
 TREE = pt.grow(pt.CART, GOLF)
@@ -91,7 +91,8 @@ def slowly(recipe, table, folds):
 @settings(max_examples=25)
 @given(problems(), st.sampled_from(["one_se", "best"]))
 def test_it_is_what_pruning_and_predicting_give(problem, rule):
-    recipe, table = problem[0], as_table(problem[1])
+    recipe = evolve(problem[0], priors=None, costs=None)  # `slowly` counts plain errors
+    table = as_table(in_use(*problem))
     folds = [row % 3 for row in range(len(table))]
     assume(len({fold for fold, row in zip(folds, table, strict=True) if row.get("w", 1)}) > 1)
     pruned = pt.prune(pt.CrossValidated(folds, rule=rule), pt.grow(recipe, table), table=table)

@@ -53,12 +53,12 @@ def attempt(oracle, random, rows, parent, path=()):
         splits = [None, *(s for name in oracle.features for s in oracle.legal_splits(name, rows))]
     split = random.choice(splits or [None])
     if split is None:
-        sums = oracle.sums(rows or parent)
         if oracle.regression:
             right = [oracle.prediction(rows or parent)]
             others = [right[0] + 1]
         else:
-            right = [label for label, n in zip(oracle.labels, sums, strict=True) if n == max(sums)]
+            risks = {label: oracle.risk(rows or parent, label) for label in oracle.labels}
+            right = [label for label, risk in risks.items() if risk == min(risks.values())]
             others = oracle.labels
         label = random.choice(others if random.random() < 0.1 else right)
         return None, label in right, f": {label}"

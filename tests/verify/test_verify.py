@@ -134,6 +134,7 @@ def test_a_changed_file_verifies_only_if_its_recipe_grows_it(found, draw):
 def test_a_tree_verifies_under_another_recipe_only_if_that_grows_it_too(found, data):
     tree, table = found
     other = data.draw(recipes([tree.recipe.criterion]))
+    other = evolve(other, priors=tree.recipe.priors, costs=tree.recipe.costs)  # tallies hold those
     claimed = evolve(tree, recipe=other)
     assert pt.verify(claimed, table).ok == (claimed == pt.grow(other, table))
 
