@@ -14,3 +14,7 @@ def searching(name):
 def each_search(request):
     with searching(request.param):
         yield
+
+
+# In a module that uses `each_search`, for a test that it has no hold on.
+once = pytest.mark.parametrize("each_search", ["fast"], indirect=True)

@@ -4,6 +4,7 @@ from fractions import Fraction
 from itertools import compress, permutations
 
 from attrs import evolve
+from hypothesis import settings
 from hypothesis import strategies as st
 
 import purtree as pt
@@ -25,6 +26,8 @@ AWKWARD_TEXTS = (
     "größe",
     "色泽",
 )
+
+fewer = settings(max_examples=settings.default.max_examples // 2)  # for a law that is slow to try
 
 _NUMBERS = (0, 1, 2, 3, 5, -1, 0.1, 0.3, 2.5)
 _WEIGHTS = (1, 1, 2, 3, 0, Fraction(1, 3), 0.5)

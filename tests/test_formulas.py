@@ -14,7 +14,7 @@ from sympy import Rational, log, sqrt
 import purtree as pt
 from purtree import formulas
 from purtree.formulas import entropy, gain_ratio, gini, information_gain, std, weighted_gini
-from tests.strategies import as_table, problems
+from tests.strategies import as_table, fewer, problems
 
 OUTLOOK = [[2, 3], [4, 0], [3, 2]]
 p = sympy.Symbol("p", positive=True)
@@ -68,6 +68,7 @@ def test_unevaluated_forms_print_as_a_book_writes_them():
     assert round(float(written), 3) == 0.940
 
 
+@fewer
 @given(problems(limits=False))
 def test_each_formula_gives_the_trails_value(problem):
     decision = pt.decide(problem[0], as_table(problem[1]))

@@ -57,7 +57,7 @@ def checked(tmp_path, *command):
 
 
 def test_mypy_passes_the_examples_and_refuses_what_is_wrong(tmp_path):
-    printed = checked(tmp_path, "mypy", "--strict", "--follow-imports=silent")
+    printed = checked(tmp_path, "mypy")  # strict, by the project's settings, whose cache it shares
     errors = {(name, int(n)) for name, n in re.findall(r"(\w+\.py):(\d+): error", printed)}
     assert errors == WRONG, printed
 

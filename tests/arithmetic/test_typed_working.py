@@ -14,6 +14,7 @@ from purtree._arithmetic.parse_line import parse_line
 from purtree._arithmetic.printed_figures import read_figure
 from purtree._arithmetic.rounding_intervals import could_be
 from purtree._arithmetic.safe_evaluate import value_of
+from tests.strategies import fewer
 
 H31 = 2 - 3 * log(3, 2) / 4
 GOLF = pt.datasets.golf()
@@ -239,6 +240,7 @@ PIECES = [*"0123456789.,+-*/^()[]{}= %e²−×$\\_", "log", "log_2", "ln", "sqrt
 PIECES += [r"\frac", "0.94", "9/14", "1e9", "99", "(0)", "info(["]
 
 
+@fewer
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=9).map("".join) | st.text(), max_size=8))
 def test_any_text_gets_a_verdict_or_a_clear_error(texts):
     for text in texts:

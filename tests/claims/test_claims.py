@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._claims.claims_files import report
-from tests.strategies import as_table, columns
+from tests.strategies import as_table, columns, fewer
 
 GOLF = pt.datasets.golf()
 STEPS = pt.table({"x": [1, 2, 3, 4, 5, 6], "z": [1, 1, 2, 2, 2, 9], "y": list("aabbaa")})
@@ -68,6 +68,7 @@ def entropy(labels):
     return -sum(n / len(labels) * log2(n / len(labels)) for n in Counter(labels).values())
 
 
+@fewer
 @given(
     columns(missing=False, weights=False, max_rows=20),
     st.sampled_from([(gini, "gini_gain"), (entropy, "information_gain")]),

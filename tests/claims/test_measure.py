@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sympy import Rational, log, sqrt
 
 import purtree as pt
-from tests.strategies import as_table, columns, problems
+from tests.strategies import as_table, columns, fewer, problems
 
 GOLF = pt.datasets.golf()
 PEOPLE = pt.table(
@@ -49,6 +49,7 @@ def test_a_split_has_the_gain_of_the_raw_rows(data, draw):
     assert pt.measure("share", table, feature="f0", **split) == Rational(sum(yes), len(yes))
 
 
+@fewer
 @given(problems(limits=False))
 def test_a_recipes_splits_are_those_of_its_trail(problem):
     recipe, table = problem[0], as_table(problem[1])

@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 import sympy
 from attrs import evolve
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from mpmath import mp, mpf
 
@@ -15,10 +15,9 @@ import purtree as pt
 from examples.functional.own_criteria import HELLINGER, TWOING
 from tests.explain.test_explain_laws import assert_sound
 from tests.oracle import outline
-from tests.strategies import as_table, columns, problems
+from tests.strategies import as_table, columns, fewer, problems
 
 GOLF = pt.datasets.golf()
-few = settings(max_examples=settings.default.max_examples // 2)
 OWN = {
     "gini": pt.Criterion("gini", impurity=lambda p: 1 - sum(x**2 for x in p)),
     "entropy": pt.Criterion("H", impurity=lambda p: -sum(x * sympy.log(x, 2) for x in p)),
@@ -92,7 +91,7 @@ def test_twoing_and_hellinger_equal_brute_force_ties_included(pair, data):
     assert found == [(name, count) for name, count in best.items() if count]
 
 
-@few
+@fewer
 @given(st.sampled_from([TWOING, HELLINGER, OWN["entropy"]]), problems(["gini"], max_rows=8))
 def test_its_tree_verifies_saves_and_is_soundly_explained(criterion, problem):
     recipe, data = evolve(problem[0], criterion=criterion, splits="subsets"), problem[1]

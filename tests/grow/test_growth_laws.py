@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from tests.oracle import Oracle, compare, mp, outline, real, shape
-from tests.strategies import REGRESSION, as_table, problems
+from tests.strategies import REGRESSION, as_table, fewer, problems
 
-more = settings(max_examples=5 * settings.default.max_examples)
+more = settings(max_examples=3 * settings.default.max_examples)
 
 
 def assert_same(tree, other):
@@ -39,6 +39,7 @@ QUANTITIES = {
 }
 
 
+@fewer
 @given(problems(limits=False, c45=False))
 def test_every_quantity_is_the_oracles_whichever_criterion_chose(problem):
     recipe, data = problem

@@ -10,6 +10,7 @@ from attrs import evolve
 from sympy import Rational
 
 import purtree as pt
+from tests.searches import once
 
 pytestmark = pytest.mark.usefixtures("each_search")
 
@@ -149,6 +150,7 @@ def test_close_calls_are_decided_rightly(criterion, a, b, outcome, order):
         assert winners == (order if outcome == "tie" else "A")
 
 
+@once
 def test_a_tree_of_depth_1199_does_all_that_any_tree_does():
     limit = sys.getrecursionlimit()
     table = pt.table({"x": range(1200), "y": ["a", "b"] * 600})

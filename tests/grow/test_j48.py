@@ -6,14 +6,14 @@ from fractions import Fraction
 
 import pytest
 from attrs import evolve
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._tree.nodes import walk_nodes
 from tests.oracle import Oracle, outline
 from tests.peers import j48, weka_sample
-from tests.strategies import as_table, problems
+from tests.strategies import as_table, fewer, problems
 
 THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
 _LINE = re.compile(r"((?:\|   )*)(.+?) (=|<=|>) (.+?)(?:: (.+) \(([\d.]+)(?:/([\d.]+))?\))?")
@@ -181,7 +181,7 @@ def test_a_forced_split_is_not_put_down_to_a_tolerance():
 
 
 @pytest.mark.usefixtures("each_search")
-@settings(max_examples=settings.default.max_examples // 2)
+@fewer
 @given(problems(max_rows=20), st.tuples(*[st.sampled_from([0, "0.2", "0.5", 1])] * 3))
 def test_any_tolerances_give_the_oracles_tree_and_are_verified(problem, sizes):
     names = "gain_tolerance", "value_tolerance", "midpoint_tolerance"

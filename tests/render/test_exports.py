@@ -12,14 +12,14 @@ from itertools import product
 import numpy as np
 import pytest
 from attrs import evolve
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import purtree as pt
 from purtree._render.exports.sql_numbers import comparison, real_literal
 from tests.render import databases
 from tests.render.drawn import GINI, deep_chain, named, stump
-from tests.strategies import AWKWARD_TEXTS, as_table, problems
+from tests.strategies import AWKWARD_TEXTS, as_table, fewer, problems
 
 CODE_TEXTS = ('"""', "'; --", "*/", "a AND b", "a, b", "{x}", "a\rb", "# coding: x", " a", "\u202e")
 texts = st.sampled_from(AWKWARD_TEXTS + CODE_TEXTS) | st.text(min_size=1, max_size=6)
@@ -120,7 +120,7 @@ def test_python_agrees_with_predict(problem, data):
         assert predict(row) == predicted(tree, row)
 
 
-@settings(max_examples=settings().max_examples // 2)
+@fewer
 @given(problems(), st.data())
 def test_sql_agrees_with_predict(database, problem, data):
     tree = pt.grow(evolve(problem[0], missing="route"), as_table(problem[1]))
@@ -266,7 +266,7 @@ storable = (
 )
 
 
-@settings(max_examples=settings().max_examples // 2)
+@fewer
 @given(st.lists(storable, min_size=20, max_size=20), st.integers(0, 300))
 @example([0.002877, 2**53, 2.0**53, 2**63 - 1, 2.0**63, -(2.0**63), 2.0**60, 1e22, 1e23, 3.0], 0)
 @example([0.002877, 2**53, 2.0**53, 2**63 - 1, 2.0**63, -(2.0**63), 2.0**60, 1e22, 1e23, 3.0], 1)

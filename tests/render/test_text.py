@@ -97,14 +97,15 @@ def test_the_outline_of_golf():
     ]
 
 
-def test_a_tree_of_depth_1199_prints_and_is_explained():
-    table = pt.table({"x": range(1200), "y": ["a", "b"] * 600})
+@pytest.mark.usefixtures("too_deep")
+def test_a_tree_deeper_than_the_stack_prints_and_is_explained():
+    table = pt.table({"x": range(300), "y": ["a", "b"] * 150})
     tree = pt.grow(pt.CART, table)
     text = tree_text(tree)
-    assert text.count("→") == 1200
-    assert "[2399] x > 1198.5 → b" in text
+    assert text.count("→") == 300
+    assert "[599] x > 298.5 → b" in text
     assert max(map(len, text.splitlines())) < 140
-    assert "Node 2399: …" in document_text(pt.explain(tree, table=table, nodes=[2399]))
+    assert "Node 599: …" in document_text(pt.explain(tree, table=table, nodes=[599]))
 
 
 def test_explaining_loads_no_sympy():

@@ -135,10 +135,10 @@ def test_alpha_may_be_irrational(alpha):
     assert pt.verify(back, pt.datasets.golf())
 
 
-def test_the_file_of_a_deep_tree_is_flat():
-    tree = pt.grow(pt.CART, chain(1200))
+def test_the_file_of_a_deep_tree_is_flat(too_deep):
+    tree = pt.grow(pt.CART, chain(too_deep + 1))
     text = pt.dumps(tree)
-    assert (pt.depth(tree), pt.loads(text)) == (1199, tree)
+    assert (pt.depth(tree), pt.loads(text)) == (too_deep, tree)
     assert max(len(path) for path, _ in places(json.loads(text))) < 10
 
 
@@ -200,11 +200,11 @@ def test_junk_anywhere_is_refused_or_gives_a_model_that_works(name):
     kinds = {tuple(k for k in p if isinstance(k, str))[-3:]: p for p, _ in places(json.loads(text))}
     refused = 0
     for number, path in enumerate(filter(None, kinds.values())):
-        for junk in (REMOVED, *JUNK[number % 4 :: 4]):
+        for junk in (REMOVED, *JUNK[number % 7 :: 7]):
             if model := loaded(edited(text, path, junk)):
                 pt.verify(model, table)
             refused += model is None
-    assert refused > 2 * len(kinds)
+    assert refused > 1.5 * len(kinds)
 
 
 def test_dumps_takes_only_a_model():

@@ -4,6 +4,7 @@ import csv
 import io
 import pickle
 import re
+import shutil
 from fractions import Fraction
 
 import pytest
@@ -155,14 +156,14 @@ def test_patterns_and_recipes_that_make_no_exercise():
             pt.exercises(recipe, pattern)
 
 
-@pytest.fixture
-def week(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def handed_in(tmp_path_factory):
     """Three exercises, and a folder of answers to them."""
-    monkeypatch.chdir(tmp_path)
-    assert main(["exercise", "-o", "week", "--count", "3", "--seed", "5", "--format", "text"]) == 0
+    folder, flags = tmp_path_factory.mktemp("class"), ["--count", "3", "--seed", "5"]
+    assert main(["exercise", "-o", str(folder / "week"), *flags, "--format", "text"]) == 0
     first, second, third = pt.exercises(pt.ID3, GOLF, count=3, seed=5)
     [stranger] = pt.exercises(pt.ID3, GOLF, seed=6)
-    blank = (tmp_path / "week/students/01-answer.toml").read_text()
+    blank = (folder / "week/students/01-answer.toml").read_text()
     answers = {
         "a.toml": solved(first, blank).replace('name = ""', 'name = "=1+1"'),
         "b.toml": "[[claim",
@@ -172,10 +173,16 @@ def week(tmp_path, monkeypatch):
         "f.docx": "",
         "sub/a.toml": solved(second),
     }
-    (tmp_path / "in/sub").mkdir(parents=True)
+    (folder / "in/sub").mkdir(parents=True)
     for name, text in answers.items():
-        (tmp_path / "in" / name).write_text(text, "utf-8")
-    return tmp_path
+        (folder / "in" / name).write_text(text, "utf-8")
+    return folder
+
+
+@pytest.fixture
+def week(handed_in, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return shutil.copytree(handed_in, tmp_path, dirs_exist_ok=True)
 
 
 def test_a_folder_of_answers_gets_one_summary(week):

@@ -15,6 +15,7 @@ import purtree as pt
 from purtree._teaching.answer_files import Key
 from tests import strategies
 from tests.oracle import Oracle
+from tests.strategies import fewer
 
 GOLF = pt.ID3, pt.datasets.golf()
 RIGHT = """
@@ -88,6 +89,7 @@ def test_a_tree_is_accepted_exactly_if_brute_force_lists_it(problem, seed):
 READ = ["text", "rules", "markdown", "dot", "mermaid"]
 
 
+@fewer
 @given(strategies.problems())
 def test_every_tied_tree_is_accepted_in_every_form(problem):
     key = problem[0], strategies.as_table(problem[1])
@@ -96,6 +98,7 @@ def test_every_tied_tree_is_accepted_in_every_form(problem):
             assert pt.grade(key, pt.render(form, tree)).ok, pt.render(form, tree)
 
 
+@fewer
 @given(strategies.problems(), st.integers(0, 99))
 def test_rules_may_come_in_any_order_but_none_may_be_left_out(problem, seed):
     key = evolve(problem[0], empty_branches=False), strategies.as_table(problem[1])

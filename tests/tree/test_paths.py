@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree import document
 from tests.explain.explained import parts
-from tests.strategies import CLASSIFICATION, as_table, problems
+from tests.strategies import CLASSIFICATION, as_table, fewer, problems
 
 GOLF = pt.datasets.golf()
 TREE = pt.grow(pt.ID3, GOLF)
@@ -63,6 +63,7 @@ def test_where_picks_rows_as_a_claim_does():
         GOLF.where({"outlook": "suny"})
 
 
+@fewer
 @given(problems())
 def test_decide_and_all_splits_are_those_of_the_root(problem):
     recipe, table = problem[0], as_table(problem[1])

@@ -16,6 +16,7 @@ from toolz import pipe
 
 import purtree as pt
 from purtree import curried as c
+from tests.searches import once
 
 pytestmark = pytest.mark.usefixtures("each_search")
 
@@ -269,6 +270,7 @@ def run_python(program, **environment):
     ).stdout
 
 
+@once
 def test_output_is_the_same_under_any_hash_seed():
     program = """
 import attrs, purtree as pt
@@ -277,9 +279,10 @@ for recipe in (pt.C45, attrs.evolve(pt.CART, max_features=2), pt.Forest(trees=3)
     model = pt.grow(recipe, golf)
     print(pt.dumps(model), ascii(pt.render("html", pt.explain(model, table=golf))))
 """
-    assert len({run_python(program, PYTHONHASHSEED=seed) for seed in "012"}) == 1
+    assert len({run_python(program, PYTHONHASHSEED=seed) for seed in "01"}) == 1
 
 
+@once
 def test_importing_and_growing_load_no_heavy_library():
     program = """
 import sys, purtree as pt

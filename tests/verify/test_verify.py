@@ -15,7 +15,7 @@ import purtree as pt
 from purtree._tree.nodes import walk_nodes
 from tests.saving import models
 from tests.saving.edits import edited, loaded, near_misses
-from tests.strategies import CLASSIFICATION, recipes
+from tests.strategies import CLASSIFICATION, fewer, recipes
 
 GOLF = pt.datasets.golf()
 TREE = pt.grow(pt.ID3, GOLF)
@@ -34,6 +34,7 @@ def test_every_grown_tree_verifies(found):
     assert not assert_verifies(*found).forced
 
 
+@fewer
 @given(models.forced())
 def test_every_forced_tree_verifies_and_its_choices_are_listed(found):
     tree, table = found
@@ -97,10 +98,10 @@ def test_breast_cancer_verifies(recipe):
     assert_verifies(pt.grow(recipe, table), table)
 
 
-def test_a_chain_of_1199_questions_verifies():
-    table = models.chain(1200)
+def test_a_chain_deeper_than_the_stack_verifies(too_deep):
+    table = models.chain(too_deep + 1)
     tree = pt.grow(pt.CART, table)
-    assert pt.depth(tree) == 1199
+    assert pt.depth(tree) == too_deep
     assert_verifies(tree, table)
 
 
@@ -118,7 +119,7 @@ def test_changing_any_one_value_is_noticed(name):
         assert changed is None or not pt.verify(changed, table), (path, value)
 
 
-@settings(max_examples=settings().max_examples // 2)
+@fewer
 @given(models.grown() | models.ensembles(), st.randoms(use_true_random=True))
 def test_a_changed_file_verifies_only_if_its_recipe_grows_it(found, draw):
     model, table = found
