@@ -190,7 +190,7 @@ def test_fitting_warns_of_the_tables_notes_and_of_weights_that_allow_no_split():
 @pytest.mark.parametrize("class_weight", ["balanced", {0: 4, 1: 0.5}])
 def test_class_weight_is_scikit_learns(class_weight):
     X, y = datasets.load_breast_cancer(return_X_y=True)
-    settings = {"class_weight": class_weight, "max_depth": 2, "min_samples_leaf": 25}
+    settings = {"class_weight": class_weight, "max_depth": 2, "min_samples_leaf": 40}  # no ties
     ours, theirs = (m(**settings).fit(X, y) for m in (PurtreeClassifier, DecisionTreeClassifier))
     assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X))
     assert ours.tree_.root.tally.counts == (212, 357)
