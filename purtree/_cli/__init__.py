@@ -1,17 +1,17 @@
-"""The `purtree` command. Each subcommand is a module with `add_arguments` and `run`."""
+"""The `purtree` command. Each subcommand is a module that `Parser.describe` reads, with a `run`."""
 
 import io
 import re
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
-from typing import NoReturn
 
 from purtree import __version__
 from purtree._cli.console import say, send, warnings_as_notes
 from purtree._cli.overwriting import protect_inputs
+from purtree._cli.parser import Parser
 from purtree._errors import PurtreeError, quoted
 
 COMMANDS = {
@@ -26,40 +26,24 @@ COMMANDS = {
 }
 
 _EPILOG = """\
-Start with `purtree explain`, which works the golf table, then `purtree explain my.csv`.
+Start with `purtree explain`, which works the golf table, and then
+`purtree explain my.csv`. --help after a command lists its flags.
 
-The exit status is 0 on success, 1 if a check, proofreading, verification or grading finds a
-fault, and 2 for bad input."""
-
-
-class _Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise PurtreeError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
-
-    def print_help(self, file: object = None) -> None:
-        send(sys.stdout, [self.format_help()])
+The exit status is 0 on success, 1 if a check, proofreading, verification or
+grading finds a fault, and 2 for bad input."""
 
 
-def _parser(wanted: str | None) -> ArgumentParser:
-    parser = _Parser(
-        prog="purtree",
-        description="Decision trees that show their work, in exact arithmetic.",
-        epilog=_EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+def _parser(wanted: str | None) -> Parser:
+    summary = "Decision trees that show their work, in exact arithmetic."
+    parser = Parser(prog="purtree", description=summary, epilog=_EPILOG)
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        # An abbreviation that worked today would break when a later flag shared its start.
-        command = commands.add_parser(
-            name, help=summary, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False
-        )
+        command = commands.add_parser(name, help=summary)
         if name == wanted:  # the others are not loaded, to start quickly
             module = import_module(f"purtree._cli.{name}")
-            command.description = module.__doc__
             command.set_defaults(run=module.run, help=command.format_help)
-            module.add_arguments(command)
+            command.describe(module)
     return parser
 
 

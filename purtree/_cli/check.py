@@ -1,9 +1,10 @@
 """Check each printed figure in claims files against its exact value.
 
-A claim passes if it is exact or rightly rounded, or has the verdict that it expects. For one that
-fails, the working and the likely slip are shown, and the exit status is 1.
+A claim passes if it is exact or rightly rounded, or has the verdict that it
+expects. For one that fails, the working and the likely slip are shown, and
+the exit status is 1.
 
-example:
+examples:
   purtree check chapter3/claims.toml --allow truncated
 """
 
@@ -14,6 +15,9 @@ from purtree._claims.claims_files import report
 from purtree._cli.output import print_text
 from purtree._cli.overwriting import protect_inputs, tables_named_by
 from purtree._cli.table_flags import names
+
+USAGE = "CLAIMS.toml..."
+FIRST = ("files", "allow")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from toolz import concat, unique
 
 from purtree._cli.console import show_notes
 from purtree._cli.model_flags import add_growing_arguments, recipe_from, refuse_flags
-from purtree._cli.table_flags import names
+from purtree._cli.table_flags import add_table_arguments, names
 from purtree._criteria import scorer_of
 from purtree._document.blocks import Document, Section
 from purtree._document.notation import Notation
@@ -23,7 +23,7 @@ _Splits = dict[str, list[list[str]]]
 
 
 def add_counts_argument(parser: ArgumentParser) -> None:
-    parser.add_argument(
+    parser.add_argument_group("counts with no table").add_argument(
         "--counts",
         metavar="SPLIT",
         action="append",
@@ -39,7 +39,8 @@ def counts_page(arguments: Namespace, explain: Callable[[Decision], Document]) -
             f"--counts stands in for a table. Leave out {quoted(arguments.data)} or, if it is a "
             "split, give it a --counts of its own."
         )
-    add_growing_arguments(flags := ArgumentParser())
+    add_table_arguments(flags := ArgumentParser())
+    add_growing_arguments(flags)
     refuse_flags(arguments, flags, "--counts gives one node, and no table.")
     splits = _splits(arguments.counts)
     criteria = unique(concat(names(str(text)) for text in arguments.criterion or ()))

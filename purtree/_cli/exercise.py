@@ -1,11 +1,11 @@
-"""Make different exercises from a table to use as a pattern. Each has exactly one right tree.
+"""Make exercises after the pattern of a table. Each has exactly one right tree.
 
-FOLDER/students gets each question sheet and blank answer file. FOLDER/teacher gets each solution
-sheet, and the key that `purtree grade` marks by.
+FOLDER/students gets each question sheet and blank answer file. FOLDER/teacher
+gets each solution sheet, and the key that `purtree grade` marks by.
 
 examples:
-  purtree exercise -o week3 --count 30              like the golf table
-  purtree exercise loans.csv -o week3 --count 30 --recipe cart --leaves 4-5 --format pdf
+  purtree exercise -o week3 --count 30
+  purtree exercise loans.csv -o week3 --recipe cart --leaves 4-5 --format pdf
 """
 
 from argparse import ArgumentParser, Namespace
@@ -23,6 +23,8 @@ from purtree._teaching.exercise_files import key_text
 from purtree._teaching.exercises import MAX_ROWS, Exercise, exercises
 from purtree._tree.recipe import is_regression
 
+USAGE = "[DATA] -o FOLDER"
+FIRST = ("data", "output", "count", "leaves", "recipe", "format")
 SHEET_FORMATS = {"text": "txt", "markdown": "md", "html": "html", "latex": "tex", "pdf": "pdf"}
 _LIMITS = {"count": 10_000, "leaves": MAX_ROWS, "depth": MAX_ROWS}
 _SIDES = ("students", "teacher")
@@ -34,7 +36,6 @@ def _size(text: str) -> object:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s [DATA] -o FOLDER [--count N] [options]"
     parser.add_argument("data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: golf)")
     parser.add_argument("-o", "--output", metavar="FOLDER", required=True, help="where to write")
     parser.add_argument(
@@ -44,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         help=f"of the sheets: {', '.join(SHEET_FORMATS)}; may be repeated (default: html)",
     )
-    asked = parser.add_argument_group("exercises", "--seed picks which ones.")
+    asked = parser.add_argument_group("exercises", "Another --seed gives other exercises.")
     asked.add_argument("--count", metavar="N", type=int, help="how many (default: 1)")
     asked.add_argument("--rows", metavar="N", type=int, help="of each table (default: 14)")
     asked.add_argument(

@@ -1,16 +1,8 @@
 """Grow a tree and show all the working, in exact arithmetic.
 
-the flags that most people need:
-  --target NAME          what to predict (default: the last column)
-  --ignore NAMES         columns that are not features, such as ids
-  --criterion gini       or entropy, the default
-  --working classroom    a handout: formula, counts, decimal
-  --notation mitchell    a book's symbols
-  -o solution.pdf        or .html, .md, .tex
-
 examples:
-  purtree explain                              the golf table
-  purtree explain loans.csv --target approved --ignore id
+  purtree explain
+  purtree explain loans.csv --target approved --ignore id --criterion gini
   purtree explain loans.csv --working classroom --notation han -o handout.pdf
 """
 
@@ -32,6 +24,8 @@ from purtree._explain.derivation import explain, is_abridged
 from purtree._explain.test_report import scores_section
 from purtree._render.formats import PAGE_FORMATS
 
+USAGE = "[DATA] [-o FILE]"
+FIRST = ("data", "target", "ignore", "recipe", "criterion", "working", "notation", "output")
 _STYLE = ("decimals", "working", "units", "notation")
 _HINT = "Not all is worked. Ask for others by number, as in --nodes 1,5, or use --nodes all."
 
@@ -50,24 +44,24 @@ def _notation(text: str) -> object:
     try:
         return tomllib.loads(Path(text).read_text(encoding="utf-8-sig"))
     except ValueError as error:
-        raise ArgumentTypeError(f"{text} is not TOML in UTF-8: {error}") from None
+        raise ArgumentTypeError(f"{text} is not TOML in UTF-8: {error}. Correct it") from None
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s [DATA] [-o FILE] [options]"
     parser.add_argument("data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: golf)")
-    add_output_arguments(parser, ".txt .md .html .tex .typ .pdf", PAGE_FORMATS)
-    shown = parser.add_argument_group("what to show")
+    shown = parser.add_argument_group("the page")
+    add_output_arguments(shown, ".pdf .html .md .tex .typ .txt", PAGE_FORMATS)
     shown.add_argument(
         "--working",
+        metavar="KIND",
         choices=("full", "classroom", "brief"),
-        help="classroom is for a handout (default: full)",
+        help="full (the default), classroom for a handout, or brief",
     )
     shown.add_argument(
         "--notation",
         metavar="BOOK",
         type=_notation,
-        help=f"{', '.join(BOOKS)}, or a .toml file of your own",
+        help=f"a book's symbols: {', '.join(BOOKS)}, or a .toml file of your own",
     )
     shown.add_argument("--decimals", metavar="N", type=int, help="places to show (default: 3)")
     shown.add_argument(
@@ -85,7 +79,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=names,
         help="add partition, impurity or both; -o NAME.svg or .png writes one alone",
     )
-    shown.add_argument("--units", choices=("bits", "nats"), help="of entropy (default: bits)")
+    shown.add_argument(
+        "--units",
+        metavar="NAME",
+        choices=("bits", "nats"),
+        help="of entropy: bits (the default) or nats",
+    )
     add_counts_argument(parser)
     add_model_arguments(parser)
 

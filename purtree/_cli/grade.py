@@ -1,13 +1,14 @@
 """Mark answers. Any tree that the ties allow is right.
 
-One answer file gets its feedback: the first wrong figure and node, the likely slip and the right
-working. A folder, or several files, gets one summary as CSV. The exit status is 1 if any answer
-has a fault or cannot be read.
+One answer file gets its feedback: the first wrong figure and node, the likely
+slip and the right working. A folder, or several files, gets one summary as
+CSV. The exit status is 1 if any answer has a fault or cannot be read. The
+groups of flags below are for a KEY that is a table.
 
 examples:
   purtree grade week3 handed-in/ada.toml
   purtree grade week3 handed-in -o marks.csv --feedback comments
-  purtree grade loans.csv tree.txt --recipe cart      a typed tree, by a table of your own
+  purtree grade loans.csv tree.txt --recipe cart
 """
 
 import os
@@ -35,6 +36,9 @@ from purtree._teaching.answer_files import Key, read_key, read_paper
 from purtree._teaching.grading import ANSWER_TYPES, NEAR_MISSES, mark_paper
 from purtree._tree.recipe import is_regression
 
+USAGE = "KEY ANSWERS..."
+FIRST = ("data", "answers", "output", "feedback", "format", "strict")
+
 
 def _add_own_table(parser: ArgumentParser) -> None:
     add_table_arguments(parser)
@@ -42,7 +46,6 @@ def _add_own_table(parser: ArgumentParser) -> None:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s KEY ANSWERS... [-o FILE] [options]"
     parser.add_argument(
         "data", metavar="KEY", help="the folder of `purtree exercise`, one key file, or a table"
     )

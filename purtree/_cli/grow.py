@@ -1,10 +1,9 @@
 """Grow a tree, and print it, draw it, write it as code or keep it.
 
 examples:
-  purtree grow loans.csv --recipe cart --max-depth 3
-  purtree grow loans.csv --recipe cart --max-depth 3 --optimal
-  purtree grow loans.csv -o tree.svg
-  purtree grow loans.csv --recipe c45 --prune pessimistic --test new.csv -o tree.json
+  purtree grow loans.csv --recipe cart --max-depth 3 -o tree.svg
+  purtree grow loans.csv --recipe c45 --prune pessimistic --test new.csv
+  purtree grow loans.csv --ensemble forest -o forest.json
 """
 
 import sys
@@ -20,14 +19,16 @@ from purtree._errors import PurtreeError
 from purtree._explain.test_report import scores_section, scores_title
 from purtree._render.formats import FORMATS, TREE_FORMATS, format_of, render
 
+USAGE = "DATA [-o FILE]"
+FIRST = ("data", "target", "ignore", "recipe", "max_depth", "test", "output")
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s DATA [-o FILE] [options]"
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     extensions = (
         ".json (to keep it) .txt .md .html .tex .typ .pdf .svg .png .dot .mmd .rules .py .sql"
     )
-    add_output_arguments(parser, extensions, FORMATS)
+    add_output_arguments(parser.add_argument_group("output"), extensions, FORMATS)
     add_model_arguments(parser)
 
 

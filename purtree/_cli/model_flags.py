@@ -3,11 +3,9 @@
 import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterable, Mapping
-from operator import itemgetter
 from typing import Any
 
 from attrs import NOTHING, Attribute, evolve, fields
-from toolz import groupby
 
 from purtree._cli.console import progress_bar
 from purtree._cli.table_flags import add_table_arguments, names, read_like, read_table
@@ -57,6 +55,10 @@ def _preset_name(text: str) -> str:
     return text.lower().replace(".", "")
 
 
+def _method_name(text: str) -> str:
+    return _dashed(text.lower())
+
+
 def _flagged(kind: Any) -> dict[str, "Attribute[Any]"]:
     """The fields of a recipe or a method that have flags, by the names of those."""
     return {f.metadata.get("table", f.alias): f for f in fields(kind) if f.metadata.get("flag")}
@@ -66,26 +68,37 @@ def _dashed(name: str) -> str:
     return name.replace("_", "-")
 
 
+def _word(text: str) -> str:
+    """So --criterion may be spelled as --prune is: chi-square."""
+    return text.lower().replace("-", "_")
+
+
 def _add_flag(group: Any, name: str, owners: Mapping[str, "Attribute[Any]"]) -> None:
-    """`owners` are the fields that it sets, each under the words that say whose it is."""
+    """`owners` are the fields that it sets, each under the name of its method, if it has one."""
     field, flag = next(iter(owners.values())), f"--{_dashed(name)}"
+    whose = f"{', '.join(owners)}: " if any(owners) else ""
     if field.type is bool:
-        meaning = "; ".join(whose + f.metadata["flag"] for whose, f in owners.items())
-        group.add_argument(flag, action=BooleanOptionalAction, help=meaning)
+        group.add_argument(flag, action=BooleanOptionalAction, help=whose + field.metadata["flag"])
         return
-    meaning = "; ".join(
-        whose + f.metadata["flag"].partition(": ")[2] for whose, f in owners.items()
+    metavar, _, meaning = field.metadata["flag"].partition(": ")
+    defaults = [f.metadata["flag"].partition(" (default: ")[2][:-1] for f in owners.values()]
+    if len(set(defaults)) > 1:
+        meaning = f"{meaning.partition(' (')[0]} (defaults: {', '.join(defaults)})"
+    read = (
+        str if "table" in field.metadata else _word if "words" in field.metadata else whole_or_text
     )
-    read = str if "table" in field.metadata else whole_or_text
     action = "append" if name == "criterion" else "store"  # --counts compares several
-    metavar = field.metadata["flag"].split(":")[0]
-    group.add_argument(flag, metavar=metavar, type=read, action=action, help=meaning)
+    group.add_argument(flag, metavar=metavar, type=read, action=action, help=whose + meaning)
 
 
 def add_recipe_arguments(parser: ArgumentParser) -> None:
-    plain = parser.add_argument_group("recipe", "A preset, and any changes to it.")
+    plain = parser.add_argument_group("the recipe", "Each of these changes the preset of --recipe.")
     plain.add_argument(
-        "--recipe", type=_preset_name, choices=list(PRESETS), help="the preset (default: id3)"
+        "--recipe",
+        metavar="NAME",
+        type=_preset_name,
+        choices=list(PRESETS),
+        help=f"{', '.join(PRESETS)} (default: id3)",
     )
     c45 = parser.add_argument_group("the rules of C4.5", "c45 sets these, and j48 tolerances too.")
     for name, field in _flagged(Recipe).items():
@@ -112,39 +125,44 @@ def refuse_flags(arguments: Namespace, flags: ArgumentParser, reason: str) -> No
             raise PurtreeError(f"{reason} Leave out --{_dashed(name)}.")
 
 
-def _add_methods(group: Any, flag: str, kinds: Mapping[str, type], meaning: str) -> None:
-    group.add_argument(f"--{flag}", choices=list(map(_dashed, kinds)), help=meaning)
-    owned = [(name, _dashed(k), f) for k in kinds for name, f in _flagged(kinds[k]).items()]
-    for name, owners in groupby(itemgetter(0), owned).items():
-        alike = groupby(lambda owner: owner[2].metadata["flag"], owners).values()
-        _add_flag(group, name, {", ".join(o[1] for o in same) + ": ": same[0][2] for same in alike})
+def _add_methods(group: Any, flag: str, kinds: Mapping[str, type]) -> None:
+    methods = list(map(_dashed, kinds))
+    group.add_argument(
+        f"--{flag}", metavar="METHOD", type=_method_name, choices=methods, help=", ".join(methods)
+    )
+    owners: dict[str, dict[str, Attribute[Any]]] = {}
+    for method, kind in zip(methods, kinds.values(), strict=True):
+        for name, field in _flagged(kind).items():
+            owners.setdefault(name, {})[method] = field
+    for name in owners:
+        _add_flag(group, name, owners[name])
 
 
 def add_model_arguments(parser: ArgumentParser) -> None:
+    add_table_arguments(parser)
     add_recipe_arguments(parser)
     add_growing_arguments(parser)
 
 
 def add_growing_arguments(parser: ArgumentParser) -> None:
-    """The flags that mean nothing without a table."""
-    parser.add_argument("--test", metavar="FILE", help="measure the result on these rows")
-    parser.add_argument(
+    """The flags for a whole model, which one split has no use for."""
+    tree = parser.add_argument_group("growing and testing")
+    tree.add_argument("--test", metavar="FILE", help="measure the result on these rows")
+    tree.add_argument(
         "--root", metavar="SPLIT", help="force the first split: outlook, outlook=sunny or 'age<=30'"
     )
-    add_table_arguments(parser)
-    best = parser.add_argument_group("the optimal tree")
-    best.add_argument(
+    tree.add_argument(
         "--optimal", action="store_true", help="search for the fewest errors, and then leaves"
     )
     for name, field in _flagged(Optimal).items():
-        _add_flag(best, name, {"": field})
-    _add_methods(parser.add_argument_group("pruning"), "prune", PRUNINGS, "prune by this method")
+        _add_flag(tree, name, {"optimal": field})
+    _add_methods(parser.add_argument_group("pruning"), "prune", PRUNINGS)
     many = parser.add_argument_group(
         "ensembles",
-        "The recipe's flags then change each tree: CART in a forest, a stump in boosting. "
-        "xgboost takes only --max-depth.",
+        "The recipe's flags then change each tree: CART in a forest, a stump in\n"
+        "boosting. xgboost takes only --max-depth.",
     )
-    _add_methods(many, "ensemble", ENSEMBLES, "grow many trees")
+    _add_methods(many, "ensemble", ENSEMBLES)
     many.add_argument("--jobs", metavar="N", type=int, help=f"{_PARALLEL}: processes that grow it")
 
 

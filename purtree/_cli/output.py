@@ -1,25 +1,31 @@
 """Where a result goes, and in what format."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Sequence
+from typing import Any
 
 from purtree._cli.console import say, send
 from purtree._errors import PurtreeError
 from purtree._render.formats import Subject, format_of, pictures_in, render, save
 
 
-def add_output_arguments(parser: ArgumentParser, extensions: str, formats: Sequence[str]) -> None:
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", help=f"write a file; its extension is one of {extensions}"
-    )
-    parser.add_argument(
+def _printable(format: str) -> str:
+    if format in ("pdf", "png"):
+        raise ArgumentTypeError(f"a {format.upper()} is not text. Write it with -o NAME.{format}")
+    return format
+
+
+def add_output_arguments(group: Any, extensions: str, formats: Sequence[str]) -> None:
+    group.add_argument("-o", "--output", metavar="FILE", help=f"write a file: {extensions}")
+    group.add_argument(
         "--format",
         metavar="NAME",
+        type=_printable,
         choices=formats,
         help=f"print in this format: {', '.join(formats)} (default: text)",
     )
-    parser.add_argument(
+    group.add_argument(
         "--fragment", action="store_true", help="a piece to put in a document of your own"
     )
 

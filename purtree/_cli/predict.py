@@ -1,7 +1,8 @@
-"""Predict each row of DATA with a saved tree or ensemble. Columns are matched by name.
+"""Predict each row of DATA with a saved tree or ensemble.
 
-The rows are written back as CSV with a last column, `prediction`. A regression gives it as a
-decimal, after a column `exact` that holds the fraction wherever that decimal is rounded.
+Columns are matched by name. The rows are written back as CSV with a last
+column, `prediction`. A regression gives it as a decimal, after a column
+`exact` that holds the fraction wherever that decimal is rounded.
 
 examples:
   purtree predict tree.json new.csv > predicted.csv
@@ -37,6 +38,8 @@ from purtree._tree.predict_many import Inputs, at_row
 from purtree._tree.prediction import model_values
 from purtree._tree.tree import Tree
 
+USAGE = "TREE.json DATA"
+FIRST = ("tree", "data", "why")
 _DIGITS = 15  # all that a spreadsheet keeps
 
 

@@ -1,7 +1,8 @@
 """Find the wrong figures in documents, with nothing retyped.
 
-Each figure is held to its own working, to the counts beside it, and to the data table: the one
-in the document, or that of --data. The exit status is 1 if there is a fault.
+Each figure is held to its own working, to the counts beside it, and to the
+data table: the one in the document, or that of --data. The exit status is 1
+if there is a fault.
 
 examples:
   purtree proofread notes.md homework.tex
@@ -14,6 +15,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from purtree._cli.console import say
+from purtree._cli.model_flags import refuse_flags
 from purtree._cli.output import print_text
 from purtree._cli.overwriting import protect_inputs
 from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
@@ -29,15 +31,23 @@ from purtree._proofreading.report import (
 from purtree._readers.markup.manuscripts import read_manuscript
 from purtree._render.formats import as_document, format_of, render, write_whole
 
+USAGE = "FILE..."
+FIRST = ("files", "data", "strict", "output")
 _FORMATS = ("text", "json", "html")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+    add = parser.add_argument_group("the report").add_argument
     add("files", metavar="FILE", nargs="+", help="Markdown, LaTeX, HTML, a notebook or plain text")
     add("--data", metavar="TABLE", help=f"what the figures are about: {DATA_HELP}")
     add("--strict", action="store_true", help="truncated and carried figures are faults too")
-    add("--at-least", metavar="N", type=int, default=0, help="fail a file with fewer judged")
+    add(
+        "--at-least",
+        metavar="N",
+        type=int,
+        default=0,
+        help="fail a file with fewer judged",
+    )
     add("--claims", metavar="FILE", help="write the figures that are bound to the data as claims")
     add("-o", "--output", metavar="FILE", help="write the report to a .txt, .json or .html file")
     add("--format", metavar="NAME", choices=_FORMATS, help="text (the default), json or html")
@@ -50,6 +60,10 @@ def run(arguments: Namespace) -> int:
         raise PurtreeError("--claims is for one document at a time. Name only one.")
     if arguments.claims and arguments.claims == arguments.output:
         raise PurtreeError("--claims and --output name one file. Give each its own.")
+    if not arguments.data:
+        add_table_arguments(flags := ArgumentParser())
+        unread = Namespace(**vars(arguments) | {"encoding": None})  # which is a document's too
+        refuse_flags(unread, flags, "The flags for reading a table go with --data.")
     table = read_table(arguments, regression=False) if arguments.data else None
     manuscripts = [read_manuscript(file, arguments.encoding) for file in arguments.files]
     protect_inputs(arguments, [Path(name) for one in manuscripts for name, _ in one.texts[1:]])

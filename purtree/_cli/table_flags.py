@@ -43,9 +43,9 @@ def _mark(text: str) -> str:
 
 def add_table_arguments(parser: ArgumentParser) -> None:
     columns = parser.add_argument_group(
-        "columns", 'NAMES may be repeated or joined by commas. Write a comma in a name as "a,b".'
+        "columns", 'Join NAMES by commas, or repeat the flag. Write a comma in a name as "a,b".'
     )
-    columns.add_argument("--target", metavar="NAME", help="what to predict (default: the last)")
+    columns.add_argument("--target", metavar="NAME", help="what to predict (default: last column)")
     many: dict[str, Any] = {"metavar": "NAMES", "type": names, "action": "extend", "default": []}
     columns.add_argument("--ignore", **many, help="columns that are not features, such as ids")
     columns.add_argument("--categorical", **many, help="columns whose numbers are only names")
@@ -150,7 +150,6 @@ def in_order_of(model: Model, found: Table, arguments: Namespace) -> Table:
 
 
 def add_saved_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s TREE.json DATA [options]"
     parser.add_argument("tree", metavar="TREE.json", help="from `purtree grow DATA -o TREE.json`")
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
 

@@ -1,7 +1,11 @@
 """Check a saved tree or ensemble against the data that it was grown from.
 
-Every node is recounted, and each choice, tie and stop is confirmed, by code that is apart from
-the learner's. The exit status is 1 if a node fails. The target and the columns are the tree's.
+Every node is recounted, and each choice, tie and stop is confirmed, by code
+that is apart from the learner's. The exit status is 1 if a node fails. The
+target and the columns are the tree's.
+
+examples:
+  purtree verify tree.json loans.csv
 """
 
 from argparse import ArgumentParser, Namespace
@@ -16,6 +20,9 @@ from purtree._cli.table_flags import (
 )
 from purtree._errors import PurtreeError, quoted, visible
 from purtree._verify import verify
+
+USAGE = "TREE.json DATA"
+FIRST = ("tree", "data", "validation")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -49,7 +49,9 @@ def one_of(*words: str, also: type | tuple[()] = (), flag: str = "", **options: 
                 f"{attribute.name} cannot be {quoted(value)}. {suggestion(value, words)}"
             )
 
-    return field(default=words[0], validator=check, metadata={"flag": flag}, **options)
+    return field(
+        default=words[0], validator=check, metadata={"flag": flag, "words": words}, **options
+    )
 
 
 def whole(

@@ -31,7 +31,7 @@ class Recipe:
     """
 
     criterion: CriterionName | Criterion = one_of(
-        *CRITERIA, also=Criterion, flag=f"NAME: {', '.join(CRITERIA)}"
+        *CRITERIA, also=Criterion, flag=f"NAME: what scores a split: {', '.join(CRITERIA)}"
     )
     splits: Literal["multiway", "subsets", "one_vs_rest"] = one_of(
         *("multiway", "subsets", "one_vs_rest"),
@@ -99,7 +99,7 @@ class Recipe:
         default=0,
         converter=number,
         validator=NOT_NEGATIVE,
-        metadata={"flag": "SHARE: each side of a cut needs this share of the rows a class"},
+        metadata={"flag": "SHARE: each side of a cut needs this share of the rows per class"},
     )
     thresholds_by_gain: bool = switch(False, flag="pick thresholds by gain, not gain ratio")
     threshold_penalty: bool = switch(False, flag="charge a numeric feature for its thresholds")

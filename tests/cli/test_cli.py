@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -62,6 +63,25 @@ def test_explain_works_the_golf_table_in_a_process_of_its_own():
 def test_help(purtree, command):
     status, out, _ = purtree(f"{command} --help")
     assert (status, out.split()[:2]) == (0, ["usage:", "purtree"])
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_opens_with_a_few_flags_and_fits_80_columns(purtree, monkeypatch, command):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = purtree(f"{command} --help")[1]
+    headings = re.findall(r"(?m)^(\w.*):$", shown)
+    assert headings[:2] == ["what most people need", "examples"]
+    assert not {"options", "positional arguments"} & set(headings)
+    flags = re.findall(r"(?m)^  (-[\w-]+)", shown)
+    assert len(flags) == len(set(flags))
+    assert shown.partition("examples:")[0].count("\n") < 24
+    assert max(map(len, shown.splitlines())) <= 80
+
+
+def test_a_word_may_have_dashes_or_underscores(purtree):
+    dashes = purtree("grow loans.csv --criterion chi-square --prune chi-square")
+    assert dashes == purtree("grow loans.csv --criterion chi_square --prune chi_square")
+    assert dashes[0] == 0
 
 
 def test_version(purtree):
@@ -218,6 +238,10 @@ def test_long_work_shows_a_bar_only_on_a_terminal(purtree, monkeypatch, terminal
         ("grow loans.csv --ignore id owner", "Join several names with commas"),
         ("grow loans.csv --max_depth 2", "Did you mean --max-depth?"),
         ("grow loans.csv --colour", "`purtree grow --help`"),
+        ("explian", "Did you mean 'explain'?"),
+        ("explain --working handout", "Choose from 'full', 'classroom', 'brief'."),
+        ("explain --format pdf", "Write it with -o NAME.pdf"),
+        ("proofread t.csv --target owner", "go with --data. Leave out --target."),
         ("explain --decimal 4", "--decimals"),
         ("explain --format html -o out.md", "leave out --format"),
         ("grow loans.csv --ensemble forest -o f.svg", "Keep an ensemble as .json"),
