@@ -86,7 +86,7 @@ def series_cells(name: str, data: Any) -> tuple[Cells, Categories]:
 
 def is_ordered(data: Any) -> bool:
     """Of a series that lists its categories. Only pandas lists some that have no order."""
-    return bool(getattr(getattr(data, "dtype", None), "ordered", True))
+    return bool(getattr(getattr(_series(data).to_native(), "dtype", None), "ordered", True))
 
 
 def _labels(values: Any) -> list[Any]:

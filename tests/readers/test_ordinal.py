@@ -237,7 +237,11 @@ def test_orders_that_the_source_declares():
         assert "ordinal=" in pt.table({"x": series, "y": cells}).notes[0]
     with pytest.raises(pt.PurtreeError, match="order="):
         one_column(pd.Categorical(cells))
-    assert not pt.table({"x": pd.Categorical(cells), "y": cells}).notes
+    frame = pd.DataFrame({"x": pd.Categorical(cells), "y": cells})
+    assert not pt.table(dict(frame)).notes
+    assert not pt.table(frame).notes
+    with pytest.raises(pt.PurtreeError, match="order="):
+        pt.table(frame, ordinal=["x"])
     arff = (
         "@relation r\n@attribute size {S,M,L,XL,XXL}\n@attribute day date yyyy-MM-dd\n"
         "@attribute late {no,yes}\n@data\n" + CSV.partition("\n")[2]
