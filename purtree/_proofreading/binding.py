@@ -113,8 +113,8 @@ def _views(items: Sequence[Item], given: Table | None) -> Iterator[tuple[Stateme
                 above = (heading for heading in view.headings if heading[0] < level)
                 view = evolve(view, headings=(*above, (level, words_of(text))))
             case Statement():
-                yield item, view
                 view = evolve(view, used=with_used(item.name, view.used))
+                yield item, view
         if isinstance(item, Cells):  # a table of counts is headed by its feature
             words = () if found.get(item) else words_of(item.rows[0][0])
         else:

@@ -192,13 +192,16 @@ def _named(piece: _Piece, head: int, end: int) -> tuple[int, Chain]:
 
 
 def _in_prose(piece: _Piece, head: int, tail: int) -> Iterator[Chain]:
-    """Decimals that stand by themselves. After a colon or "is", one may have a name."""
+    """Decimals that stand by themselves. One may have a name, as in "Gini is 0.5" or "Gini 0.5"."""
     shape = piece.shape
     for found in re.finditer(r"(?<![nfo)])n(?![nf]|o(?!ww)|\([nf])", shape[:tail]):
         place, figure = found.start(), piece.span(found.start(), found.end())
         if place < head or not re.fullmatch(r"\d+[.,]\d+", figure.text):
             continue
-        if shape.endswith(":", head, place):
+        before = piece.tokens[place - 1][0] if shape.endswith("w", head, place) else ""
+        # Not a section, as in "Entropy 2.1", nor a setting, as in "least gain 0.01".
+        is_beside = before.casefold() in ("entropy", "gini") and figure.text[0] == "0"
+        if is_beside or shape.endswith(":", head, place):
             yield evolve(_named(piece, head, place)[1], sides=(figure,))
         elif not place or piece.tokens[place - 1][0] not in ("<", ">", "<=", ">=", "≤", "≥"):
             yield Chain(figure.start, "", (figure,))

@@ -43,7 +43,9 @@ def quantities(name: Name, used: Sequence[str], *, of_split: bool) -> list[str]:
 
 def with_used(name: Name, used: tuple[str, ...]) -> tuple[str, ...]:
     """The impurities that the document has named, once `name` has been read."""
-    is_named = name.kind and name.role in ("impurity", "weighted") and name.letter not in ("G", "g")
+    # A gain brings in no impurity, but "information gain" goes back to an entropy that was named.
+    is_named = name.role in ("impurity", "weighted") or name.kind in used
+    is_named &= bool(name.kind) and name.letter not in ("G", "g")
     return tuple(dict.fromkeys([name.kind, *used])) if is_named else used
 
 

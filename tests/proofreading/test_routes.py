@@ -54,6 +54,7 @@ COUNTS = [
     "* haute: $n=7,\\ (3,4)\\Rightarrow H=«0.9852»$",
     "Left: 5 (4 positive, 1 negative)\n\nEntropy = «0.72»",
     "$x_2=1$ (5)\n\np = 1\n\nn = 4\n\nH = «0.722»",
+    "- large: 1 yes, 3 no, entropy «0.811»",
     "- Cerah: 2+, 3- → H = «0.97»",
     "Entropy(S_sunny) = «0.971» (2 yes, 3 no)",
     "A node with 10 positive and 20 negative examples has an entropy of «0.918».",
@@ -117,6 +118,8 @@ def test_a_right_figure_passes_and_a_spoiled_one_is_found(case):
 INNOCENT = [
     "Gini = 0 for pure nodes, and entropy = 1 at most.",
     "There are 9 yes and 5 no. For a pure node, entropy = 0.",
+    TENNIS
+    + "### Wind\n\nEntropy 2.1 has more. With a minimum gain 0.01, the test error 0.25 is the least.",
     "Node A (Gini=0.3) has 10 rows and node B (Gini=0.5) has 20.",
     "```\nclf = Tree(max_depth=3, test_size=0.25)\nentropy = 0.65\nx = x + 1\n```",
     "<!-- Gini = 1 - 0.36 - 0.16 = 0.84 -->",
@@ -174,6 +177,15 @@ def test_a_wrong_figure_is_told_from_wrong_working():
     assert "0.811 is right, but its working gives ≈ 0.6226" in str(first)
     assert (second.figure_kind, second.slip) == ("wrong", "other_branch")
     assert round(second.exact, 3) == sympy.Float("0.985", 3)
+
+
+@pytest.mark.parametrize(
+    ("before", "exact"),
+    [("H(S) = 0.940\n\nGini(S) = 0.459", 0.247), ("Gini(S) = 0.459", 0.116)],
+)
+def test_information_gain_is_of_gini_only_where_there_is_no_entropy(before, exact):
+    [fault] = proofread(f"{TENNIS}{before}\n\nThe information gain of Outlook is 0.427.").faults
+    assert round(float(fault.exact), 3) == exact
 
 
 def test_a_lost_sign_in_a_middle_step_is_found():
