@@ -7,7 +7,10 @@ from typing import Literal
 from attrs import define
 
 from purtree._arithmetic.safe_evaluate import value_of
+from purtree._criteria.entropy import entropy
+from purtree._criteria.gini import gini
 from purtree._errors import PurtreeError, quoted
+from purtree._exact import working
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.terms import (
     Base,
@@ -208,8 +211,6 @@ def _base(written: str | Base) -> Base:
     return int(written)
 
 
-_ONE, _TWO = fraction(1), fraction(2)
-
 FUNCTIONS: dict[str, Literal["entropy", "gini", "boolean", "max", "min"]] = {
     **dict.fromkeys(("e", "h", "i", "ent", "info", "entropy"), "entropy"),
     **dict.fromkeys(("g", "gini"), "gini"),
@@ -223,7 +224,7 @@ def meaning(name: str, arguments: Sequence[Term], base: Base) -> Term:
     """What a call stands for. An impurity takes counts, or shares."""
     function = FUNCTIONS[name]
     if function == "boolean" and len(arguments) == 1:
-        arguments = [arguments[0], Sum((_ONE, Negative(arguments[0])))]
+        arguments = [arguments[0], Sum((fraction(1), Negative(arguments[0])))]
     if len(arguments) < 2:
         raise PurtreeError(f"{name} takes two or more numbers, as in {name}(3, 1)")
     if function in ("max", "min"):
@@ -234,6 +235,4 @@ def meaning(name: str, arguments: Sequence[Term], base: Base) -> Term:
     shares = [Quotient(count, fraction(whole)) for count in arguments if value_of(count)]
     if not shares:
         return fraction(0)
-    if function == "gini":
-        return Sum((_ONE, *(Negative(Power(p, _TWO)) for p in shares)))
-    return Sum(tuple(Negative(Product((p, Log(p, base)))) for p in shares))
+    return working.written(gini if function == "gini" else entropy, shares, base=base)
