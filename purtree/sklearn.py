@@ -42,7 +42,7 @@ __all__ = ["Audit", "Finding", "PurtreeClassifier", "PurtreeRegressor", "audit"]
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
-    # For one that was pickled without them.
+    # For one that has no such parameter, or was pickled without it.
     class_weight: Any = None
     ordinal: "Iterable[str | int] | None" = None
     min_weight_fraction_leaf = 0.0
@@ -63,7 +63,6 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         categorical: "Iterable[str | int] | None" = None,
         ordinal: "Iterable[str | int] | None" = None,
         random_state: Any = None,
-        class_weight: "Mapping[Any, float] | str | None" = None,
     ) -> None:
         self.recipe = recipe
         self.criterion = criterion
@@ -78,7 +77,6 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.categorical = categorical
         self.ordinal = ordinal
         self.random_state = random_state
-        self.class_weight = class_weight
 
     def _fit(self, default: Recipe, X: Any, y: Any, target: "Column", sample_weight: Any) -> Self:
         checked = _inputs.checked(self, X, reset=True)
@@ -145,6 +143,41 @@ class PurtreeClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     (array([0]), <Tree for 'y': 2 leaves, depth 1>)
     """
 
+    def __init__(
+        self,
+        recipe: "Plan | None" = None,
+        *,
+        criterion: str | None = None,
+        splits: str | None = None,
+        max_depth: int | None = None,
+        min_samples_split: float | None = None,
+        min_samples_leaf: float | None = None,
+        min_weight_fraction_leaf: float = 0.0,
+        min_impurity_decrease: float | None = None,
+        max_features: float | str | None = None,
+        ccp_alpha: float = 0.0,
+        categorical: "Iterable[str | int] | None" = None,
+        ordinal: "Iterable[str | int] | None" = None,
+        random_state: Any = None,
+        class_weight: "Mapping[Any, float] | str | None" = None,
+    ) -> None:
+        super().__init__(
+            recipe,
+            criterion=criterion,
+            splits=splits,
+            max_depth=max_depth,
+            min_samples_split=min_samples_split,
+            min_samples_leaf=min_samples_leaf,
+            min_weight_fraction_leaf=min_weight_fraction_leaf,
+            min_impurity_decrease=min_impurity_decrease,
+            max_features=max_features,
+            ccp_alpha=ccp_alpha,
+            categorical=categorical,
+            ordinal=ordinal,
+            random_state=random_state,
+        )
+        self.class_weight = class_weight
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grows the model. A weight of 3 is three copies of a row."""
         labels = _inputs.targets(y)
@@ -166,7 +199,8 @@ class PurtreeClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 class PurtreeRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """An exact regression tree, or an ensemble of them, as a scikit-learn regressor.
 
-    It is `PurtreeClassifier`'s twin, with `purtree.REGRESSION` as the default recipe.
+    It is `PurtreeClassifier`'s twin, with `purtree.REGRESSION` as the default recipe, and no
+    `class_weight`.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

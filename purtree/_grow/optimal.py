@@ -41,7 +41,10 @@ class Optimal:
 
     recipe: Recipe = field(default=ID3, converter=require_recipe)
     max_steps: int = whole(
-        10_000_000, least=1, flag="N: give up the search after this many (default: 10000000)"
+        10_000_000,
+        least=1,
+        kw_only=True,
+        flag="N: give up the search after this many (default: 10000000)",
     )
 
     @property
