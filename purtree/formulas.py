@@ -174,13 +174,13 @@ def _branches(kind: Impurity | Scorer, split: _Split) -> tuple[list[list[Any]], 
             "every class, with 0 where it has none."
         )
     if not any(map(_has_rows, branches)):
-        raise PurtreeError("The split has no rows, so there is nothing to measure.")
+        raise PurtreeError("The split has no rows, so there is nothing to measure. Give it some.")
     return branches, 0
 
 
 def _filled(kind: Impurity, node: _Node) -> list[Any]:
     if not _has_rows(sums := _sums(kind, node)):
-        raise PurtreeError("The node has no rows, so there is nothing to measure.")
+        raise PurtreeError("The node has no rows, so there is nothing to measure. Give it some.")
     return sums
 
 

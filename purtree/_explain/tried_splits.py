@@ -84,7 +84,7 @@ def scan(
         return []
     note = _counting(search.data.recipe, best)
     if not column.numeric:
-        return _subsets(style, found, note)
+        return _subsets(style, found, name, note)
     few = len(codes) <= 20 and not _is_beyond_hand(style, best)
     values = series(map(column.label, codes.tolist()), 20) if few else ""
     opening = f"The values of {name} here are {values}." if values else size
@@ -118,8 +118,8 @@ def _scan_of(style: Style, search: Search, rows: Rows, best: Candidate, by_gain:
     return _Scan(len(splits), split, cache(lambda place: yardstick.of(split(place))), yardstick)
 
 
-def _subsets(style: Style, found: _Scan, note: str) -> list[Block]:
-    tried = f"There are {found.size:,} ways to part its values in two{note}."
+def _subsets(style: Style, found: _Scan, name: str, note: str) -> list[Block]:
+    tried = f"There are {found.size:,} ways to part the values of {name} in two{note}."
     if found.size > _MOST_SCORED:
         return [say(f"{tried} All are tried, and the best is this:")]
     ranked = sorted(range(found.size), key=found.score, reverse=not found.yardstick.lowest_wins)

@@ -70,7 +70,7 @@ def as_counts(given: Any) -> Counts:
         splits = FrozenMapping((str(n), _split(f"Split {quoted(n)}", s)) for n, s in pairs)
         counts = Counts(_parent(splits), splits, named)
     if not any(counts.node.values()):
-        raise PurtreeError("The counts are all 0, so there is nothing to measure.")
+        raise PurtreeError("The counts are all 0, so there is nothing to measure. Give some rows.")
     return counts
 
 

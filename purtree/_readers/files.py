@@ -191,6 +191,8 @@ def _unreadable(name: str, error: Exception) -> str:
         return f"{quoted(name)} is not a path. To read text, wrap it in io.StringIO."
     if "://" in name:
         return f"{name} is an address. Download it, and give the file's path."
+    if os.path.isdir(name):
+        return f"Cannot read {name}: it is a folder. Name a file in it."
     message = f"Cannot read {name}: {getattr(error, 'strerror', None) or error}."
     folder, base = os.path.split(name)
     if isinstance(error, FileNotFoundError) and os.access(folder or ".", os.R_OK):

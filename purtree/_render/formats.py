@@ -102,9 +102,10 @@ def format_of(path: str | os.PathLike[str]) -> Any:
     """The format that a file's extension names."""
     file = require_path(path)
     if file.suffix.lower() not in EXTENSIONS:
+        word = " For Word, write .md and convert it with pandoc." * (file.suffix.lower() == ".docx")
         raise PurtreeError(
             f"Cannot tell a format from the name {quoted(file.name)}. "
-            f"End it with one of {', '.join(EXTENSIONS)}."
+            f"End it with one of {', '.join(EXTENSIONS)}.{word}"
         )
     return EXTENSIONS[file.suffix.lower()]
 

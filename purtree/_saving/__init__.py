@@ -54,6 +54,11 @@ def loads(text: str | bytes, *, criteria: Iterable[Criterion] = ()) -> Model:
     known = tuple(criteria) if isinstance(criteria, Iterable) else (criteria,)
     if not all(isinstance(criterion, Criterion) for criterion in known):
         raise PurtreeError(f"criteria takes a list of Criterion values, not {quoted(criteria)}.")
+    if isinstance(text, str) and text.lower().endswith(".json"):
+        raise PurtreeError(
+            f"loads takes the text of a saved model, not its name. Pass "
+            f'Path({quoted(text)}).read_text(encoding="utf-8").'
+        )
     return loads_from("The text", text, known)
 
 
@@ -64,7 +69,7 @@ def loads_from(source: str, text: str | bytes, criteria: Sequence[Criterion] = (
         return read_model(criteria, record)
     except LackingCriterion as lacking:
         raise PurtreeError(
-            f"{source} was grown by the criterion {quoted(str(lacking))}, but a file holds no "
+            f"{source} names the criterion {quoted(str(lacking))}, but a file holds no "
             "code. Open it in Python, with purtree.loads(text, criteria=[that Criterion])."
         ) from None
     except Misread as error:

@@ -45,9 +45,10 @@ def one_of(*words: str, also: type | tuple[()] = (), flag: str = "", **options: 
 
     def check(_: object, attribute: "Attribute[Any]", value: object) -> None:
         if not isinstance(value, also) and (not isinstance(value, str) or value not in words):
-            raise PurtreeError(
-                f"{attribute.name} cannot be {quoted(value)}. {suggestion(value, words)}"
-            )
+            cure = suggestion(value, words)
+            if isinstance(also, type) and callable(value):
+                cure = f"Wrap a function of your own in purtree.{also.__name__}."
+            raise PurtreeError(f"{attribute.name} cannot be {quoted(value)}. {cure}")
 
     return field(
         default=words[0], validator=check, metadata={"flag": flag, "words": words}, **options

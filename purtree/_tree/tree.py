@@ -112,7 +112,8 @@ def stages_of(tree: Tree) -> list[Tree]:
 
 def require_tree(tree: object) -> Tree:
     if not isinstance(tree, Tree):
-        hint = "Take one of its .trees" if hasattr(tree, "trees") else "Grow one with purtree.grow"
+        hint = "Check the order of the arguments, or grow one with purtree.grow"
+        hint = "Take one of its .trees" if hasattr(tree, "trees") else hint
         raise PurtreeError(f"Expected a Tree, not {quoted(tree)}. {hint}.")
     return tree
 

@@ -242,6 +242,8 @@ def test_long_work_shows_a_bar_only_on_a_terminal(purtree, monkeypatch, terminal
         ("explain --working handout", "Choose from 'full', 'classroom', 'brief'."),
         ("explain --format pdf", "Write it with -o NAME.pdf"),
         ("proofread t.csv --target owner", "go with --data. Leave out --target."),
+        ("explain -o notes.docx", "convert it with pandoc"),
+        ("proofread .", "it is a folder. Name a file in it."),
         ("explain --decimal 4", "--decimals"),
         ("explain --format html -o out.md", "leave out --format"),
         ("grow loans.csv --ensemble forest -o f.svg", "Keep an ensemble as .json"),

@@ -147,6 +147,11 @@ def test_one_that_cannot_be_decided_exactly_is_refused(impurity, reason):
         pt.grow(pt.Recipe(criterion=pt.Criterion("mine", impurity=impurity)), GOLF)
 
 
+def test_a_bare_function_is_told_what_to_become():
+    with pytest.raises(pt.PurtreeError, match=r"Wrap .* in purtree\.Criterion"):
+        pt.Recipe(criterion=max)
+
+
 @pytest.mark.parametrize("given", [{}, {"impurity": max, "score": max}, {"score": "gini"}])
 def test_it_needs_one_function(given):
     with pytest.raises(pt.PurtreeError, match="needs one function"):

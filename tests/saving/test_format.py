@@ -155,7 +155,8 @@ def test_a_file_cut_off_anywhere_is_refused():
     ("text", "message"),
     [
         ("", "it is empty"),
-        ("tree.json", "not JSON, and begins 'tree.json'"),
+        ("a,b", "not JSON, and begins 'a,b'"),
+        ("tree.json", "not its name"),
         ("[1, 2]", "not a saved purtree model"),
         ('{"format": "xgboost", "version": 9}', "not a saved purtree model"),
         (b"\x80\x04\x95 a pickle", "not UTF-8"),
