@@ -1,7 +1,7 @@
 """The shape of every command's help, and argparse's errors in purtree's voice."""
 
 import sys
-from argparse import SUPPRESS, Action, ArgumentParser, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
 from textwrap import wrap
 from types import ModuleType
 from typing import Any, NoReturn
@@ -24,9 +24,8 @@ class _Formatter(RawDescriptionHelpFormatter):
 class Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation that worked today would break when a later flag shared its start.
-        options |= {"allow_abbrev": False, "add_help": False, "formatter_class": _Formatter}
+        options |= {"allow_abbrev": False, "formatter_class": _Formatter}
         super().__init__(**options)
-        self.add_argument("-h", "--help", action="help", help=SUPPRESS)
 
     def error(self, message: str) -> NoReturn:
         message = message.removeprefix("argument ").rstrip(".")
@@ -47,7 +46,9 @@ class Parser(ArgumentParser):
         first = self.add_argument_group("what most people need")
         self.add_argument_group("examples", examples.rstrip().replace("  purtree", "purtree"))
         command.add_arguments(self)
+        last = self.add_argument_group("help")
         homes = {a.dest: (a, group) for group in self._action_groups for a in group._group_actions}
-        for action, group in map(homes.__getitem__, command.FIRST):
+        for name in (*command.FIRST, "help"):
+            action, group = homes[name]
             group._group_actions.remove(action)
-            first._group_actions.append(action)
+            (last if name == "help" else first)._group_actions.append(action)
