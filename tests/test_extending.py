@@ -64,7 +64,7 @@ class FirstSays(EnsembleRecipe):
         yield data.table
 
     def combiner(self, ensemble):
-        return lambda values: values[0]
+        return lambda values, which: [values[i] for i in which[0]]
 
     def flaws(self, ensemble):
         yield from ()

@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 
 from purtree._criteria.tallies import Tally, best_guess
 from purtree._ensembles.boosting import Boosting
+from purtree._ensembles.combining import votes
 from purtree._errors import PurtreeError
 from purtree._exact import reals
 from purtree._exact.rationals import Rational, ratio
@@ -138,20 +139,21 @@ class AdaBoost(Boosting):
         return Tally(labels, [prod(odds(m) for m, v in votes if v == label) for label in labels])
 
     def combiner(self, ensemble: Ensemble) -> Combiner:
-        rounds = rounds_of(ensemble)
+        rounds, labels = rounds_of(ensemble), ensemble.target.values or ()
         if not rounds[-1].missed:
-            return lambda values: values[-1]
-        says = [floor(reals.log2(odds(member)) * _PRECISION) for member in rounds]
+            return lambda values, which: [values[i] for i in which[-1].tolist()]
+        parts = [floor(reals.log2(odds(member)) * _PRECISION) for member in rounds]
+        says = np.array(parts, dtype=np.int64 if sum(parts) < 1 << 63 else object)
+        exactly = cache(lambda values: best_guess(self.support(ensemble, values)))
 
-        @cache
-        def vote(values: tuple[Label, ...]) -> Label:
+        def vote(values: Sequence[Label], which: Array) -> list[Label]:
             # Each say is less than 1 short, so a lead of more than their number is certain.
-            sums = dict.fromkeys(ensemble.target.values or (), 0)
-            for value, say in zip(values, says, strict=True):
-                sums[value] += say
-            first, second = sorted(sums, key=sums.__getitem__, reverse=True)[:2]
-            certain = sums[first] - sums[second] > len(says)
-            return first if certain else best_guess(self.support(ensemble, values))
+            sums = votes(labels, values, which, says)
+            second, first = np.sort(sums, axis=1)[:, -2:].T
+            winners = [labels[i] for i in sums.argmax(axis=1).tolist()]
+            for row in np.flatnonzero(first - second <= len(says)).tolist():
+                winners[row] = exactly(tuple(values[i] for i in which[:, row].tolist()))
+            return winners
 
         return vote
 

@@ -1,6 +1,5 @@
 """The random forest (Breiman, 2001)."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -12,9 +11,10 @@ from attrs import evolve, field, frozen
 from toolz import concat
 
 from purtree._criteria.tallies import AnyTally
+from purtree._ensembles.combining import sums, votes
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.draws import first_numbers, stream
-from purtree._exact.rationals import Rational, ratio, rational
+from purtree._exact.rationals import Rational, ratio
 from purtree._frozen import as_tuple
 from purtree._grow import grow_tree
 from purtree._grow.recursion import grow_roots
@@ -26,7 +26,7 @@ from purtree._table.table import Table, reweighted, weight_name, whole_weights
 from purtree._tree.ensemble import Combiner, Ensemble, EnsembleRecipe, Member, Progress
 from purtree._tree.evaluation import fit_of
 from purtree._tree.fields import MAX_TREES, whole
-from purtree._tree.predict_many import values_for
+from purtree._tree.predict_many import all_outcomes
 from purtree._tree.recipe import CART, Recipe, require_recipe
 from purtree._tree.sample import Rows, Sample, Site
 from purtree._tree.tree import Feature, Tree, feature_of
@@ -79,7 +79,7 @@ class Forest(EnsembleRecipe):
         return (bag_table(data.table, bag.draw) for bag in bags_of(ensemble))
 
     def combiner(self, ensemble: Ensemble) -> Combiner:
-        return partial(forest_value, ensemble.target.values)
+        return partial(forest_values, ensemble.target.values)
 
     def flaws(self, ensemble: Ensemble) -> Iterator[str]:
         draws = [bag.draw for bag in bags_of(ensemble)]
@@ -104,11 +104,18 @@ def bags_of(ensemble: Ensemble) -> list[Bag]:
     return [member for member in ensemble.members if isinstance(member, Bag)]
 
 
-def forest_value(labels: tuple[Label, ...] | None, values: Sequence[Label]) -> Label:
-    """The first of the labels with most votes, or the mean."""
+def forest_values(
+    labels: tuple[Label, ...] | None, values: Sequence[Label], which: Array
+) -> list[Label]:
+    """For each row, the first of the labels with most votes, or the mean.
+
+    A tree whose index for a row is past the values has no say in it.
+    """
     if labels is None:
-        return ratio(sum(map(rational, values)), len(values))
-    return max(labels, key=Counter(values).__getitem__)
+        counts = (which < len(values)).sum(axis=0).tolist()
+        return list(map(ratio, sums([*values, 0], which), counts))
+    says = np.ones(len(which), np.min_scalar_type(len(which)))
+    return [labels[i] for i in votes(labels, [*values, None], which, says).argmax(axis=1).tolist()]
 
 
 def bag_recipe(forest: Forest, number: int) -> Recipe:
@@ -170,13 +177,9 @@ def _can_share(data: Sample, bag: AnyTally) -> bool:
 
 
 def _out_of_bag(data: Sample, bags: list[Bag]) -> Rational | None:
-    votes: dict[int, list[Label]] = {}
-    for bag in bags:
-        values = values_for(bag.tree, data.table)
-        for row in np.flatnonzero(np.equal(bag.draw, 0)).tolist():
-            votes.setdefault(row, []).append(values[row])
-    if not votes:
+    left_out = np.array([bag.draw for bag in bags]) == 0
+    if not (judged := left_out.any(axis=0)).any():
         return None
-    rows = sorted(votes)
-    values = [forest_value(data.labels, votes[row]) for row in rows]
-    return fit_of(data.labels, values, data.table.take(rows))
+    values, which = all_outcomes([bag.tree for bag in bags], data.table, left_out)
+    table = data.table if judged.all() else data.table.take(judged)
+    return fit_of(data.labels, forest_values(data.labels, values, which[:, judged]), table)

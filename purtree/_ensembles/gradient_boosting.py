@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from fractions import Fraction
 from functools import cached_property
-from math import lcm
 from types import MappingProxyType
 from typing import Literal
 
@@ -12,6 +11,7 @@ from attrs import evolve, field, frozen
 
 from purtree._criteria.tallies import AnyTally, Tally
 from purtree._ensembles.boosting import Boosting, Scaled
+from purtree._ensembles.combining import sums, total
 from purtree._ensembles.log_loss import DIGITS, LogLoss
 from purtree._ensembles.loss import Fit, Loss
 from purtree._ensembles.squared_error import SquaredError
@@ -176,11 +176,11 @@ class GradientBoosting(Boosting):
 
     def added(self, values: Sequence[Label]) -> Fraction:
         """What the trees add to the start, given their values for a row."""
-        return self.learning_rate * _sum([rational(value) for value in values])
+        return self.learning_rate * total(values)
 
     def combiner(self, ensemble: Ensemble) -> Combiner:
         predict = loss_of(self).predictor(ensemble)
-        return lambda values: predict(self.added(values))
+        return lambda values, which: [predict(self.learning_rate * s) for s in sums(values, which)]
 
     def support(self, ensemble: Ensemble, values: Sequence[Label]) -> Tally:
         shares = loss_of(self).shares(ensemble.start, self.added(values))
@@ -218,13 +218,3 @@ def with_values(value: Callable[[Node], Rational], tree: Tree) -> Tree:
         return evolve(branch, children=below, prediction=own)
 
     return evolve(tree, root=fold(on_leaf, on_branch, tree))
-
-
-def _sum(fractions: list[Fraction]) -> Fraction:
-    """Adds with one reduction at the end. Later denominators are mostly multiples of earlier."""
-    top, bottom = 0, 1
-    for fraction in fractions:
-        common = lcm(bottom, fraction.denominator)
-        top = top * (common // bottom) + fraction.numerator * (common // fraction.denominator)
-        bottom = common
-    return Fraction(top, bottom)

@@ -12,8 +12,8 @@ from purtree._table.arrays import Array
 from purtree._table.exact_array import Label
 from purtree._table.scales import Scale
 
-# A row as a caller gives it: a mapping or a named tuple, or an array in the order of the features.
-Row: TypeAlias = Union[Mapping[str, Any], "NamedTuple", Array]
+# A row as a caller gives it: a mapping or a named tuple, or its cells in the features' order.
+Row: TypeAlias = Union[Mapping[str, Any], "NamedTuple", Array, list[Any]]
 
 
 @frozen(repr=False)

@@ -14,6 +14,7 @@ from purtree._errors import PurtreeError, quoted
 from purtree._exact.rationals import Rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._frozen import as_tuple
+from purtree._table.arrays import Array
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.recipe import Recipe
@@ -21,7 +22,8 @@ from purtree._tree.sample import Sample, users_sample
 from purtree._tree.tree import Feature, Tree, as_features
 
 Progress: TypeAlias = Callable[[float], None]  # told the share of the work that is done
-Combiner: TypeAlias = Callable[[tuple[Label, ...]], Label]
+# From the trees' values, and for each tree each row's index among them, to each row's prediction.
+Combiner: TypeAlias = Callable[[Sequence[Label], Array], list[Label]]
 
 
 @frozen
@@ -62,7 +64,7 @@ class EnsembleRecipe(ABC):
 
     @abstractmethod
     def combiner(self, ensemble: "Ensemble") -> Combiner:
-        """The function from the trees' values for a row to the ensemble's."""
+        """The function from the trees' values for some rows to the ensemble's."""
 
     def support(self, ensemble: "Ensemble", values: Sequence[Label]) -> Tally:
         """How strongly the trees' values back each label. Its share is its probability."""

@@ -5,7 +5,7 @@ for outer spaces and case, with a warning.
 """
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from operator import is_
@@ -21,31 +21,44 @@ from purtree._table.columns import MISSING, Column, on_scale
 from purtree._table.scales import Times
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
-from purtree._tree.nodes import features_asked
-from purtree._tree.predict_many import Inputs, at_row, inputs_of
+from purtree._tree.predict_many import Inputs, at_row, inputs_of, numbered
 from purtree._tree.predict_row import interpret, read_cell
-from purtree._tree.tree import Feature, Tree
+from purtree._tree.tree import Feature, Tree, layout_of
+
+_ROWS = (list, np.ndarray, Mapping)  # a list of these is no row
 
 
 def row_for(model: Model, given: Any) -> Mapping[str, Any]:
     """A row of any kind as a mapping, in the model's own spelling and with None for missing."""
-    if isinstance(given, np.ndarray) and given.ndim == 1:
-        given = dict(zip(_names_for(model, len(given)), given, strict=True))
-    fields = given._asdict() if hasattr(given, "_asdict") else given
-    if not hasattr(fields, "keys"):
-        raise PurtreeError(f"A row is a mapping from column names to values, not {quoted(given)}.")
-    row = {str(name): cell for name, cell in dict(fields).items()}
-    for feature in model.features:
-        if feature.name in row and (feature.categories is not None or model.missing_values):
+    is_array = isinstance(given, np.ndarray) and given.ndim == 1
+    if is_array or (isinstance(given, list) and not isinstance(next(iter(given), []), _ROWS)):
+        cells = given.tolist() if is_array and given.dtype.char in "dl" else given  # not float32
+        row = dict(zip(_names_for(model, len(given)), cells, strict=True))
+    else:
+        fields = given._asdict() if hasattr(given, "_asdict") else given
+        if not hasattr(fields, "keys"):
+            raise PurtreeError(
+                f"A row is a mapping from column names to values, not {quoted(given)}."
+            )
+        row = {str(name): cell for name, cell in dict(fields).items()}
+    for feature in _respellable(model):
+        if feature.name in row:
             [row[feature.name]] = _respelled(feature, _unmarked(model, [row[feature.name]]))
     return row
 
 
-def _names_for(model: Model, width: int) -> list[str]:
+def _respellable(model: Model) -> Sequence[Feature]:
+    """The features whose cells may need another spelling, or may be marked as missing."""
+    if model.missing_values:
+        return model.features
+    return [f for f in model.features if f.values is not None or f.scale]
+
+
+def _names_for(model: Model, width: int) -> Iterable[str]:
     """The columns of an array: x0, x1, … as in training on one, or else the features in order."""
-    names, numbered = [feature.name for feature in model.features], [f"x{i}" for i in range(width)]
-    if set(names) <= set(numbered):
-        return numbered
+    names = [feature.name for feature in model.features]
+    if all(map(numbered(width).__contains__, names)):
+        return numbered(width)
     if len(names) != width:
         raise PurtreeError(
             f"The array has {width} values, but the model has {len(names)} features: "
@@ -57,7 +70,7 @@ def _names_for(model: Model, width: int) -> list[str]:
 def inputs_for(model: Model, data: object) -> Inputs:
     """The same for many rows. Where most of a column is new to the model, that gets a warning."""
     inputs = inputs_of(data)
-    features = [feature for feature in model.features if feature.name in inputs.columns]
+    features = [feature for feature in _respellable(model) if feature.name in inputs.columns]
     asked = _asked(model) if any(f.categories is not None for f in features) else ()
     columns = dict(inputs.columns)
     for feature in features:
@@ -103,7 +116,7 @@ def _timed(feature: Feature, scale: Times, inputs: Inputs, table: Table) -> Colu
 
 def _asked(model: Model) -> set[str]:
     trees = [model] if isinstance(model, Tree) else model.trees
-    return set(concat(features_asked(tree.root) for tree in trees))
+    return set(concat(layout_of(tree).asked for tree in trees))
 
 
 def _unmarked(model: Model, cells: Sequence[Any]) -> Sequence[Any]:

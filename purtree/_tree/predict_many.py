@@ -1,40 +1,51 @@
-"""Many rows down one tree at once. It gives what `predict_row` gives, row for row."""
+"""Many rows down many trees at once. It gives what `predict_row` gives, row for row.
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
-from itertools import compress
+Rows glide down a level at a time for as long as floats are certain of the way. Where they stall,
+they take one exact step, and glide on. A row that has no one branch goes down by itself.
+"""
+
+from bisect import bisect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate, chain, filterfalse
 from typing import Any, TypeVar
 
 import numpy as np
 from attrs import frozen
 
 from purtree._errors import PurtreeError
-from purtree._exact.rationals import nearest_float
 from purtree._readers.memory import cells_by_column
-from purtree._table.arrays import Array, Floats, objects, runs_of
+from purtree._readers.sources import MAX_COLUMNS
+from purtree._table.arrays import Array, Floats, Mask, objects, runs_of, unique_inverse
 from purtree._table.cells import Cells, factorize, is_number_array, refuse_infinity
 from purtree._table.columns import MISSING, Column, from_array
 from purtree._table.exact_array import Label, Numbers
 from purtree._table.table import Table
 from purtree._tree.conditions import branches_by_value
 from purtree._tree.decision import Candidate
-from purtree._tree.nodes import Branch, Leaf, Node
-from purtree._tree.predict_row import branch_taken, interpret, tree_value
+from purtree._tree.nodes import Branch, Node, descend
+from purtree._tree.predict_row import doubt, interpret, tree_value
 from purtree._tree.questions import AtMost
-from purtree._tree.tree import Feature, Tree, feature_named
+from purtree._tree.tree import Feature, Tree, feature_named, layout_of
 
 T = TypeVar("T")
 
-_ASIDE = -1  # the answer of a row that must go down by itself
+_ASIDE = -1  # the branch of a row that must go down by itself
+_IN_A_BATCH = 1 << 18  # ways down a tree, which bounds the memory
+_AT_ONCE = 1 << 13  # of those, so that their arrays stay in the cache
 
 
 @frozen(eq=False)
 class Inputs:
-    """The columns of the rows to predict. `locate` names a row for a message."""
+    """The columns of the rows to predict. `locate` names a row for a message.
+
+    If they are views of one `matrix`, row by row and with no infinity, that is read in place.
+    """
 
     columns: Mapping[str, Column | Cells]
     rows: int
     locate: Callable[[int], str]
+    matrix: Array | None = None
 
 
 @frozen(eq=False)
@@ -60,26 +71,40 @@ def inputs_of(data: object) -> Inputs:
         source, numbers = f"{data.source}, " * bool(data.source), data.row_numbers
         columns = {column.name: column for column in data.columns}
         return Inputs(columns, len(data), lambda row: f"{source}row {numbers[row]}")
-    cells = cells_by_column(data)
-    return Inputs(cells, len(next(iter(cells.values()), ())), lambda row: f"row {row + 1}")
+    cells: Mapping[str, Cells]
+    if isinstance(data, np.ndarray) and _is_plain_matrix(data):
+        cells, matrix = dict(zip(numbered(data.shape[1]), data.T, strict=True)), data
+    else:
+        cells, matrix = cells_by_column(data), None
+    return Inputs(cells, len(next(iter(cells.values()), ())), lambda row: f"row {row + 1}", matrix)
+
+
+def _is_plain_matrix(data: Array) -> bool:
+    is_matrix = is_number_array(data) and data.ndim == 2 and 0 < data.shape[1] <= MAX_COLUMNS
+    return is_matrix and data.flags.c_contiguous and not np.isinf(data).any()
+
+
+@lru_cache(maxsize=8)
+def numbered(width: int) -> Mapping[str, int]:
+    """The names of an array's columns, and their places."""
+    return {f"x{i}": i for i in range(width)}
 
 
 @frozen(eq=False)
-class _Numeric:
-    """Each row's nearest float, or NaN. It is within `error` × its size of the exact value."""
+class _Column:
+    """`exact` gives some rows' values, and each row's index among them, or MISSING.
 
-    floats: Floats
-    error: float
-    exact: Callable[[Array], tuple[Numbers, Array]]  # some rows' values, and each row's index
+    `floats` gives each row's nearest float, or NaN. If it is `rough`, that is only as near as a
+    float32. It may have a `place` in the inputs' matrix.
+    """
+
+    exact: Callable[[Array], tuple[Sequence[Label | None] | Numbers, Array]]
+    floats: Callable[[], Array] | None = None
+    rough: bool = False
+    place: int | None = None
 
 
-@frozen(eq=False)
-class _Categorical:
-    values: list[Label | None]
-    codes: Array
-
-
-def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None:
+def _prepare(inputs: Inputs, tree: Tree, feature: Feature) -> _Column | None:
     """None if the column must be read row by row, to say which row is at fault."""
     cells = inputs.columns.get(feature.name)
     if cells is None:
@@ -93,14 +118,7 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
     alike = getattr(cells, "scale", None) == feature.scale
     as_given = feature.categories is None and alike and not widened
     if as_given and isinstance(cells, np.ndarray) and is_number_array(cells):
-        array = cells
-        refuse_infinity(feature.name, array, inputs.locate)
-
-        def exact(rows: Array) -> tuple[Numbers, Array]:
-            values, index = np.unique(array[rows], return_inverse=True)
-            return Numbers(values), index
-
-        return _Numeric(np.ascontiguousarray(array, dtype=float), _error(array), exact)
+        return _as_given(inputs, tree, feature.name, cells)
     if as_given and isinstance(cells, Column) and isinstance(cells.values, Numbers):
         return _numeric(cells.values, cells.codes)
     if isinstance(cells, np.ndarray) and is_number_array(cells) and np.isfinite(cells).all():
@@ -113,7 +131,7 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
     except PurtreeError:
         return None
     if feature.categories is not None:
-        return _Categorical(values, codes)
+        return _Column(lambda rows: (values, codes.take(rows)))
     if feature.scale:
         values = [value and feature.scale.number(value) for value in values]
     known = np.array([value is not None for value in values])
@@ -121,90 +139,199 @@ def _prepare(inputs: Inputs, feature: Feature) -> _Numeric | _Categorical | None
     return _numeric(numbers, np.where(known[codes], codes, MISSING))
 
 
-def _error(cells: Array) -> float:
-    return 2.0**-22 if cells.dtype.char == "f" else 0.0
+def _as_given(inputs: Inputs, tree: Tree, name: str, cells: Array) -> _Column:
+    """Infinity is refused if thresholds alone lead to the column, and else once a row needs it."""
+
+    def exact(rows: Array) -> tuple[Sequence[Label] | Numbers, Array]:
+        if is_infinite:
+            refuse_infinity(name, cells, inputs.locate)
+        column = from_array(name, cells.take(rows))
+        return column.values, column.codes
+
+    place = None if inputs.matrix is None else numbered(len(inputs.columns))[name]
+    if not (is_infinite := place is None and np.isinf(cells).any()):
+        return _Column(exact, lambda: cells, cells.dtype.char == "f", place)
+    for node, _ in descend(lambda at, _: [_cut_by(at)] * len(at.children), "", tree.root):
+        if isinstance(node, Branch) and _cut_by(node) == name:
+            refuse_infinity(name, cells, inputs.locate)
+    return _Column(exact)
 
 
-def _numeric(values: Numbers, codes: Array) -> _Numeric:
-    def exact(rows: Array) -> tuple[Numbers, Array]:
-        used, index = np.unique(codes[rows], return_inverse=True)
-        return values.take(used), index
-
-    return _Numeric(np.append(values.floats, np.nan).take(codes), _error(values.cells), exact)
+def _cut_by(branch: Branch) -> str | None:
+    question = branch.decision.chosen.question
+    return question.feature if isinstance(question, AtMost) else None
 
 
-def _divide(column: _Numeric | _Categorical | None, split: Candidate, rows: Array) -> list[Array]:
-    """The rows of each branch. Those that have no one branch are in none."""
-    if isinstance(column, _Numeric):
-        return _divide_numbers(column, split, rows)
+def _numeric(values: Numbers, codes: Array) -> _Column:
+    return _Column(
+        lambda rows: (values, codes.take(rows)),
+        lambda: np.concatenate([values.floats, [np.nan]]).take(codes),
+        values.cells.dtype.char == "f",
+    )
+
+
+def _columns_for(trees: Sequence[Tree], inputs: Inputs) -> tuple[list[_Column | None], Array]:
+    """Each column that is asked for, prepared once, and each node's index among them."""
+    columns: list[_Column | None] = []
+    places: dict[tuple[object, ...], int] = {}
+    by_name: dict[int, dict[str, int]] = {}  # for all the trees that share one tuple of features
+    asks = []
+    for tree in trees:
+        layout, known = layout_of(tree), by_name.setdefault(id(tree.features), {})
+        for name in filterfalse(known.__contains__, layout.names):
+            feature = feature_named(tree, name)  # a bootstrap sample may lack some categories
+            key = name, feature.values, feature.float32, feature.scale
+            known[name] = places.setdefault(key, len(columns))
+            if len(places) > len(columns):
+                columns.append(_prepare(inputs, tree, feature))
+        asks.append(np.array([*map(known.get, layout.names), 0]).take(layout.columns))
+    return columns, _joined(asks)
+
+
+def _floats(columns: list[_Column | None], inputs: Inputs) -> tuple[Array, list[int], int]:
+    """All the floats in one array, where each column starts, and how far apart its rows are."""
+    if inputs.matrix is not None:
+        starts = [column.place for column in columns if column and column.place is not None]
+        if len(starts) == len(columns):
+            return inputs.matrix.ravel(), starts, inputs.matrix.shape[1]
+    makers = {i: column.floats for i, column in enumerate(columns) if column and column.floats}
+    floats, starts = np.empty((len(makers) + 1, inputs.rows)), [0] * len(columns)
+    floats[0] = np.nan  # for the columns that have none
+    for place, (i, make) in enumerate(makers.items(), 1):
+        floats[place], starts[i] = make(), place * inputs.rows
+    return floats.ravel(), starts, 1
+
+
+def _glide(
+    floats: Array, starts: Array, low: Floats, high: Floats, jumps: Array, rows: Array, at: Array
+) -> None:
+    """Moves `at` on, until each row is at a leaf, or its number is missing or close to the cut.
+
+    That number is at the node's `starts` plus its `rows`. Rounding keeps order, so a float that
+    is outside `low` and `high` is on the side of the cut that it seems.
+    """
+    for first in range(0, len(at), _AT_ONCE):
+        moving: Array = np.arange(first, min(first + _AT_ONCE, len(at)))
+        row, node = rows[first : first + _AT_ONCE], at[first : first + _AT_ONCE]
+        while count := np.count_nonzero(jump := jumps.take(node)):
+            if 3 * count < 2 * len(node):  # enough are at leaves to be worth leaving behind
+                at[moving], kept = node, jump.astype(bool).nonzero()[0]
+                moving, row, node, jump = (a.take(kept) for a in (moving, row, node, jump))
+            x, limit = floats.take(starts.take(node) + row), high.take(node)
+            above = x > limit
+            certain = above | (x < (limit if low is high else low.take(node)))
+            if np.count_nonzero(certain) < count:
+                at[moving], kept = node, certain.nonzero()[0]
+                moving, row, node, jump, above = (
+                    a.take(kept) for a in (moving, row, node, jump, above)
+                )
+            node += jump
+            node += above
+        at[moving] = node
+
+
+def _answer(split: Candidate, *, numeric: bool) -> Callable[[Any], int]:
+    """From an exact value to its branch."""
+    question = split.question
+    if numeric and isinstance(question, AtMost):
+        if_missing = split.missing if isinstance(split.missing, int) else _ASIDE
+        return lambda value: if_missing if value is None else int(value > question.cut)
+    ways: dict[Label | None, int] = dict(branches_by_value(split.conditions).items())
+    ways[None] = next((i for i, c in enumerate(split.conditions) if c.missing), _ASIDE)
+    otherwise = next((i for i, c in enumerate(split.conditions) if c.values is None), _ASIDE)
+    return lambda value: ways.get(value, otherwise)
+
+
+def _branches(column: _Column | None, node: Callable[[int], Any], rows: Array, at: Array) -> Array:
+    """The branch that each row takes at its node. Each value is weighed once at a node."""
     if column is None:
-        return [rows[:0]] * len(split.tallies)
-    ways: dict[Label | None, int]
-    ways, if_missing = dict(branches_by_value(split.conditions).items()), branch_taken(split, None)
-    open_ended = (i for i, condition in enumerate(split.conditions) if condition.values is None)
-    otherwise = next(open_ended, _ASIDE)
-    values, codes = column.values, column.codes.take(rows)
-    if len(rows) < len(values):
-        values, codes = [values[code] for code in codes.tolist()], np.arange(len(rows))
-    ways[None] = _ASIDE if if_missing is None else if_missing
-    table = [ways.get(value, otherwise) for value in values]
-    answers = np.array(table).take(codes)
-    return [rows.compress(answers == branch) for branch in range(len(split.tallies))]
+        return np.full(len(rows), _ASIDE)
+    values, codes = column.exact(rows)
+    keys, index = unique_inverse(at * (len(values) + 1) + (codes - MISSING))
+    asking, codes = np.divmod(keys, len(values) + 1)
+    asked = [None if code == MISSING else values[code] for code in (codes + MISSING).tolist()]
+    branches: list[int] = []
+    for a, b in runs_of(asking):
+        answer = _answer(node(asking[a]).decision.chosen, numeric=isinstance(values, Numbers))
+        branches += map(answer, asked[a:b])
+    return np.array(branches).take(index)
 
 
-def _divide_numbers(column: _Numeric, split: Candidate, rows: Array) -> list[Array]:
-    question, x = split.question, column.floats.take(rows)
-    if not isinstance(question, AtMost):
-        return [rows[np.isnan(x)], rows[~np.isnan(x)]]
-    # Rounding keeps order, so a float that differs from the cut's is on the side that it seems.
-    low = high = nearest_float(question.cut)
-    if column.error:
-        doubt = min(abs(low), 1e300) * column.error + 1e-44
-        low, high = low - doubt, high + doubt
-    sides = [rows.compress(x < low), rows.compress(x > high)]
-    if len(sides[0]) + len(sides[1]) == len(rows):
-        return sides
-    close = rows[(x >= low) & (x <= high)]
-    numbers, index = column.exact(close)
-    above = np.array([number > question.cut for number in numbers], dtype=bool)[index]
-    return [
-        np.concatenate(
-            [side, close[above == branch], rows[np.isnan(x) & (split.missing == branch)]]
+def _joined(arrays: list[Array]) -> Array:
+    return np.concatenate(arrays) if arrays[1:] else arrays[0]
+
+
+def _batch(trees: Sequence[Tree], inputs: Inputs, wanted: Mask | None) -> tuple[list[Label], Array]:
+    """The values that these trees give, and the index among them of each that is wanted."""
+    layouts, (columns, asks) = list(map(layout_of, trees)), _columns_for(trees, inputs)
+    jumps = _joined([layout.jumps for layout in layouts])
+    low = high = _joined([layout.cuts for layout in layouts])
+    if any(rough := [bool(column and column.rough) for column in columns]):
+        margin = doubt(np.nan_to_num(low)) * np.array(rough).take(asks)
+        with np.errstate(over="ignore"):
+            low, high = low - margin, high + margin
+    floats, starts, stride = _floats(columns, inputs)
+    glide = partial(_glide, floats, np.array(starts or [0]).take(asks), low, high, jumps)
+    roots = [0, *accumulate(len(layout.nodes) for layout in layouts[:-1])]
+
+    def node_at(place: int) -> Node:
+        number = bisect(roots, place) - 1
+        return layouts[number].nodes[place - roots[number]]
+
+    if wanted is None:
+        rows = _joined([np.arange(inputs.rows)] * len(trees))
+        at = np.array(roots).repeat(inputs.rows)
+    else:
+        at, rows = np.array(roots).repeat(wanted.sum(axis=1)), wanted.nonzero()[1]
+    glide(rows * stride, at)
+    stalled, aside = jumps.take(at).nonzero()[0], []
+    while len(stalled):
+        stalled = stalled.take(asks.take(at.take(stalled)).argsort(kind="stable"))
+        row, node = rows.take(stalled), at.take(stalled)
+        branches = np.concatenate(
+            [
+                _branches(columns[asks[node[a]]], node_at, row[a:b], node[a:b])
+                for a, b in runs_of(asks.take(node))
+            ]
         )
-        for branch, side in enumerate(sides)
-    ]
+        aside += stalled[branches == _ASIDE].tolist()
+        kept = np.flatnonzero(branches != _ASIDE)
+        stalled, node = stalled.take(kept), (node + jumps.take(node) + branches).take(kept)
+        glide(row.take(kept) * stride, node)
+        at[stalled] = node
+        stalled = stalled.compress(jumps.take(node))
+
+    values = list(chain.from_iterable(layout.values for layout in layouts))
+    which = ((jumps == 0).cumsum() - 1).take(at)
+    for way in sorted(aside):
+        tree, which[way] = trees[bisect(roots, at[way]) - 1], len(values)
+        values.append(at_row(partial(tree_value, tree), inputs, int(rows[way])))
+    return values, which
+
+
+def all_outcomes(
+    trees: Sequence[Tree], data: object, wanted: Mask | None = None
+) -> tuple[list[Label], Array]:
+    """The values that the trees give, and for each tree each row's index among them.
+
+    Where a row is not `wanted` of a tree, its index is the one past the last.
+    """
+    inputs, values = inputs_of(data), list[Label]()
+    which = np.empty((len(trees), inputs.rows), np.int32)
+    size = max(1, _IN_A_BATCH // max(1, inputs.rows))
+    for first in range(0, len(trees), size):
+        some = slice(first, first + size)
+        given, index = _batch(trees[some], inputs, None if wanted is None else wanted[some])
+        which[some].ravel()[... if wanted is None else wanted[some].ravel()] = index + len(values)
+        values += given
+    if wanted is not None:
+        which[~wanted] = len(values)
+    return values, which
 
 
 def outcomes(tree: Tree, data: object) -> tuple[list[Label], Array]:
     """The values that the tree gives, and each row's index among them."""
-    inputs = inputs_of(data)
-    prepared = cache(lambda name: _prepare(inputs, feature_named(tree, name)))
-
-    def floats(name: str) -> Floats | None:
-        column = prepared(name)
-        return column.floats if isinstance(column, _Numeric) and not column.error else None
-
-    nodes, stops = glide(tree.root, inputs.rows, floats)
-    is_leaf = np.array([isinstance(node, Leaf) for node in nodes])
-    values: list[Label] = [node.value for node in compress(nodes, is_leaf.tolist())]
-    which = np.where(is_leaf, is_leaf.cumsum() - 1, _ASIDE).take(stops)
-    stopped = np.flatnonzero(which == _ASIDE)
-    stopped = stopped[stops[stopped].argsort(kind="stable")]
-    pending: list[tuple[Node, Array]]
-    pending = [(nodes[stops[stopped[a]]], stopped[a:b]) for a, b in runs_of(stops[stopped])]
-    while pending:
-        node, rows = pending.pop()
-        if isinstance(node, Branch):
-            split = node.decision.chosen
-            parts = _divide(prepared(split.question.feature), split, rows)
-            pending += [pair for pair in zip(node.children, parts, strict=True) if len(pair[1])]
-        else:
-            which[rows] = len(values)
-            values.append(node.value)
-    for row in np.flatnonzero(which == _ASIDE).tolist():
-        which[row] = len(values)
-        values.append(at_row(partial(tree_value, tree), inputs, row))
-    return values, which
+    return _batch([tree], inputs_of(data), None)
 
 
 def at_row(function: Callable[[Mapping[str, Any]], T], inputs: Inputs, row: int) -> T:
@@ -219,45 +346,3 @@ def values_for(tree: Tree, data: object) -> list[Label]:
     """Each row's label, or its mean as a rational."""
     values, which = outcomes(tree, data)
     return objects(values)[which].tolist()  # type: ignore[no-any-return]
-
-
-_ROWS_AT_ONCE = 8192  # their columns then stay in the cache
-
-
-def glide(
-    root: Node, rows: int, floats: Callable[[str], Floats | None]
-) -> tuple[list[Node], Array]:
-    """Takes all rows down a level at a time: some nodes, and each row's index among them.
-
-    A row stops at a leaf, at a question that is no threshold, and where its number is missing or
-    too close to the cut. `floats` gives a feature's correctly rounded values, if it has them.
-    """
-    nodes, places = [root], dict[str, int]()
-    steps: list[tuple[int, int, float]] = []  # a node's first child, its column and its cut
-    for node in nodes:  # which grows, so that this goes breadth first
-        if isinstance(node, Branch) and isinstance(asked := node.decision.chosen.question, AtMost):
-            place = places.setdefault(asked.feature, len(places))
-            steps.append((len(nodes), place, nearest_float(asked.cut)))
-            nodes += node.children
-        else:
-            steps.append((0, 0, np.nan))
-    stops = np.zeros(rows, dtype=np.intp)
-    if not places:
-        return nodes, stops
-
-    columns = [np.full(rows, np.nan) if (x := floats(name)) is None else x for name in places]
-    first, column, cut = map(np.array, zip(*steps, strict=True))
-    for start in range(0, rows, _ROWS_AT_ONCE):
-        block = np.stack([x[start : start + _ROWS_AT_ONCE] for x in columns])
-        offset = column * block.shape[1]
-        moving = np.arange(block.shape[1])
-        at = np.zeros_like(moving)
-        while len(moving):
-            x, limit = block.take(offset.take(at) + moving), cut.take(at)
-            above = x > limit
-            plain = above | (x < limit)
-            if not plain.all():
-                stops[start + moving.compress(~plain)] = at.compress(~plain)
-                moving, at, above = (a.compress(plain) for a in (moving, at, above))
-            at = first.take(at) + above
-    return nodes, stops

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from math import inf, nan
 from typing import Any, Literal
 
+import numpy as np
 from attrs import frozen
 
 from purtree._criteria.tallies import AnyTally, Tally, best_guess, with_priors
@@ -21,7 +23,9 @@ from purtree._table.exact_array import Label
 from purtree._tree.conditions import Condition
 from purtree._tree.decision import Candidate, branch_shares, heavier
 from purtree._tree.nodes import Branch, Node, Path, is_relabelled
-from purtree._tree.tree import Feature, Tree, feature_named
+from purtree._tree.tree import Feature, Tree, feature_named, layout_of, plain_numbers
+
+_NEAR_ITS_FLOAT = frozenset([float, int, np.float64, np.float32, np.int64, np.int32])
 
 
 @frozen
@@ -145,9 +149,34 @@ def voice(node: Node, tally: AnyTally) -> AnyTally:
     return Tally(tuple(counts), counts.values(), stakes=tally.stakes)
 
 
+def doubt(cut: Any) -> Any:
+    """A float32 that is further than this from the cut is on the same side as its decimal."""
+    return abs(cut) * 2.0**-22 + 1e-44
+
+
 def tree_value(tree: Tree, row: Mapping[str, Any]) -> Label:
-    """The tree's label for the row, or its mean as a rational."""
-    return value_of(landings(tree, row))
+    """The tree's label for the row, or its mean as a rational. Floats go first."""
+    layout, numeric = layout_of(tree), plain_numbers(tree)
+    steps, at = layout.steps, 0
+    while True:
+        jump, cut, column = steps[at]
+        if not jump:
+            return layout.nodes[at].value
+        name = layout.names[column]
+        cell: Any = row.get(name)
+        try:
+            gap = float(cell) - cut if type(cell) in _NEAR_ITS_FLOAT and name in numeric else nan
+        except OverflowError:
+            gap = nan
+        if doubt(cut) < abs(gap) < inf:
+            at += jump + (gap > 0)
+            continue
+        node = layout.nodes[at]
+        assert isinstance(node, Branch)
+        branch = branch_taken(node.decision.chosen, read_cell(feature_named(tree, name), row))
+        if branch is None:
+            return value_of(landings(tree, row))
+        at += jump + branch
 
 
 def value_of(found: list[Landing]) -> Label:

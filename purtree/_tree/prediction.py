@@ -1,7 +1,9 @@
 """Predictions and probabilities, from a tree or an ensemble."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from purtree._criteria.tallies import Tally
 from purtree._errors import PurtreeError
@@ -9,12 +11,12 @@ from purtree._exact.rationals import ratio, rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._frozen import FrozenMapping
 from purtree._readers.memory import Data
-from purtree._table.arrays import objects
+from purtree._table.arrays import objects, unique_inverse
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Row
 from purtree._tree.ensemble import Ensemble, Model, require_model
 from purtree._tree.matching import inputs_for, row_for
-from purtree._tree.predict_many import outcomes, values_for
+from purtree._tree.predict_many import all_outcomes, outcomes, values_for
 from purtree._tree.predict_row import class_shares, landings, tree_value
 from purtree._tree.tree import Tree
 
@@ -23,7 +25,12 @@ def model_value(model: Model, row: Mapping[str, Any]) -> Label:
     """`predict`, with a Fraction in place of sympy."""
     if isinstance(model, Tree):
         return tree_value(model, row)
-    return model.recipe.combiner(model)(tuple(tree_value(tree, row) for tree in model.trees))
+    return combined(model, [tree_value(tree, row) for tree in model.trees])
+
+
+def combined(ensemble: Ensemble, values: Sequence[Label]) -> Label:
+    """The prediction for a row to which the trees give these values."""
+    return ensemble.recipe.combiner(ensemble)(values, np.arange(len(values))[:, None])[0]
 
 
 def model_values(model: Model, data: object) -> list[Label]:
@@ -31,12 +38,13 @@ def model_values(model: Model, data: object) -> list[Label]:
     inputs = inputs_for(model, data)
     if isinstance(model, Tree):
         return values_for(model, inputs)
-    return list(map(model.recipe.combiner(model), member_values(model, inputs)))
+    return model.recipe.combiner(model)(*all_outcomes(model.trees, inputs))
 
 
 def member_values(ensemble: Ensemble, inputs: object) -> Iterator[tuple[Label, ...]]:
     """For each row, what each tree says."""
-    return zip(*(values_for(tree, inputs) for tree in ensemble.trees), strict=True)
+    values, which = all_outcomes(ensemble.trees, inputs)
+    return map(tuple, map(objects(values).take, which.T))
 
 
 def model_support(model: Model, row: Mapping[str, Any]) -> Tally:
@@ -74,9 +82,12 @@ def predict_all(model: Model, data: Data) -> tuple[Any, ...]:
         keys = {frozenset(row) if isinstance(row, Mapping) else None for row in rows}
         if None not in keys and (len(keys) != 1 or not all(keys)):
             return tuple(predict(model, row) for row in rows)  # each has the keys that it needs
-    if isinstance(model, Tree):
+    if model.target.values is not None:
+        return tuple(model_values(model, data))
+    if isinstance(model, Tree):  # rows that end in one leaf share its number
         values, which = outcomes(model, inputs_for(model, data))
-        return tuple(objects([_handed_out(model, value) for value in values])[which].tolist())
+        used, which = unique_inverse(which)
+        return tuple(objects([_handed_out(model, values[i]) for i in used])[which].tolist())
     return tuple(_handed_out(model, value) for value in model_values(model, data))
 
 

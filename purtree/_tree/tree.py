@@ -13,6 +13,7 @@ from purtree._table.cells import finder, near_finder
 from purtree._table.columns import Column
 from purtree._table.exact_array import Label, Numbers
 from purtree._table.scales import Ranks, Scale
+from purtree._tree.layout import Layout, lay_out
 from purtree._tree.nodes import Branch, Leaf, Node, fold_nodes, preorder
 from purtree._tree.pruning import Pruning
 from purtree._tree.recipe import Recipe
@@ -86,6 +87,20 @@ class Tree(Displayed):
     pruning: Pruning | None = field(default=None, kw_only=True, eq=False)
     optimum: tuple[Node, Recipe] | None = field(default=None, kw_only=True, eq=False)
 
+    # Caches. They are no fields, so equality, pickles and `evolve` know nothing of them.
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return lay_out(self.root)
+
+    @cached_property
+    def _named(self) -> dict[str, Feature]:
+        return {feature.name: feature for feature in reversed(self.features)}
+
+    @cached_property
+    def _plain_numbers(self) -> frozenset[str]:
+        return frozenset(f.name for f in self.features if f.values is None and not f.scale)
+
     def __repr__(self) -> str:
         count = len(leaves(self))
         size = f"{count} {'leaf' if count == 1 else 'leaves'}, depth {depth(self)}"
@@ -119,10 +134,18 @@ def require_tree(tree: object) -> Tree:
 
 
 def feature_named(tree: Tree, name: str) -> Feature:
-    for feature in tree.features:
-        if feature.name == name:
-            return feature
-    raise PurtreeError(f"The tree asks about {quoted(name)}, so add that to its features.")
+    if (feature := tree._named.get(name)) is None:
+        raise PurtreeError(f"The tree asks about {quoted(name)}, so add that to its features.")
+    return feature
+
+
+def layout_of(tree: Tree) -> Layout:
+    return tree._layout
+
+
+def plain_numbers(tree: Tree) -> frozenset[str]:
+    """The names of the features that are numeric, and not ordinal."""
+    return tree._plain_numbers
 
 
 def root_of(tree: Tree | Node) -> Node:

@@ -8,7 +8,7 @@ from attrs import evolve
 from purtree._criteria.tallies import Tally
 from purtree._document.blocks import Block, Equation, Grid
 from purtree._document.words import cells, contents, counted, outcome, say, series
-from purtree._ensembles.forest import bag_table, bags_of, forest_value
+from purtree._ensembles.forest import bag_table, bags_of
 from purtree._exact.terms import Name, Quotient, fraction
 from purtree._explain.ensembles.members import (
     Story,
@@ -24,6 +24,7 @@ from purtree._explain.probabilities import chances, label_remarks
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.predict_many import values_for
+from purtree._tree.prediction import combined
 from purtree._tree.tree import leaves
 
 _MOST_VOTERS = 200  # trees whose out-of-bag votes are counted again
@@ -124,7 +125,7 @@ def _votes(story: Story, table: Table) -> Grid:
         return contents(Tally(labels, tuple(map(values.count, labels))))
 
     guesses = [
-        outcome(forest_value(labels, v), labels is None, decimals) if v else "" for v in votes
+        outcome(combined(story.ensemble, v), labels is None, decimals) if v else "" for v in votes
     ]
     return grid_of(
         [

@@ -26,6 +26,7 @@ from purtree._table.table import Table
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.nodes import Branch
+from purtree._tree.prediction import combined
 from purtree._tree.sample import Sample, sample
 from purtree._tree.tree import Tree
 
@@ -151,7 +152,7 @@ def summed(
 ) -> list[Block]:
     """The sum of the trees' numbers for a row, and what `form` makes of it."""
     numbers, ensemble, decimals = list(map(rational, values)), story.ensemble, story.style.decimals
-    value, whole = rational(ensemble.recipe.combiner(ensemble)(tuple(values))), sum(numbers)
+    value, whole = rational(combined(ensemble, values)), sum(numbers)
     forms = [added(numbers)] if len(numbers) <= MOST_TREES else []
     return [
         say(rule),
