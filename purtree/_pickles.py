@@ -31,7 +31,7 @@ from purtree._tree.nodes import Branch, Leaf, flatten, unflatten
 from purtree._tree.pruning import Pruning, Review, Trial
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Which
 from purtree._tree.recipe import Recipe
-from purtree._tree.tree import Feature, Tree
+from purtree._tree.tree import Feature, Tree, stages_of
 
 _KINDS: dict[str, Any] = {
     kind.__name__: kind
@@ -74,6 +74,12 @@ def branch(flat: Any) -> Any:
     return unflatten(flat)
 
 
+def pruned(tree: Tree, stages: Any) -> Any:
+    for state, record in stages:
+        tree = restore("Tree", state | {"pruning": restore("Pruning", record | {"before": tree})})
+    return tree
+
+
 def mapping(items: Any) -> Any:
     return FrozenMapping(items)
 
@@ -85,9 +91,15 @@ def _fill(value: Any, state: dict[str, Any]) -> None:
         object.__setattr__(value, field.name, read_only(kept) if type(kept) is np.ndarray else kept)
 
 
+def _state(value: Any, but: str = "") -> dict[str, Any]:
+    return {f.name: getattr(value, f.name) for f in fields(type(value)) if f.name != but}
+
+
 def _reduce(value: Any) -> tuple[Any, ...]:
-    state = {field.name: getattr(value, field.name) for field in fields(type(value))}
-    return restore, (type(value).__name__, state)
+    if isinstance(value, Tree) and value.pruning:  # flat, for any number of prunings
+        first, *later = stages_of(value)
+        return pruned, (first, [(_state(t, "pruning"), _state(t.pruning, "before")) for t in later])
+    return restore, (type(value).__name__, _state(value))
 
 
 def __getattr__(name: str) -> Any:

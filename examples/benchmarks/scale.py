@@ -13,8 +13,10 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from attrs import evolve
@@ -46,6 +48,24 @@ def after_growth(rows):
     text = measure(f"dumps, {size}", lambda: pt.dumps(tree))
     measure(f"loads, {size}", lambda: pt.loads(text))
     assert measure(f"verify, {size}", lambda: pt.verify(tree, table)).ok
+
+
+def pruning_and_teaching(rows):
+    table, fresh = pt.table(*noisy(rows, 10)), pt.table(*noisy(rows, 10))
+    tree = pt.grow(pt.CART, table)
+    size, text = f"{rows:,} × 10, {2 * len(pt.leaves(tree)) - 1:,} nodes", pt.render("text", tree)
+    methods = pt.CostComplexity(1), pt.Pessimistic(), pt.ReducedError(fresh), pt.ChiSquare()
+    for method in (*methods, pt.CrossValidated()):
+        measure(f"{method.title}, {size}", partial(pt.prune, method, tree, table=table))
+    assert measure(f"grade, {size}", lambda: pt.grade((pt.CART, table), text)).ok
+    with tempfile.TemporaryDirectory() as folder:
+        model, data = Path(folder, "tree.json"), Path(folder, "rows.csv")
+        model.write_text(pt.dumps(tree), encoding="utf-8")
+        header = ",".join(feature.name for feature in tree.features)
+        np.savetxt(data, noisy(rows, 10)[0], "%.4f", ",", header=header, comments="")
+        command = [sys.executable, "-m", "purtree", "predict", model, data, "--why"]
+        run = partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True)
+        measure(f"predict --why, {size}", run)
 
 
 def categories():
@@ -84,6 +104,8 @@ def grow(title, recipe, make):
 CASES = [
     partial(after_growth, 2_000),
     partial(after_growth, 20_000),
+    partial(pruning_and_teaching, 2_000),
+    partial(pruning_and_teaching, 20_000),
     partial(grow, "10,000 categories, 100,000 rows, multiway", pt.ID3, categories),
     partial(grow, "10,000 categories, 100,000 rows, subsets", pt.CART, categories),
     partial(grow, "200 classes, 20,000 × 10", pt.CART, classes),

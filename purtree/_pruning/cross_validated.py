@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from functools import partial
+from functools import cache
 from itertools import accumulate, groupby, pairwise
 from numbers import Integral
 from operator import itemgetter
@@ -27,8 +27,8 @@ from purtree._table.table import Table
 from purtree._tree.evaluation import shuffled
 from purtree._tree.fields import one_of, switch, whole
 from purtree._tree.nodes import Branch, Node, Path, preorder
-from purtree._tree.predict_many import at_row, inputs_of
-from purtree._tree.predict_row import Landing, landings, value_of
+from purtree._tree.predict_many import all_landings, inputs_of
+from purtree._tree.predict_row import Landing, value_of
 from purtree._tree.pruning import Method, Review, Trial
 from purtree._tree.recipe import Recipe
 from purtree._tree.sample import Rows, Sample, is_training_row, sample, training_sample
@@ -210,11 +210,12 @@ def _held_out(
         for alpha, review in _links(tree)
         if (step := bisect_left(squared_alphas, max(alpha * scale, 0) ** 2)) < len(squared_alphas)
     }
-    inputs = inputs_of(data.table)
-    for row in np.flatnonzero(held).tolist():
+    found, which = all_landings(tree, inputs_of(data.table.take(held)))
+    guesses = cache(lambda place: list(_guesses(cuts, found[place])))
+    for row, place in zip(np.flatnonzero(held).tolist(), which.tolist(), strict=True):
         tally = data.tally(Rows(np.array([row])))
         before: Rational = 0
-        for step, guess in _guesses(cuts, at_row(partial(landings, tree), inputs, row)):
+        for step, guess in guesses(place):
             if (loss := errors(guess, tally)) != before:
                 yield step, loss - before, ratio(loss**2 - before**2, tally.total)
                 before = loss

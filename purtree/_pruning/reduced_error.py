@@ -1,7 +1,6 @@
 """Reduced-error pruning (Quinlan, 1987), from the leaves up."""
 
 from collections import defaultdict
-from functools import partial
 
 from attrs import evolve, frozen
 
@@ -15,8 +14,7 @@ from purtree._tree.evaluation import require_same_target, true_values, with_stra
 from purtree._tree.fields import rows, switch
 from purtree._tree.matching import table_for
 from purtree._tree.nodes import Leaf, Node, Path, as_leaf
-from purtree._tree.predict_many import at_row, inputs_of
-from purtree._tree.predict_row import landings
+from purtree._tree.predict_many import all_landings, inputs_of
 from purtree._tree.pruning import Method, Review
 from purtree._tree.tree import Tree
 
@@ -58,9 +56,10 @@ def _validate(tree: Tree, table: Table) -> _Validation:
     stakes = tree.root.tally.stakes
     nothing = Tally(labels, (0,) * len(labels), stakes=stakes) if labels else Moments(0, 0, 0)
     sums: dict[Path, list[Rational]] = defaultdict(lambda: list(nothing.sums))
-    inputs, (weights, denominator) = inputs_of(table), whole_weights(table)
+    found, which = all_landings(tree, inputs_of(table))
+    weights, denominator = whole_weights(table)
     for row, truth in enumerate(truths):
-        for landing in at_row(partial(landings, tree), inputs, row):
+        for landing in found[which[row]]:
             weight = ratio(weights[row] * landing.share, denominator)
             if labels:
                 sums[landing.path][labels.index(truth)] += weight

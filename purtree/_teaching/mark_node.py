@@ -89,8 +89,8 @@ def _followed(data: Sample, visit: Visit, decisions: list[Decision], fault: Faul
     codes = data.columns[feature].codes[site.rows.index]
     left = placed = _placed(data, codes)
     parts = []
-    for admits in _admitted(typed):
-        parts.append(admits[codes] & left)
+    for admits in _admitted(typed, codes):
+        parts.append(admits & left)
         left = left & ~parts[-1]
     bests = (parts_of(data, site, d.chosen) for d in decisions)
     best = next((some for some in bests if _grouping(parts) <= _grouping(some)), None)
@@ -162,37 +162,40 @@ def _split(ties: Ties, visit: Visit) -> _Outcome:
         return Fault(_needless(reason or ""), worked=reason in ("no_gain", "min_impurity_decrease"))
 
     [feature] = features
-    admitted = _admitted(branches)
     codes = data.columns[feature].codes[site.rows.index]
     placed = _placed(data, codes)
-    parts = [admits[codes] & placed for admits in admitted]
+    parts = [admits & placed for admits in _admitted(branches, codes)]
     own = [d.chosen for d in decisions if d.chosen.question.feature == feature]
     if not own:
         return Fault(*node_slips.wrong_feature(ties.search, site, decisions, feature), worked=True)
-    if fault := _gap_or_overlap(data, feature, codes[placed], admitted):
+    if fault := _gap_or_overlap(data, feature, codes[placed], branches):
         return fault
     for split in own:
         if _grouping(parts_of(data, site, split)) == _grouping(parts):
-            return _children(data, visit, split, parts, admitted)
+            return _children(data, visit, split, parts)
     return Fault(*node_slips.wrong_division(data, site, own[0], parts), worked=True)
 
 
-def _admitted(branches: list[Sketch]) -> list[Mask]:
-    """For each branch, the values that it takes, with the missing one last."""
+def _admitted(branches: list[Sketch], codes: Array) -> list[Mask]:
+    """For each branch, which of these codes it takes."""
     conditions = [branch.condition for branch in branches if branch.condition]
-    claimed = np.any([c.admits() for c in conditions if not c.otherwise], axis=0)
-    return [~claimed if c.otherwise else c.admits() for c in conditions]
+    masks = [condition.admits(codes) for condition in conditions]
+    claimed = np.any([m for c, m in zip(conditions, masks, strict=True) if not c.otherwise], axis=0)
+    return [~claimed if c.otherwise else m for c, m in zip(conditions, masks, strict=True)]
 
 
-def _gap_or_overlap(data: Sample, feature: str, codes: Mask, admitted: list[Mask]) -> Fault | None:
-    column, takers = data.columns[feature], np.sum(admitted, axis=0)
-    for code in np.unique(codes).tolist():
+def _gap_or_overlap(
+    data: Sample, feature: str, codes: Array, branches: list[Sketch]
+) -> Fault | None:
+    column, codes = data.columns[feature], np.unique(codes)
+    takers = np.sum(_admitted(branches, codes), axis=0)
+    for place in np.flatnonzero(takers != 1)[:1]:
+        code = int(codes[place])
         rows = f"{feature} is missing" if code == MISSING else f"{feature} = {column.label(code)}"
-        if takers[code] > 1:
+        if takers[place]:
             return Fault(f"The rows with {rows} go down more than one branch.")
-        if not takers[code]:
-            hint = "Add `or missing` to their side, or a branch `is missing`." * (code == MISSING)
-            return Fault(f"A branch is missing: the rows with {rows} have nowhere to go.", hint)
+        hint = "Add `or missing` to their side, or a branch `is missing`." * (code == MISSING)
+        return Fault(f"A branch is missing: the rows with {rows} have nowhere to go.", hint)
     return None
 
 
@@ -205,15 +208,14 @@ def _grouping(parts: list[Mask]) -> set[bytes]:
     return {part.tobytes() for part in parts if part.any()}
 
 
-def _children(
-    data: Sample, visit: Visit, split: Candidate, parts: list[Mask], admitted: list[Mask]
-) -> _Outcome:
+def _children(data: Sample, visit: Visit, split: Candidate, parts: list[Mask]) -> _Outcome:
     """Pairs each typed branch with its rows. It may have none, as many books draw it."""
     site, branches = visit.site, visit.sketch.children
     sites = data.parts(site, split)
     if isinstance(split.question, Which) and data.recipe.empty_branches:
         column = data.columns[split.question.feature]
-        for code in np.flatnonzero(~np.any(admitted, axis=0)[:-1])[:1].tolist():
+        admitted = _admitted(branches, np.arange(len(column.values)))
+        for code in np.flatnonzero(~np.any(admitted, axis=0))[:1].tolist():
             remark = f"A branch is missing: {column.name} = {column.label(code)}."
             return Fault(remark, "These rules keep a leaf for a value that has no rows.")
     all_leaves = not any(branch.children for branch in branches)

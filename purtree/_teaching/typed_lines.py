@@ -17,11 +17,11 @@ from attrs import evolve, frozen
 from purtree._document.words import clipped
 from purtree._errors import PurtreeError, visible
 from purtree._exact.rationals import DECIMAL, Rational, rational
-from purtree._table.arrays import Mask
-from purtree._table.columns import Column
+from purtree._table.arrays import Array, Mask
+from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers
 from purtree._table.scales import ISO, Ranks, Scale
-from purtree._table.where import place_of, sides_of
+from purtree._table.where import place_of
 
 T = TypeVar("T")
 Readings: TypeAlias = Iterator[tuple[T, str]]
@@ -45,19 +45,29 @@ _KEYWORDS = r"(?:i[fns]|not|or|and|then|else|missing|(?:un)?known|class|value|le
 
 @frozen
 class Condition:
-    """`values` marks the column's values that meet it, and `missing` the rows that lack one.
+    """The column's values that meet it are `runs`: the codes at which each starts and stops.
 
-    An `otherwise` takes whatever the other branches leave.
+    So its size is not the column's. `missing` says if the rows that lack a value meet it. An
+    `otherwise` takes whatever the other branches leave.
     """
 
     feature: str
-    values: tuple[bool, ...]
+    runs: tuple[int, ...]
     missing: bool = False
     otherwise: bool = False
 
-    def admits(self) -> Mask:
-        """Indexed by a column's codes, in which MISSING lands in the last place."""
-        return np.array([*self.values, self.missing])
+    def admits(self, codes: Array) -> Mask:
+        is_within = np.searchsorted(self.runs, codes, side="right") % 2 == 1
+        return np.where(codes == MISSING, self.missing, is_within)
+
+
+def every_code(column: Column) -> Array:
+    """In order, and MISSING last, where it lands as an index."""
+    return np.append(np.arange(len(column.values)), MISSING)
+
+
+def runs_in(marks: Mask) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(np.diff(marks, prepend=False, append=False)).tolist())
 
 
 def after(pattern: str, text: str) -> str | None:
@@ -96,15 +106,15 @@ def conditions(column: Column, text: str) -> Readings[Condition]:
     size = len(column.values)
     compared = _comparisons(column, text) if column.numeric else ()
     has_names = not column.numeric or isinstance(column.scale, Ranks)
-    for values, rest in chain(compared, _memberships(column, text) if has_names else ()):
-        condition = Condition(column.name, tuple(values.tolist()))
+    for runs, rest in chain(compared, _memberships(column, text) if has_names else ()):
+        condition = Condition(column.name, runs)
         if (further := after(rf"or\s+(?:{_MISSING}|\?)", rest)) is not None:
             yield evolve(condition, missing=True), further
         yield condition, rest
     if (further := after(_KNOWN, text)) is not None:
-        yield Condition(column.name, (True,) * size), further
+        yield Condition(column.name, (0, size)), further
     if (further := after(_MISSING, text)) is not None:
-        yield Condition(column.name, (False,) * size, missing=True), further
+        yield Condition(column.name, (), missing=True), further
 
 
 def lower_bound(text: str) -> tuple[str, str] | None:
@@ -117,16 +127,20 @@ def intervals(column: Column, bound: str, text: str) -> Readings[Condition]:
     """What `text` may say of a numeric column's values that meet `bound`."""
     for above, left in _comparisons(column, bound) if column.numeric else ():
         for condition, rest in () if left.strip() else conditions(column, text):
-            yield evolve(condition, values=tuple((above & condition.values).tolist())), rest
+            runs = np.clip(condition.runs, above[0], above[-1])  # a lower bound is one run
+            yield evolve(condition, runs=tuple(runs.tolist())), rest
 
 
-def _comparisons(column: Column, text: str) -> Readings[Mask]:
+def _comparisons(column: Column, text: str) -> Readings[tuple[int, ...]]:
     match = re.match(rf"\s*(?:is\s+)?({'|'.join(_SIGNS)})\s*", text, re.IGNORECASE)
     assert match  # a sign may be left out
     assert isinstance(column.values, Numbers)
     with suppress(PurtreeError):
         for limit, rest in _limits(column.scale, text[match.end() :]):
-            yield np.isin(sides_of(column.values, limit), _SIGNS[match[1]]), rest
+            count = column.values.count_at_most(limit)
+            below = count - bool(count and column.values[count - 1] == limit)
+            ends = 0, below, count, len(column.values)  # of the values whose signs are -1, 0 and 1
+            yield tuple(ends[sign + i] for sign in _SIGNS[match[1]] for i in (1, 2)), rest
 
 
 def _limits(scale: Scale | None, text: str) -> Readings[Rational]:
@@ -138,12 +152,12 @@ def _limits(scale: Scale | None, text: str) -> Readings[Rational]:
         yield rational(match[2]) * (-1 if match[1] else 1), text[match.end() :]
 
 
-def _memberships(column: Column, text: str) -> Readings[Mask]:
+def _memberships(column: Column, text: str) -> Readings[tuple[int, ...]]:
     labels = column.labels()
     starts = [(after(_MEMBERSHIP, text), False), (text.lstrip(), False)]
     for start, negated in [*starts, (after(_NEGATION, text), True)]:
         for places, rest in () if start is None else _sets(labels, start):
-            yield np.isin(np.arange(len(labels)), places) != negated, rest
+            yield runs_in(np.isin(np.arange(len(labels)), places) != negated), rest
 
 
 def _sets(labels: Sequence[Label], text: str) -> Readings[list[int]]:

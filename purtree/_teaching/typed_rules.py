@@ -23,7 +23,7 @@ from purtree._table.arrays import Mask
 from purtree._table.columns import MISSING
 from purtree._table.exact_array import Label
 from purtree._teaching.mark_node import Visit, mark_node, open_splits, parts_of
-from purtree._teaching.typed_lines import Condition, after
+from purtree._teaching.typed_lines import Condition, after, every_code, runs_in
 from purtree._teaching.typed_trees import Lost, Sketch, at_line, endings, stated_conditions
 from purtree._trampoline import Recursion, run
 from purtree._tree.sample import Sample, Site
@@ -101,14 +101,14 @@ def _with_next(
     for start in dict.fromkeys([text, text.removeprefix("("), text.removeprefix("((")]):
         for condition, rest in stated_conditions(data, start):
             name, said = condition.feature, start[: len(start) - len(rest)]
+            admits = condition.admits(codes := every_code(data.columns[name]))
             if name in tests:
-                admits, said = tests[name][0] & condition.admits(), f"{tests[name][1]} and {said}"
-            else:
-                admits = condition.admits()
+                admits, said = tests[name][0] & admits, f"{tests[name][1]} and {said}"
             rest = rest.removeprefix(")")
             for other, left in stated_conditions(data, after(r"or\b", rest) or ""):
                 if other.feature == name:
-                    yield tests | {name: (admits | other.admits(), said)}, left.removeprefix(")")
+                    either = admits | other.admits(codes)
+                    yield tests | {name: (either, said)}, left.removeprefix(")")
             yield tests | {name: (admits, said)}, rest
 
 
@@ -128,7 +128,7 @@ def _rebuilt(
     data, site = ties.data, visit.site
     if (key := (rules, len(site.path), site.rows.index.tobytes())) in known:
         return known[key]
-    codes = {name: _codes(data, site, name) for rule in rules for name in rule.tests}
+    codes = {name: _codes(data, site, name) for name in {n for r in rules for n in r.tests}}
     asked = [
         name for r in rules for name, (met, _) in r.tests.items() if not met[codes[name]].all()
     ]
@@ -199,8 +199,7 @@ def _best_partings(ties: Ties, site: Site, rules: _Rules) -> Iterator[_Branches]
 
 def _branch(data: Sample, name: str, text: str, rules: list[_Rule]) -> Sketch:
     """It takes the values of all its rules. If they are several, a blank child stands for them."""
-    *values, missing = np.any([_admits(data, name, rule) for rule in rules], axis=0).tolist()
+    met = np.any([_admits(data, name, rule) for rule in rules], axis=0)
+    condition = Condition(name, runs_in(met[:-1]), bool(met[-1]))
     text = text or rules[0].tests.get(name, (None, name))[1]
-    return Sketch(
-        text, Condition(name, tuple(values), missing), children=[Sketch() for _ in rules[1:2]]
-    )
+    return Sketch(text, condition, children=[Sketch() for _ in rules[1:2]])

@@ -173,7 +173,7 @@ def _conditions(data: Sample, parent: Sketch, text: str) -> Iterator[tuple[Condi
         yield from ((*found, parent.asks) for found in conditions(data.columns[parent.asks], text))
     first = parent.children[0].condition if parent.children else None
     if first and (further := after(r"else\b|otherwise\b", text)) is not None:
-        yield Condition(first.feature, first.values, otherwise=True), further, ""
+        yield Condition(first.feature, first.runs, otherwise=True), further, ""
 
 
 def stated_conditions(data: Sample, text: str) -> Iterator[tuple[Condition, str]]:

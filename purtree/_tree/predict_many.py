@@ -24,7 +24,7 @@ from purtree._table.table import Table
 from purtree._tree.conditions import branches_by_value
 from purtree._tree.decision import Candidate
 from purtree._tree.nodes import Branch, Node, descend
-from purtree._tree.predict_row import doubt, interpret, tree_value
+from purtree._tree.predict_row import Landing, doubt, interpret, landings, leaf_landings, tree_value
 from purtree._tree.questions import AtMost
 from purtree._tree.tree import Feature, Tree, feature_named, layout_of
 
@@ -332,6 +332,15 @@ def all_outcomes(
 def outcomes(tree: Tree, data: object) -> tuple[list[Label], Array]:
     """The values that the tree gives, and each row's index among them."""
     return _batch([tree], inputs_of(data), None)
+
+
+def all_landings(tree: Tree, inputs: Inputs) -> tuple[list[list[Landing]], Array]:
+    """The landings that rows have, and each row's index among them."""
+    ends = sorted(leaf_landings(tree.root), key=lambda end: len(end.path))  # as in the layout
+    which = outcomes(tree, inputs)[1]
+    aside = np.flatnonzero(which >= len(ends)).tolist()
+    others = (at_row(partial(landings, tree), inputs, row) for row in aside)
+    return [*([end] for end in ends), *others], which
 
 
 def at_row(function: Callable[[Mapping[str, Any]], T], inputs: Inputs, row: int) -> T:

@@ -22,7 +22,8 @@ from purtree._table.cells import (
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Condition
 from purtree._tree.decision import Candidate, branch_shares, heavier
-from purtree._tree.nodes import Branch, Node, Path, is_relabelled
+from purtree._tree.nodes import Branch, Leaf, Node, Path, descend, is_relabelled, paths_below
+from purtree._tree.questions import Which
 from purtree._tree.tree import Feature, Tree, feature_named, layout_of, plain_numbers
 
 _NEAR_ITS_FLOAT = frozenset([float, int, np.float64, np.float32, np.int64, np.int32])
@@ -80,6 +81,8 @@ def interpret(feature: Feature, raw: object) -> Label | None:
 
 def branch_taken(split: Candidate, value: Label | None) -> int | None:
     """The one branch for `value`, or None if it has none."""
+    if isinstance(split.question, Which) and value is not None:  # which may have thousands
+        return split.question.values.index(value) if value in split.question.values else None
     return next(
         (i for i, condition in enumerate(split.conditions) if condition.admits(value)), None
     )
@@ -107,10 +110,7 @@ def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:
     while pending:
         path, node, share, parent = pending.pop()
         if not isinstance(node, Branch):
-            if node.tally.total:
-                found.append(Landing(path, node, share, node.tally, "leaf"))
-            else:
-                found.append(Landing(path, node, share, parent, "empty"))
+            found.append(_at_leaf(path, node, share, parent))
             continue
         chosen = node.decision.chosen
         value = read_cell(feature_named(tree, chosen.question.feature), row)
@@ -127,6 +127,22 @@ def landings(tree: Tree, row: Mapping[str, Any]) -> list[Landing]:
             found.append(Landing(path, node, share, node.tally, cause))
         pending.extend(((*path, i), node.children[i], share * p, node.tally) for i, p in ways[::-1])
     return found
+
+
+def _at_leaf(path: Path, leaf: Node, share: Rational, parent: AnyTally) -> Landing:
+    if leaf.tally.total:
+        return Landing(path, leaf, share, leaf.tally, "leaf")
+    return Landing(path, leaf, share, parent, "empty")
+
+
+def leaf_landings(root: Node) -> list[Landing]:
+    """That of a whole row at each leaf, from left to right."""
+
+    def step(branch: Branch, above: tuple[Path, AnyTally]) -> list[tuple[Path, AnyTally]]:
+        return [(path, branch.tally) for path in paths_below(branch, above[0])]
+
+    nodes = descend(step, (Path(), root.tally), root)
+    return [_at_leaf(path, n, 1, parent) for n, (path, parent) in nodes if isinstance(n, Leaf)]
 
 
 def class_shares(found: list[Landing]) -> Tally:

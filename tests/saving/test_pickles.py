@@ -83,3 +83,14 @@ def test_the_floats_of_a_column_cannot_be_written():
     column = pt.table({"x": ["0.1", "0.2"], "y": ["a", "b"]}).features[0]
     with pytest.raises(ValueError, match="read-only"):
         column.values.floats[0] = 1
+
+
+def test_a_tree_may_have_been_pruned_any_number_of_times():
+    tree = grown = pt.grow(pt.ID3, pt.datasets.golf())
+    for _ in range(500):
+        tree = pt.prune(pt.CostComplexity("0.3"), tree)
+    loaded = pickle.loads(pickle.dumps(tree))
+    for _ in range(500):
+        assert (loaded, loaded.pruning.reviews) == (tree, tree.pruning.reviews)
+        loaded, tree = loaded.pruning.before, tree.pruning.before
+    assert (loaded, loaded.pruning) == (grown, None)
