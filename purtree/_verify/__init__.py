@@ -11,8 +11,9 @@ from purtree._tree.matching import table_for
 from purtree._tree.tree import Tree, is_optimal, stages_of
 from purtree._verify.optimality import is_proved_optimal
 from purtree._verify.pruning import check_history
-from purtree._verify.recount import matched, training_data
 from purtree._verify.replay_ensembles import check_ensemble
+from purtree._verify.same_table import matched
+from purtree._verify.training_rows import training_data
 from purtree._verify.verification import Fault, Verification, failed, located, passed
 
 __all__ = ["Verification", "verify"]

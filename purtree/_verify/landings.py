@@ -11,7 +11,8 @@ from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._tree.nodes import Leaf, Node, Path
 from purtree._tree.tree import Tree
-from purtree._verify.recount import Shares, prediction, proportions, send_on, sort_rows
+from purtree._verify.guesses import prediction
+from purtree._verify.routing import Shares, proportions, send_on, sort_rows
 
 
 class Rest(NamedTuple):

@@ -14,8 +14,10 @@ from purtree._tree.nodes import Branch, Node, Path, descend, walk_nodes
 from purtree._tree.questions import Which
 from purtree._verify.call_stack import Call, result_of
 from purtree._verify.differences import worded
+from purtree._verify.guesses import loss
 from purtree._verify.legal_splits import Splitter
-from purtree._verify.recount import Data, loss, root_site
+from purtree._verify.recount import root_site
+from purtree._verify.training_rows import Data
 from purtree._verify.verification import MAX_STEPS, Fault, located
 
 Rows: TypeAlias = int  # row r is among them if bit r is set

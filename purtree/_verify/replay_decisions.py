@@ -10,10 +10,12 @@ from purtree._criteria.tallies import Moments
 from purtree._exact.draws import sample, stream
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
+from purtree._verify.guesses import is_pure, scored
 from purtree._verify.legal_splits import Splitter
 from purtree._verify.log_sums import Quotient, Sum, compare, constant, log2, sign, total
 from purtree._verify.many_subsets import best_subsets
-from purtree._verify.recount import Site, answerer, is_pure, scored
+from purtree._verify.recount import Site
+from purtree._verify.routing import answerer
 from purtree._verify.split_scores import Split, best, gain, greatest, rule_for, score
 
 _MANY_VALUES = Fraction(3, 10)

@@ -23,19 +23,13 @@ from purtree._tree.nodes import Branch, Leaf, Node, Path, fold_nodes, walk_nodes
 from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Tree
 from purtree._verify.differences import same, same_recipe, same_tree
+from purtree._verify.guesses import prediction
 from purtree._verify.landings import predictions, rests
-from purtree._verify.recount import (
-    Data,
-    numbers,
-    prediction,
-    root_site,
-    training_data,
-    weights_of,
-    within_digits,
-)
+from purtree._verify.recount import root_site, within_digits
 from purtree._verify.replay_growth import check_growth
 from purtree._verify.replay_losses import Slopes, log_loss, squared_error
 from purtree._verify.replay_xgboost import due_tree, tree_recipe
+from purtree._verify.training_rows import Data, numbers, training_data, weights_of
 from purtree._verify.verification import Fault, located, unknown
 
 M = TypeVar("M")

@@ -9,8 +9,9 @@ from purtree._tree.decision import Candidate, Decision
 from purtree._tree.nodes import Branch, Leaf, Node
 from purtree._verify.call_stack import Call, result_of
 from purtree._verify.differences import same_decision, same_node, same_tally, worded
+from purtree._verify.guesses import loss, prediction
 from purtree._verify.legal_splits import Splitter
-from purtree._verify.recount import Data, Site, loss, prediction, root_site
+from purtree._verify.recount import Site, root_site
 from purtree._verify.replay_decisions import (
     Ranking,
     imposed,
@@ -19,6 +20,7 @@ from purtree._verify.replay_decisions import (
     reason_to_stop,
     splits_by,
 )
+from purtree._verify.training_rows import Data
 from purtree._verify.verification import Fault, Forced, Kind, located
 
 

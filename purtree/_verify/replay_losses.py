@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from purtree._exact.rationals import Rational
 from purtree._table.table import Table
-from purtree._verify.recount import numbers, weights_of
+from purtree._verify.training_rows import numbers, weights_of
 from purtree._verify.verification import Fault
 
 _PROBABILITY_DIGITS = 20

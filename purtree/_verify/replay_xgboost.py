@@ -14,10 +14,11 @@ from purtree._tree.nodes import Branch, Leaf, Node
 from purtree._tree.recipe import Recipe
 from purtree._verify.call_stack import Call, result_of
 from purtree._verify.legal_splits import Splitter
-from purtree._verify.recount import Site, root_site, training_data, weights_of
+from purtree._verify.recount import Site, root_site
 from purtree._verify.replay_decisions import reason_to_stop
 from purtree._verify.replay_losses import Slopes
 from purtree._verify.split_scores import Counts
+from purtree._verify.training_rows import training_data, weights_of
 
 
 @frozen(eq=False, slots=False)

@@ -15,8 +15,8 @@ from purtree._verify.pruning.replay_cost_complexity import by_cost_complexity
 from purtree._verify.pruning.replay_cross_validation import by_cross_validation
 from purtree._verify.pruning.replay_pessimistic import pessimistically
 from purtree._verify.pruning.replay_reduced_error import by_validation
-from purtree._verify.recount import Data
 from purtree._verify.replay_growth import check_growth
+from purtree._verify.training_rows import Data
 from purtree._verify.verification import Fault, Forced, located, unknown
 
 

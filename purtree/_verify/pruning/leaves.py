@@ -2,7 +2,7 @@
 
 from purtree._exact.rationals import Rational
 from purtree._tree.nodes import Branch, Leaf, Node
-from purtree._verify.recount import loss, prediction
+from purtree._verify.guesses import loss, prediction
 
 
 def cut(branch: Branch) -> Leaf:

@@ -13,9 +13,9 @@ from purtree._pruning.cost_complexity import CostComplexity
 from purtree._tree.nodes import Branch, Node, walk_nodes
 from purtree._tree.pruning import Review
 from purtree._tree.tree import Tree
+from purtree._verify.guesses import scored
 from purtree._verify.log_sums import Factor, Quotient, Sum, constant, sign, total, trusted
 from purtree._verify.pruning.leaves import bare, cut, errors
-from purtree._verify.recount import scored
 from purtree._verify.split_scores import mass, rule_for
 
 

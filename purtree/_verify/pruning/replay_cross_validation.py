@@ -21,21 +21,15 @@ from purtree._tree.pruning import Review, Trial
 from purtree._tree.recipe import Recipe
 from purtree._tree.tree import Tree, leaves
 from purtree._verify.differences import same
+from purtree._verify.guesses import loss, prediction
 from purtree._verify.landings import blended, rests
 from purtree._verify.pruning.leaves import errors
 from purtree._verify.pruning.replay_cost_complexity import by_cost_complexity
-from purtree._verify.recount import (
-    Shares,
-    Site,
-    counted_rows,
-    loss,
-    matched,
-    prediction,
-    root_site,
-    training_data,
-    weights_of,
-)
+from purtree._verify.recount import Site, root_site
 from purtree._verify.replay_growth import regrown
+from purtree._verify.routing import Shares
+from purtree._verify.same_table import counted_rows, matched
+from purtree._verify.training_rows import training_data, weights_of
 from purtree._verify.verification import Fault
 
 

@@ -11,12 +11,14 @@ from purtree._pruning.pessimistic import Pessimistic
 from purtree._tree.nodes import Branch, Leaf, Node, preorder
 from purtree._tree.pruning import Review
 from purtree._verify.call_stack import Call, result_of
+from purtree._verify.guesses import is_pure, prediction
 from purtree._verify.log_sums import Sum, compare, constant, power, total
 from purtree._verify.pruning.leaves import bare, cut, errors
-from purtree._verify.recount import Data, Site, is_pure, prediction, root_site
+from purtree._verify.recount import Site, root_site
 from purtree._verify.replay_decisions import Ranking, imposed, rank, splits_by
 from purtree._verify.replay_growth import leaf
 from purtree._verify.split_scores import best
+from purtree._verify.training_rows import Data
 from purtree._verify.verification import Fault
 
 _ALLOWANCE = Fraction(1, 10)

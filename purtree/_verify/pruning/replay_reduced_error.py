@@ -15,9 +15,10 @@ from purtree._tree.nodes import Branch, Leaf, Node, Path, features_asked, walk_n
 from purtree._tree.pruning import Review
 from purtree._tree.tree import Feature, Tree
 from purtree._verify.call_stack import Call, result_of
+from purtree._verify.guesses import prediction
 from purtree._verify.landings import rests
 from purtree._verify.pruning.leaves import cut, errors
-from purtree._verify.recount import numbers, prediction, weights_of
+from purtree._verify.training_rows import numbers, weights_of
 from purtree._verify.verification import Fault
 
 Labels = tuple[Label, ...] | None
