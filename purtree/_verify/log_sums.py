@@ -2,22 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from math import floor, gcd, lcm, prod
 from typing import Any, TypeAlias
 
 from purtree._exact.rationals import Rational
+from purtree._verify.rough_scores import BITS, rough_log2
 from purtree._verify.verification import Fault
 
 # ("log2", n, 1) is log₂ n and ("ln", 2, 1) is ln 2. ("base", n, p) is nᵖ and ("exp", 1, p) is eᵖ.
 Factor: TypeAlias = tuple[str, Rational, Rational]
 Product: TypeAlias = tuple[Factor, ...]  # in order
 
-_DIGITS = (20, 80, 320, 1280, 5120)
+_ROUGH = 8  # digits. Each rough logarithm is right to 9, so that does for fewer than ten
+DIGITS = (20, 80, 320, 1280, 5120)
 # Each Decimal operation is right to its last place. These spare places absorb all such errors.
-_GUARD = 25
+GUARD = 25
+_EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _MAX_WHOLE_POWER = 10_000
 
 
@@ -47,7 +50,7 @@ class Sum:
 
     @cached_property
     def bounds(self) -> tuple[Decimal, Decimal]:
-        return _enclosed(self, _DIGITS[0])
+        return _enclosed(self, _ROUGH)
 
 
 def constant(value: Rational) -> Sum:
@@ -81,6 +84,8 @@ def compare(a: Sum, b: Sum) -> int:
     >>> compare(log2(6), log2(3) + constant(1)), compare(power(2, Fraction(1, 2)), log2(3))
     (0, -1)
     """
+    if a.terms.keys() == b.terms.keys() == {()}:
+        return (a.terms[()] > b.terms[()]) - (a.terms[()] < b.terms[()])
     if _is_trusted(a) or _is_trusted(b):
         return sign(a - b)
     (a_low, a_high), (b_low, b_high) = a.bounds, b.bounds
@@ -92,14 +97,14 @@ def sign(value: Sum) -> int:
     if _is_trusted(value):
         exact = sum(c * prod(n for _, n, _ in product) for product, c in value.terms.items())
         return (exact > 0) - (exact < 0)
-    for digits in _DIGITS:
+    for digits in (_ROUGH, *DIGITS):
         if value.terms.keys() <= {()}:
             rational = value.terms.get((), 0)
             return (rational > 0) - (rational < 0)
         low, high = _enclosed(value, digits)
         if low > 0 or high < 0:
             return 1 if low > 0 else -1
-        if digits == _DIGITS[0]:
+        if digits == DIGITS[0]:
             value = _reduced(value)
     raise _undecided()
 
@@ -117,7 +122,14 @@ class Quotient:
     def compare(self, other: "Quotient") -> int:
         if self.bottom.terms == other.bottom.terms:
             return compare(self.top, other.top)
-        return sign(self.top * other.bottom - other.top * self.bottom)
+        order = other._is_clearly_below(self) - self._is_clearly_below(other)
+        return order or sign(self.top * other.bottom - other.top * self.bottom)
+
+    def _is_clearly_below(self, other: "Quotient") -> bool:
+        """The most that this may be, a / b, against the least that the other may be, c / d."""
+        (_, a), (b, _) = self.top.bounds, self.bottom.bounds
+        (c, _), (_, d) = other.top.bounds, other.bottom.bounds
+        return b > 0 and c > 0 and _EXACT.multiply(a, d) < _EXACT.multiply(c, b)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Quotient) and self.compare(other) == 0
@@ -127,7 +139,7 @@ class Quotient:
 
 
 def _context(digits: int) -> Context:
-    return Context(prec=digits + _GUARD, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
+    return Context(prec=digits + GUARD, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
 
 
 def _enclosed(value: Sum, digits: int) -> tuple[Decimal, Decimal]:
@@ -135,8 +147,9 @@ def _enclosed(value: Sum, digits: int) -> tuple[Decimal, Decimal]:
     centre = size = Decimal(0)
     for product, coefficient in value.terms.items():
         term = context.divide(coefficient.numerator, coefficient.denominator)
+        enough = digits if len(product) < 10 else max(digits, DIGITS[0])
         for factor in product:
-            term = context.multiply(term, _approximated(factor, digits))
+            term = context.multiply(term, _approximated(factor, enough))
         centre, size = context.add(centre, term), context.add(size, term.copy_abs())
     radius = context.scaleb(size, -digits)
     return context.subtract(centre, radius), context.add(centre, radius)
@@ -146,6 +159,8 @@ def _enclosed(value: Sum, digits: int) -> tuple[Decimal, Decimal]:
 def _approximated(factor: Factor, digits: int) -> Decimal:
     kind, n, p = factor
     context = _context(digits + floor(p).bit_length())  # a large power magnifies an error
+    if kind == "log2" and digits == _ROUGH:
+        return context.divide(rough_log2(int(n)), 1 << BITS)
     number, exponent = (context.divide(x.numerator, x.denominator) for x in (n, p))
     if kind == "base" and p == Fraction(1, 2):
         return context.sqrt(number)

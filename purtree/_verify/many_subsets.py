@@ -8,8 +8,8 @@ only that items which lean to different classes be apart.
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import accumulate, chain
-from operator import sub
+from functools import partial
+from itertools import accumulate, chain, compress
 from typing import TypeAlias
 
 from toolz import groupby
@@ -17,11 +17,11 @@ from toolz import groupby
 from purtree._exact.rationals import Rational
 from purtree._tree.questions import IsMissing
 from purtree._verify.legal_splits import Splitter, plus
-from purtree._verify.split_scores import Counts, Split, best, bounds
+from purtree._verify.rough_scores import Counts
+from purtree._verify.split_scores import Split, best, bounds, is_bounded, two_way_bounds
 
 _MOST_VALUES, _MOST_COUNTS = 20, 2**24  # that are searched in full
 _MOST_ORDERS = 10
-_SEARCHED = "gini", "entropy", "gain_ratio", "error", "variance", "sd_reduction"
 
 _Best: TypeAlias = tuple[list[Split], int]
 
@@ -37,7 +37,7 @@ def best_subsets(splitter: Splitter) -> tuple[list[Split], int, bool]:
     guessed = _in_order(splitter, _by_each_order(splitter, items))
     classes = sum(map(bool, splitter.scored)) if site.data.labels else 1
     is_few = values <= _MOST_VALUES and classes * 2 ** (values - 1) <= _MOST_COUNTS
-    if is_few and splitter.recipe.criterion in _SEARCHED:
+    if is_few and is_bounded(site.rule):
         return *_of_all(splitter, items, guessed), True
     return guessed, len(guessed), False
 
@@ -97,42 +97,36 @@ def _by_each_order(splitter: Splitter, items: list[Counts]) -> list[set[int]]:
     tried = [
         cut for k in ([1] if regression else heaviest) if regression or known[k] for cut in cuts(k)
     ]
-    places = best(splitter.site.rule, [split for split, _, _ in tried]) if tried else []
+    places = best(splitter.site.rule, [split for split, _, _ in tried])
     return [set(tried[place][1][: tried[place][2]]) for place in places]
 
 
 def _of_all(splitter: Splitter, items: list[Counts], guessed: list[Split]) -> _Best:
-    """The items are placed one by one. Yes sides with the same counts are kept as one.
-
-    To keep the items that are left apart can only gain more, so that bounds what a part can reach.
+    """The items are placed one by one. Yes sides with the same counts are kept as one, and those
+    that can no longer match the guess are dropped.
     """
     criterion, values = str(splitter.recipe.criterion), len(splitter.values)
-    floor = bounds(criterion, guessed[:1])[0][0] if guessed and criterion != "gain_ratio" else None
+    floor = bounds(criterion, guessed[:1]).floor if guessed else None
     sides: dict[Counts, tuple[int, tuple[int, ...]]] = {items[0]: (1, (0,))}
-    placed, like = items[0], splitter.is_missing()._replace(scored=splitter.scored, unknown=None)
     for item in range(1, len(items)):
-        placed = plus(placed, items[item])
         for yes, (count, side) in list(sides.items()):
-            more, other = sides.get(key := plus(yes, items[item]), (0, None))
-            firsts = filter(None, [(*side, item), other])
-            sides[key] = count + more, min(firsts, key=lambda s: _precedence(values, s))
+            key, side = plus(yes, items[item]), (*side, item)
+            if key in sides:
+                more, other = sides[key]
+                count, side = count + more, min(side, other, key=partial(_precedence, values))
+            sides[key] = count, side
         if floor is not None:
-            parts = ((yes, tuple(map(sub, placed, yes)), *items[item + 1 :]) for yes in sides)
-            _, highs = bounds(criterion, [like._replace(branches=branches) for branches in parts])
-            sides = {
-                k: v for (k, v), high in zip(sides.items(), highs, strict=True) if high >= floor
-            }
+            lists, shared = list(zip(*sides, strict=True)), sum(splitter.unknown or ())
+            rough = two_way_bounds(criterion, lists, splitter.scored, shared, items[item + 1 :])
+            sides = dict(compress(sides.items(), (high >= floor for high in rough.highs)))
     legal = [split for yes in sides if splitter.is_legal(split := _with_yes(splitter, yes))]
-    found = [sides[legal[place].branches[0]] for place in best(criterion, legal)] if legal else []
+    found = [sides[legal[place].branches[0]] for place in best(criterion, legal)]
     return _in_order(splitter, (set(side) for _, side in found)), sum(count for count, _ in found)
 
 
 def _with_yes(splitter: Splitter, yes: Counts) -> Split:
     """A split that is only to be scored."""
-    branches = yes, tuple(map(sub, splitter.scored, yes))
-    return Split(
-        lambda: IsMissing(splitter.name), None, branches, splitter.scored, splitter.unknown
-    )
+    return splitter.with_yes(partial(IsMissing, splitter.name), yes, None)
 
 
 def _in_order(splitter: Splitter, sides: Iterable[set[int]]) -> list[Split]:
@@ -154,4 +148,5 @@ def _split(splitter: Splitter, side: frozenset[int]) -> Split:
     codes = [code for item, code in enumerate(splitter.values) if item in side]
     if len(codes) == len(splitter.values):
         return splitter.is_missing()
-    return splitter.two_way(*splitter.subset(codes))[len(splitter.values) in side]
+    yes = splitter.site.pooled(map(splitter.values.__getitem__, codes))
+    return splitter.two_way(partial(splitter.one_of, codes), yes)[len(splitter.values) in side]

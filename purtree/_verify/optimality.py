@@ -89,13 +89,14 @@ class EveryTree:
 
     def __init__(self, data: Data) -> None:
         self.data, self.recipe, self.steps = data, data.recipe, 0
-        self.everything = (1 << len(data.weights)) - 1
+        self.size = len(data.weights.tops)
+        self.everything = (1 << self.size) - 1
         lax = evolve(self.recipe, min_samples_leaf=0, min_samples_branch=0)
         self.site = site = root_site(evolve(data, recipe=lax))
         self.known: dict[tuple[Rows, int | None], Size] = {}
 
-        alike = groupby(site.rows.__getitem__, site.rows)  # rows of one class and weight
-        self.look = 1 + len(alike) * len(site.nothing) * (1000 + len(data.weights)) // 8000
+        alike = groupby(data.counts_of, site.shares)  # rows of one class and weight
+        self.look = 1 + len(alike) * len(site.nothing) * (1000 + self.size) // 8000
         self.spend(10 * len(alike) * len(site.nothing) ** 2)
         self.groups = list(map(self.bits, alike.values()))
         self.weights = list(map(site.weigh, alike))
@@ -106,7 +107,7 @@ class EveryTree:
 
         self.questions: list[tuple[list[Rows], int]] = []
         for name in data.columns:
-            for split in map(site.candidate, Splitter(site, name).legal_splits()):
+            for split in map(site.candidate, Splitter(site, name).legal_splits()[0]):
                 asked, keeps = split.question, self.recipe.empty_branches
                 kept = len(asked.values) if isinstance(asked, Which) and keeps else 0
                 self.questions.append((self.answers(split), kept))
@@ -117,8 +118,8 @@ class EveryTree:
             raise TooLong
 
     def bits(self, rows: Collection[int]) -> Rows:
-        self.spend(10 + len(rows) // 4 + len(self.data.weights) // 100)
-        digits = bytearray(b"0") * len(self.data.weights)
+        self.spend(10 + len(rows) // 4 + self.size // 100)
+        digits = bytearray(b"0") * self.size
         for row in rows:
             digits[~row] = ord("1")
         return int(digits, 2)
@@ -141,12 +142,12 @@ class EveryTree:
 
     def divisions(self, rows: Rows, room: int | None) -> Iterator[Division]:
         """Every way in which the recipe allows these rows to be split."""
-        self.spend(len(self.questions) * (1000 + len(self.data.weights)) // 1000)
+        self.spend(len(self.questions) * (1000 + self.size) // 1000)
         found = (_division([rows & a for a in answers], kept) for answers, kept in self.questions)
         return filter(self.is_legal, unique(found if room != 0 else ()))
 
     def is_legal(self, division: Division) -> bool:
-        recipe, unit, parts = self.recipe, self.data.weight_unit, division.parts
+        recipe, unit, parts = self.recipe, self.data.weights.unit, division.parts
         sizes = recipe.min_samples_leaf, recipe.min_samples_branch, recipe.min_samples_split
         if len(parts) < 2 or not any(sizes):
             return len(parts) > 1

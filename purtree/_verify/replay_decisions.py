@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from math import isqrt
 
 from attrs import evolve, frozen
 
 from purtree._criteria.tallies import Moments
 from purtree._exact.draws import sample, stream
+from purtree._table.columns import MISSING
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._verify.guesses import is_pure, scored
@@ -15,22 +17,28 @@ from purtree._verify.legal_splits import Splitter
 from purtree._verify.log_sums import Quotient, Sum, compare, constant, log2, sign, total
 from purtree._verify.many_subsets import best_subsets
 from purtree._verify.recount import Site
+from purtree._verify.rough_scores import Counts
 from purtree._verify.routing import answerer
 from purtree._verify.split_scores import Split, best, gain, greatest, rule_for, score
 
 _MANY_VALUES = Fraction(3, 10)
 
 
-@frozen
+@frozen(slots=False)
 class Option:
     """A feature's best splits, in order, and the first of them as a candidate."""
 
+    site: Site
     splits: Sequence[Split]
     candidate: Candidate
 
     @property
     def name(self) -> str:
         return self.candidate.question.feature
+
+    @cached_property
+    def score(self) -> Quotient:
+        return _score(self.site, self.splits[0], self.candidate.cuts)
 
 
 @frozen
@@ -52,6 +60,9 @@ class Ranking:
             surrogates=site.surrogates(chosen),
         )
 
+    def own_decision(self, site: Site) -> Decision:
+        return self.decision(site, self.winners[0].candidate, self.winners[1:])
+
 
 def reason_to_stop(site: Site) -> str | None:
     """Why a node with rows is a leaf, if that needs no search."""
@@ -62,7 +73,7 @@ def reason_to_stop(site: Site) -> str | None:
         return "max_depth"
     if tally.total < recipe.min_samples_split:
         return "min_samples_split"
-    if isinstance(tally, Moments):
+    if recipe.min_cv and isinstance(tally, Moments):
         mean = Fraction(tally.sum, tally.total)
         if Fraction(tally.squares, tally.total) - mean**2 < (recipe.min_cv * mean) ** 2:
             return "min_cv"
@@ -92,10 +103,8 @@ def rank(site: Site) -> Ranking:
     options = [option for name in _drawn(site) if (option := _option(Splitter(site, name)))]
     barred = _barred(site, options)
     rivals = [option for option in options if option.name not in barred] or options
-    if not rivals:
-        places = []
-    elif site.data.recipe.threshold_penalty:
-        places = greatest([_score(site, o.splits[0], o.candidate.cuts) for o in rivals])
+    if rivals and site.data.recipe.threshold_penalty:
+        places = greatest([option.score for option in rivals])
     else:
         places = best(site.rule, [option.splits[0] for option in rivals])
     return Ranking(options, [rivals[place] for place in places], barred)
@@ -106,13 +115,21 @@ def _drawn(site: Site) -> list[str]:
     if recipe.max_features is None or recipe.max_features == "all":
         return names
     count = isqrt(len(names)) if recipe.max_features == "sqrt" else recipe.max_features
-    usable = [name for name in names if _is_usable(Splitter(site, name))]
+    usable = [name for name in names if _is_usable(site, name)]
     drawn = set(sample(count, usable, stream(recipe.seed, "features", *site.path)))
     return [name for name in usable if name in drawn]
 
 
-def _is_usable(splitter: Splitter) -> bool:
-    return any(best_subsets(splitter)[0] if splitter.has_many_subsets else splitter.legal_splits())
+def _is_usable(site: Site, name: str) -> bool:
+    """Whether it has a legal split. With no limits, any two values make one."""
+    recipe = site.data.recipe
+    sizes = recipe.min_samples_leaf, recipe.min_samples_branch, recipe.min_threshold_share
+    if not (any(sizes) or recipe.value_tolerance):
+        codes = set(map(site.data.codes[name].__getitem__, site.shares))
+        return len(codes if recipe.missing == "route" else codes - {MISSING}) > 1
+    splitter = Splitter(site, name)
+    splits, *_ = best_subsets(splitter) if splitter.has_many_subsets else splitter.legal_splits()
+    return any(splits)
 
 
 def _option(splitter: Splitter) -> Option | None:
@@ -121,21 +138,19 @@ def _option(splitter: Splitter) -> Option | None:
     if splitter.has_many_subsets:
         splits, multiplicity, proved = best_subsets(splitter)
     else:
-        legal = list(splitter.legal_splits())
         by_gain = numeric and recipe.thresholds_by_gain and recipe.criterion == "gain_ratio"
-        places = best("entropy" if by_gain else splitter.site.rule, legal) if legal else []
-        splits, multiplicity = [legal[place] for place in places], len(places)
-        cuts = len(legal) if numeric and recipe.threshold_penalty else 1
+        splits, legal = splitter.best_splits("entropy" if by_gain else splitter.site.rule)
+        multiplicity, cuts = len(splits), legal if numeric and recipe.threshold_penalty else 1
     if not splits:
         return None
     first = splitter.site.candidate(splits[0], multiplicity, cuts)
-    return Option(splits, first if proved else evolve(first, proved=False))
+    return Option(splitter.site, splits, first if proved else evolve(first, proved=False))
 
 
 def _score(site: Site, split: Split, cuts: int) -> Quotient:
     """The penalty is for each real row, and a score is for all the weight that counts."""
-    whole = site.pooled([split.scored, split.unknown or site.nothing])
-    return score(site.rule, split, log2(cuts) * Fraction(site.unit * sum(whole), site.weigh(whole)))
+    each = Fraction(site.unit * sum(site.counts), site.weigh(site.counts))
+    return score(site.rule, split, log2(cuts) * each)
 
 
 def _barred(site: Site, options: Sequence[Option]) -> tuple[str, ...]:
@@ -145,7 +160,7 @@ def _barred(site: Site, options: Sequence[Option]) -> tuple[str, ...]:
         return ()
     gains: dict[str, Sum] = {}
     for option in options:
-        net = _score(site, option.splits[0], option.candidate.cuts).top
+        net = option.score.top
         if not (recipe.threshold_penalty and columns[option.name].numeric and sign(net) <= 0):
             gains[option.name] = net
     if recipe.average_gain:
@@ -159,7 +174,7 @@ def _barred(site: Site, options: Sequence[Option]) -> tuple[str, ...]:
 
 def _tolerance(site: Site) -> Sum:
     """`gain_tolerance` as a mass, in the site's whole units of weight and of the target."""
-    recipe, whole = site.data.recipe, site.pooled(site.rows.values())
+    recipe, whole = site.data.recipe, site.counts
     if site.data.labels is not None:
         return constant(recipe.gain_tolerance * sum(whole))
     unit: int = site.data.target_unit ** (2 if recipe.criterion == "variance" else 1)
@@ -177,7 +192,7 @@ def splits_by(site: Site, question: Question) -> list[Split]:
     splitter = Splitter(site, question.feature)
     answer = answerer(question, splitter.column)
     count = len(question.values) if isinstance(question, Which) else 2
-    parts: list[list[tuple[int, ...]]] = [[] for _ in range(count)]
+    parts: list[list[Counts]] = [[] for _ in range(count)]
     for code, counts in splitter.values.items():
         if (branch := answer(code)) is None:
             return []
@@ -211,9 +226,7 @@ def imposed(site: Site, ranking: Ranking, split: Split) -> tuple[Decision, int]:
     chosen = site.candidate(split, cuts=own.candidate.cuts if own else 1)
     chosen = evolve(chosen, proved=own.candidate.proved) if own else chosen
     value = _score(site, split, chosen.cuts)
-    orders = {
-        o.name: value.compare(_score(site, o.splits[0], o.candidate.cuts)) for o in ranking.options
-    }
+    orders = {option.name: value.compare(option.score) for option in ranking.options}
     if own and orders[name] == 0:
         chosen = evolve(chosen, multiplicity=own.candidate.multiplicity)
     ties = [

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
+from operator import mul, ne
 from typing import TypeVar
 
 from attrs import evolve
@@ -15,7 +16,6 @@ from purtree._ensembles.xgboost import XGBoost
 from purtree._errors import quoted
 from purtree._exact.draws import stream
 from purtree._exact.rationals import Rational, rational
-from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.ensemble import Ensemble
@@ -29,7 +29,15 @@ from purtree._verify.recount import root_site, within_digits
 from purtree._verify.replay_growth import check_growth
 from purtree._verify.replay_losses import Slopes, log_loss, squared_error
 from purtree._verify.replay_xgboost import due_tree, tree_recipe
-from purtree._verify.training_rows import Data, numbers, training_data, weights_of
+from purtree._verify.training_rows import (
+    Data,
+    Whole,
+    columns_of,
+    numbers,
+    training_data,
+    weights_of,
+    whole,
+)
 from purtree._verify.verification import Fault, located, unknown
 
 M = TypeVar("M")
@@ -87,12 +95,8 @@ def _check_tree(tree: Tree, data: Data, table: Table) -> None:
             raise Fault("it was forced, and the trees of an ensemble never are")
 
 
-def _columns(table: Table) -> dict[str, Column]:
-    return {column.name: column for column in table.features}
-
-
 def _predicted(tree: Tree, table: Table, rows: list[int] | None = None) -> list[Label]:
-    return predictions(tree, _columns(table), list(range(len(table))) if rows is None else rows)
+    return predictions(tree, columns_of(table), list(range(len(table))) if rows is None else rows)
 
 
 def _mean(values: list[Rational], table: Table) -> Fraction:
@@ -114,7 +118,7 @@ def _check_forest(forest: Forest, bags: list[Bag], table: Table) -> Rational | N
                 same(f"the times that it drew row {row + 1}", found, times[row])
             drawn = table.take(sorted(times))
             counted = [weights[row] * times[row] for row in sorted(times)]
-            _check_tree(bag.tree, training_data(recipe, drawn, weights=counted), drawn)
+            _check_tree(bag.tree, training_data(recipe, drawn, weights=whole(counted)), drawn)
         left_out = [row for row in range(size) if not times[row]]
         for row, value in zip(left_out, _predicted(bag.tree, table, left_out), strict=True):
             votes[row].append(value)
@@ -146,27 +150,27 @@ def _counts_rows(recipe: Recipe) -> bool:
 
 def _check_adaboost(boost: AdaBoost, rounds: list[Round], table: Table) -> None:
     """A row's weight in a round is its weight in the table times its factor."""
-    given, classes = weights_of(table), len(table.target.values)
-    scale = sum(given) if _counts_rows(boost.recipe) else 1
-    factors: list[Rational] = [Fraction(1, sum(given))] * len(table)
-    rounded, due = False, boost.rounds
+    (given, unit), classes = whole(weights_of(table)), len(table.target.values)
+    top, bottom = (sum(given), unit) if _counts_rows(boost.recipe) else (1, 1)
+    truths = [table.target.cell(row) for row in range(len(table))]
+    factors, rounded, due = Whole([unit] * len(table), sum(given)), False, boost.rounds
     for index, step in enumerate(rounds[:due]):
-        weights = [weight * factor * scale for weight, factor in zip(given, factors, strict=True)]
+        tops = [weight * factor * top for weight, factor in zip(given, factors.tops, strict=True)]
         with located(tree=index + 1):
             recipe = _round_recipe(boost.recipe, index)
+            weights = Whole(tops, unit * factors.unit * bottom)
             _check_tree(step.tree, training_data(recipe, table, weights=weights), table)
-            wrong = [v != table.target.cell(r) for r, v in enumerate(_predicted(step.tree, table))]
-            error = Fraction(
-                sum(w for w, no in zip(weights, wrong, strict=True) if no), sum(weights)
-            )
+            wrong = list(map(ne, _predicted(step.tree, table), truths))
+            error = Fraction(sum(compress(tops, wrong)), sum(tops))
             same("its error", step.missed, error)
             same("its mark 'rounded'", step.rounded, rounded)
         if not error or (odds := (1 - error) / error * (classes - 1)) <= 1:
             due = index + 1
             break
-        factors = [f * odds if no else f for f, no in zip(factors, wrong, strict=True)]
-        whole = sum(weight * factor for weight, factor in zip(given, factors, strict=True))
-        factors, rounded = within_digits([Fraction(f, whole) for f in factors], boost.weight_digits)
+        up, down = odds.as_integer_ratio()
+        tops = [f * (up if no else down) for f, no in zip(factors.tops, wrong, strict=True)]
+        exact = Whole([f * unit for f in tops], sum(map(mul, given, tops)))  # weights sum to 1
+        factors, rounded = within_digits(exact, boost.weight_digits)
     if len(rounds) < due:
         raise Fault(f"boosting should go on after round {len(rounds)}, but the model ends there")
     same("the number of trees", len(rounds), due)
@@ -186,7 +190,7 @@ def _check_gradient_boosting(
                 same_tree(step.tree.root, due_tree(boost, table, slopes))
             else:
                 _check_newton_tree(step.tree, _round_recipe(boost.recipe, index), table, slopes)
-            for rest in rests(step.tree, _columns(table), dict.fromkeys(range(len(table)), 1)):
+            for rest in rests(step.tree, columns_of(table), dict.fromkeys(range(len(table)), 1)):
                 amount = boost.learning_rate * rational(rest.node.value)
                 for row, share in rest.shares.items():
                     added[row] += share * amount
@@ -203,7 +207,7 @@ def _check_newton_tree(tree: Tree, recipe: Recipe, table: Table, slopes: Slopes)
         site = sites[path] if sites[path].shares else sites[path[:-1]]
         cover = sum(weights[row] * slopes.curvatures[row] * s for row, s in site.shares.items())
         with located(node=number, path=path):
-            same("its prediction", node.value, Fraction(site.tally.sums[1], cover))
+            same("its prediction", node.value, Fraction(site.tally.sums[1] * site.full, cover))
         if isinstance(node, Branch):
             sites |= {part.path: part for part in site.divide(node.decision.chosen)}
 

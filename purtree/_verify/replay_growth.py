@@ -48,15 +48,19 @@ def leaf(site: Site, reason: str, decision: Decision | None = None) -> Leaf:
     return Leaf(prediction(tally), tally, reason, decision=decision, rounded=site.rounded)
 
 
+def empty_leaf(site: Site, parent: AnyTally) -> Leaf:
+    return Leaf(prediction(parent), site.tally, "empty")
+
+
 def regrown(data: Data) -> Node:
     """The tree that the rules make, where there is none to check."""
 
     def grown(site: Site, parent: AnyTally) -> Call[Node]:
         if not site.shares:
-            return Leaf(prediction(parent), site.tally, "empty")
+            return empty_leaf(site, parent)
         if (reason := reason_to_stop(site)) or not (ranking := rank(site)).winners:
             return leaf(site, reason or "no_split")
-        decision = ranking.decision(site, ranking.winners[0].candidate, ranking.winners[1:])
+        decision = ranking.own_decision(site)
         if reason := reason_to_decline(site, ranking, decision.chosen):
             return leaf(site, reason)
         parts, children = site.divide(decision.chosen), []
@@ -74,7 +78,7 @@ def _check_node(node: Node, site: Site, parent: AnyTally) -> tuple[Kind | None, 
     same_tally(node.tally, site.tally)
     is_forced = node.decision is not None and node.decision.forced
     if not site.shares:
-        same_node(node, Leaf(prediction(parent), site.tally, "empty"))
+        same_node(node, empty_leaf(site, parent))
     elif isinstance(node, Leaf) and node.reason == "forced":
         same_node(node, leaf(site, "forced"))
         return "leaf", []
@@ -92,8 +96,7 @@ def _check_chosen(node: Node, site: Site) -> tuple[Kind | None, list[Site]]:
     if not ranking.winners:
         same_node(node, leaf(site, "no_split"))
         return None, []
-    first, *ties = ranking.winners
-    decision = ranking.decision(site, first.candidate, ties)
+    decision = ranking.own_decision(site)
     if reason := reason_to_decline(site, ranking, decision.chosen):
         same_node(node, leaf(site, reason, decision))
         return None, []

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from itertools import count
-from math import floor, lcm
+from math import floor
 from typing import NamedTuple
 
 from purtree._exact.rationals import Rational
 from purtree._table.table import Table
-from purtree._verify.training_rows import numbers, weights_of
+from purtree._verify.training_rows import numbers, weights_of, whole
 from purtree._verify.verification import Fault
 
 _PROBABILITY_DIGITS = 20
@@ -27,8 +27,9 @@ def squared_error(
     table: Table, digits: int | None, start: Rational, added: list[Rational]
 ) -> Slopes:
     residuals = [y - start - more for y, more in zip(numbers(table.target), added, strict=True)]
-    loss = sum(w * r**2 for w, r in zip(weights_of(table), residuals, strict=True))
-    if not digits or lcm(*{r.denominator for r in residuals}) <= 10**digits:
+    tops, unit = whole(residuals)
+    loss = Fraction(sum(w * r * r for w, r in zip(weights_of(table), tops, strict=True)), unit**2)
+    if not digits or unit <= 10**digits:
         return Slopes(residuals, [1] * len(table), None, loss)
     shortened = [_nearest(r, digits) if r > 0 else -_nearest(-r, digits) for r in residuals]
     return Slopes(shortened, [1] * len(table), 10**digits, loss)

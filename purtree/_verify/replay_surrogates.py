@@ -1,7 +1,7 @@
 """The surrogates of a split, found by trying every question on every other feature."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import TypeAlias
@@ -12,6 +12,7 @@ from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Numbers
 from purtree._tree.decision import Candidate, Surrogate
 from purtree._tree.questions import AtMost, OneOf
+from purtree._verify.routing import halfway
 
 _MOST = 5
 _LEAST_SIDE = 2
@@ -42,29 +43,33 @@ def best_surrogates(
                 of_value[side] += weight
                 of_value[2] += max(weight, unit)
         known = {code: sums[code] for code in sorted(sums) if code != MISSING}
-        offers = _cuts(column, known, unit) if column.numeric else _subset(column, known, means)
-        if (best := max(offers, key=lambda offer: offer[0], default=None)) is not None:
+        best = _cut(column, known, unit) if column.numeric else _subset(column, known, means)
+        if best:
             found.append(Surrogate(best[1], ratio(best[0], unit), sizes, flipped=best[2]))
     useful = (surrogate for surrogate in found if surrogate.agreeing > max(sizes))
     return sorted(useful, key=lambda surrogate: surrogate.agreeing, reverse=True)[:_MOST]
 
 
-def _cuts(column: Column, sums: _ByValue, unit: int) -> Iterator[_Offer]:
-    """Each that agrees better than all before it."""
+def _cut(column: Column, sums: _ByValue, unit: int) -> _Offer | None:
+    """The first that agrees best, if any is allowed."""
     assert isinstance(column.values, Numbers)
     first, second, count = (sum(of_value[k] for of_value in sums.values()) for k in range(3))
     a = b = n = most = 0
+    found = None
     for low, high in pairwise(sums):
         a, b, n = a + sums[low][0], b + sums[low][1], n + sums[low][2]
         if min(n, count - n) < _LEAST_SIDE * unit:
             continue
         for agreeing, flipped in ((a + second - b, False), (b + first - a, True)):
             if agreeing > most:
-                most, middle = agreeing, (column.values[low] + column.values[high]) / 2
-                yield agreeing, AtMost(column.name, middle, scale=column.scale), flipped
+                most, found = agreeing, (low, high, flipped)
+    if not found:
+        return None
+    middle = halfway(column.values[found[0]], column.values[found[1]])
+    return most, AtMost(column.name, middle, scale=column.scale), found[2]
 
 
-def _subset(column: Column, sums: _ByValue, means: Sequence[Rational]) -> Iterator[_Offer]:
+def _subset(column: Column, sums: _ByValue, means: Sequence[Rational]) -> _Offer:
     """A value goes with most of its rows; else with most of all rows; else to the higher mean."""
     totals = [sum(of_value[side] for of_value in sums.values()) for side in (0, 1)]
     ways: tuple[list[int], list[int]] = [], []
@@ -73,4 +78,4 @@ def _subset(column: Column, sums: _ByValue, means: Sequence[Rational]) -> Iterat
             side = max((1, 0), key=lambda side: (of_value[side], totals[side], means[side]))
             ways[side].append(code)
     agreeing = sum(sums[code][side] for side in (0, 1) for code in ways[side])
-    yield agreeing, OneOf(column.name, *(map(column.label, way) for way in ways)), False
+    return agreeing, OneOf(column.name, *(map(column.label, way) for way in ways)), False

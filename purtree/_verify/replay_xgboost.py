@@ -1,10 +1,9 @@
 """The tree that XGBoost's rules make of some residuals."""
 
 from fractions import Fraction
-from functools import cached_property
 from math import ceil, lcm
 
-from attrs import evolve, field, frozen
+from attrs import evolve
 
 from purtree._criteria.similarity import Similarity
 from purtree._ensembles.xgboost import XGBoost
@@ -14,22 +13,13 @@ from purtree._tree.nodes import Branch, Leaf, Node
 from purtree._tree.recipe import Recipe
 from purtree._verify.call_stack import Call, result_of
 from purtree._verify.legal_splits import Splitter
+from purtree._verify.log_sums import compare, constant, sign
 from purtree._verify.recount import Site, root_site
 from purtree._verify.replay_decisions import reason_to_stop
 from purtree._verify.replay_losses import Slopes
-from purtree._verify.split_scores import Counts
-from purtree._verify.training_rows import training_data, weights_of
-
-
-@frozen(eq=False, slots=False)
-class _Site(Site):
-    """Its rows count h, r and r²/h, each times the row's weight."""
-
-    counts: list[Counts] = field(kw_only=True)
-
-    @cached_property
-    def rows(self) -> dict[int, Counts]:
-        return {row: self.counts[row] for row in self.shares}
+from purtree._verify.rough_scores import Shrunk
+from purtree._verify.split_scores import Split, best, score
+from purtree._verify.training_rows import Whole, training_data, weights_of
 
 
 def tree_recipe(boost: XGBoost) -> Recipe:
@@ -43,58 +33,56 @@ def tree_recipe(boost: XGBoost) -> Recipe:
 
 
 def due_tree(boost: XGBoost, table: Table, slopes: Slopes) -> Node:
+    """A row counts h, r and r²/h, each times its weight."""
     pairs = list(zip(slopes.residuals, slopes.curvatures, strict=True))
     squares = [Fraction(r * r, h) for r, h in pairs]
     if scale := slopes.scale:
         squares = [Fraction(ceil(square * scale**2), scale**2) for square in squares]
     rows = zip(weights_of(table), pairs, squares, strict=True)
     sums = [(w * h, w * r, w * square) for w, (r, h), square in rows]
-    unit = lcm(*{part.denominator for row in sums for part in row})
+    unit = lcm(boost.l2.denominator, *{part.denominator for row in sums for part in row})
+    amounts = [{row: int(parts[k] * unit) for row, parts in enumerate(sums)} for k in range(3)]
     recipe = evolve(tree_recipe(boost), criterion="variance")  # which only says that it has Moments
-    data = evolve(training_data(recipe, table, targets=[0] * len(table)), weight_unit=unit)
-    counts = [tuple(int(part * unit) for part in row) for row in sums]
-    return result_of(_grown(boost, _Site(data, (), root_site(data).shares, counts=counts)))
+    covers = Whole(list(amounts[0].values()), unit)
+    data = training_data(recipe, table, weights=covers, targets=[0] * len(table))
+    return result_of(_grown(boost, root_site(evolve(data, amounts=amounts))))
 
 
-def _grown(boost: XGBoost, site: _Site) -> Call[Node]:
+def _grown(boost: XGBoost, site: Site) -> Call[Node]:
     tally = site.tally
     cover, total, _ = tally.sums
     value = Fraction(total, cover + boost.l2) if cover >= boost.min_child_weight else 0
     if reason := reason_to_stop(site):
         return Leaf(value, tally, reason)
-    options = [option for name in site.data.columns if (option := _best_of(boost, site, name))]
+    rule = Shrunk(int(boost.l2 * site.unit))
+    options = [option for name in site.data.columns if (option := _best_of(rule, site, name))]
     if not options:
         return Leaf(value, tally, "no_split")
-    gain = max(gain for gain, _ in options)
-    chosen, *ties = (split for other, split in options if other == gain)
+    places = best(rule, [split for split, _ in options])
+    chosen, *ties = (options[place][1] for place in places)
+    rise = score(rule, options[places[0]][0]).top
     decision = Decision(
         tally,
         chosen,
-        [split for _, split in options],
+        [candidate for _, candidate in options],
         criterion=Similarity(boost.l2),
         tied=tuple(split.question.feature for split in ties),
     )
-    if gain <= 0:
+    if sign(rise) <= 0:
         return Leaf(value, tally, "no_gain", decision=decision)
     children = []
     for part in site.divide(chosen):
-        children.append((yield _grown(boost, evolve(site, path=part.path, shares=part.shares))))
-    if gain < boost.gamma and all(isinstance(child, Leaf) for child in children):
+        children.append((yield _grown(boost, part)))
+    is_slight = compare(rise, constant(boost.gamma * site.unit)) < 0
+    if is_slight and all(isinstance(child, Leaf) for child in children):
         return Leaf(value, tally, "pruned", decision=decision)
     return Branch(decision, children, prediction=value)
 
 
-def _best_of(boost: XGBoost, site: _Site, name: str) -> tuple[Fraction, Candidate] | None:
-    """A feature's best split, with its gain. Of a number's tied splits, the last is taken."""
-
-    def similarity(counts: Counts) -> Fraction:
-        return Fraction(counts[1] ** 2, counts[0] + boost.l2 * site.unit)
-
-    splitter = Splitter(site, name)
-    scored = [(sum(map(similarity, split.branches)), split) for split in splitter.legal_splits()]
-    if not scored:
+def _best_of(rule: Shrunk, site: Site, name: str) -> tuple[Split, Candidate] | None:
+    """A feature's best split. Of a number's tied splits, the last is taken."""
+    tied, _ = Splitter(site, name).best_splits(rule)
+    if not tied:
         return None
-    top = max(score for score, _ in scored)
-    tied = [split for score, split in scored if score == top]
-    split = tied[-1] if splitter.column.numeric else tied[0]
-    return (top - similarity(split.scored)) / site.unit, site.candidate(split, len(tied))
+    split = tied[-1] if site.data.columns[name].numeric else tied[0]
+    return split, site.candidate(split, len(tied))

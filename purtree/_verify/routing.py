@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from purtree._criteria.tallies import AnyTally
 from purtree._exact.rationals import Rational
@@ -15,6 +15,7 @@ from purtree._tree.questions import AtMost, IsMissing, OneOf, Question
 
 # How much of each row is here: 1, unless it was shared among branches.
 Shares: TypeAlias = dict[int, Rational]
+S = TypeVar("S", bound=Rational)
 
 
 def answerer(question: Question, column: Column) -> Callable[[int], int | None]:
@@ -36,12 +37,12 @@ def answerer(question: Question, column: Column) -> Callable[[int], int | None]:
 
 
 def sort_rows(
-    split: Candidate, column: Column, codes: Sequence[int], shares: Shares
-) -> tuple[list[Shares], Shares, Shares]:
+    split: Candidate, column: Column, codes: Sequence[int], shares: dict[int, S]
+) -> tuple[list[dict[int, S]], dict[int, S], dict[int, S]]:
     """The rows of each branch; those with a gap that has no branch; and those of other values."""
-    parts: list[Shares] = [{} for _ in split.tallies]
-    gaps: Shares = parts[split.missing] if isinstance(split.missing, int) else {}
-    unseen: Shares = {}
+    parts: list[dict[int, S]] = [{} for _ in split.tallies]
+    gaps = parts[split.missing] if isinstance(split.missing, int) else {}
+    unseen: dict[int, S] = {}
     answer = answerer(split.question, column)
     for row, share in shares.items():
         if codes[row] == MISSING:
@@ -53,8 +54,8 @@ def sort_rows(
 
 
 def send_on(
-    lost: Shares,
-    parts: list[Shares],
+    lost: dict[int, S],
+    parts: list[dict[int, S]],
     surrogates: Iterable[Surrogate],
     columns: Mapping[str, Column],
     sides: Sequence[AnyTally],
@@ -75,3 +76,8 @@ def proportions(split: Candidate) -> list[Fraction]:
     """Each branch's part of the known weight."""
     known = sum(tally.total for tally in split.tallies)
     return [Fraction(tally.total, known) for tally in split.tallies]
+
+
+def halfway(low: Fraction, high: Fraction) -> Fraction:
+    (a, b), (c, d) = low.as_integer_ratio(), high.as_integer_ratio()
+    return Fraction(a * d + c * b, 2 * b * d)

@@ -5,11 +5,9 @@ weight of the node, is the mass of the rows whose value is known less the masses
 """
 
 from collections.abc import Callable, Sequence
-from decimal import Context
 from fractions import Fraction
-from functools import cache, lru_cache, partial
-from math import isqrt, lcm
-from typing import NamedTuple, TypeAlias
+from itertools import islice, zip_longest
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Scorer
@@ -18,10 +16,19 @@ from purtree._exact.rationals import Rational
 from purtree._tree.decision import Missing
 from purtree._tree.questions import Question
 from purtree._verify.log_sums import Quotient, Sum, constant, log2, power, total, trusted
+from purtree._verify.rough_scores import (
+    Bounds,
+    Counts,
+    Lists,
+    Shrunk,
+    gain_bounds,
+    merits,
+    ratio_bounds,
+    slack,
+    summed,
+)
+from purtree._verify.training_rows import whole
 from purtree._verify.verification import Fault, unknown
-
-# The weight in each class or, in regression, the weight, Σy and Σy², in a node's whole units.
-Counts: TypeAlias = tuple[int, ...]
 
 
 class Split(NamedTuple):
@@ -44,16 +51,16 @@ class Trusted(NamedTuple):
     unit: int
 
 
-Rule: TypeAlias = str | Trusted
+Rule: TypeAlias = str | Shrunk | Trusted
 
-_KNOWN = "gini", "entropy", "gain_ratio", "error", "variance", "sd_reduction", "chi_square"
+_BOUNDED = "gini", "entropy", "gain_ratio", "error", "variance", "sd_reduction"
 
 
 def rule_for(criterion: str | Criterion, unit: int = 1) -> Rule:
     """How to score sums that count each row `unit` times."""
     if isinstance(criterion, Criterion):
         return Trusted(scorer_of(criterion), unit)
-    if criterion not in _KNOWN:
+    if criterion not in (*_BOUNDED, "chi_square"):
         raise unknown("criterion", criterion)
     return criterion
 
@@ -69,29 +76,22 @@ def mass(criterion: Rule, sums: Sequence[Rational]) -> Sum:
         if impurity is None:
             raise Fault("its criterion gives a leaf no impurity to prune by")
         return trusted(sum(sums) and sum(sums) * impurity.of(sums))
-    unit = lcm(*(value.denominator for value in sums))
+    if isinstance(criterion, Shrunk):  # minus the similarity
+        return constant(Fraction(-(sums[1] ** 2), sums[0] + criterion.l2))
+    counts, unit = whole(sums)
     if unit > 1:
-        return mass(criterion, [int(value * unit) for value in sums]) * Fraction(1, unit)
-    counts = tuple(map(int, sums))
+        return mass(criterion, counts) * Fraction(1, unit)
+    n = sum(counts)
     if criterion in ("entropy", "gain_ratio"):
-        return total([log2(sum(counts)) * sum(counts), *(log2(c) * -c for c in counts if c)])
-    top, bottom = _fraction(criterion, counts)
-    return (
-        power(top, Fraction(1, 2))
-        if criterion == "sd_reduction"
-        else constant(Fraction(top, bottom))
-    )
-
-
-def _fraction(criterion: str, counts: Counts) -> tuple[int, int]:
-    """A rational mass as its top and bottom. For the standard deviation, the top is its square."""
-    if criterion == "error":
-        return sum(counts) - max(counts), 1
+        return total([log2(n) * n, *(log2(c) * -c for c in counts if c)])
     if criterion == "gini":
-        n = sum(counts)
-        return n * n - sum([c * c for c in counts]), n or 1
+        return constant(Fraction(n * n - sum(c * c for c in counts), n or 1))
+    if criterion == "error":
+        return constant(n - max(counts))
     n, y, squares = counts
-    return n * squares - y * y, n or 1
+    if criterion == "variance":
+        return constant(Fraction(n * squares - y * y, n or 1))
+    return power(n * squares - y * y, Fraction(1, 2))
 
 
 def pearson(branches: Sequence[Sequence[Rational]]) -> Fraction:
@@ -119,7 +119,8 @@ def gain(
 def score(criterion: Rule, split: Split, penalty: Sum | None = None) -> Quotient:
     """What the splits of one node are ranked by. More is better."""
     shared = sum(split.unknown or ())
-    net = gain(criterion, split.scored, split.branches, shared) - (penalty or Sum())
+    net = gain(criterion, split.scored, split.branches, shared)
+    net = net - penalty if penalty else net
     return Quotient(net, mass("entropy", _sizes(split)) if criterion == "gain_ratio" else None)
 
 
@@ -139,14 +140,18 @@ def greatest(scores: Sequence[Quotient]) -> list[int]:
 
 def best(criterion: Rule, splits: Sequence[Split]) -> list[int]:
     """The places of the best splits of one node, in order."""
-    if isinstance(criterion, Trusted) or criterion == "chi_square":
-        return greatest([score(criterion, split) for split in splits])
-    lows, highs = bounds(criterion, splits)
-    floor = max(lows)
+    if len(splits) < 2 or not is_bounded(criterion):
+        return exactly_best(criterion, splits)
+    places = bounds(criterion, splits).hopeful
+    return [places[i] for i in exactly_best(criterion, [splits[place] for place in places])]
+
+
+def exactly_best(criterion: Rule, splits: Sequence[Split]) -> list[int]:
+    """Splits with the same branches are scored once. A user's formula may mind their order."""
     alike: dict[object, list[int]] = {}
-    for place, high in enumerate(highs):
-        if high >= floor:
-            alike.setdefault(tuple(sorted(splits[place].branches)), []).append(place)
+    for place, split in enumerate(splits):
+        branches = split.branches if isinstance(criterion, Trusted) else sorted(split.branches)
+        alike.setdefault(tuple(branches), []).append(place)
     groups = list(alike.values())
     if len(groups) > 1:
         scores = [score(criterion, splits[group[0]]) for group in groups]
@@ -154,59 +159,44 @@ def best(criterion: Rule, splits: Sequence[Split]) -> list[int]:
     return sorted(place for group in groups for place in group)
 
 
-# Exact scores are slow, so the splits that cannot win are first set aside by whole-number
-# bounds, in units of 2^-BITS.
-BITS = 32
+def is_bounded(criterion: object) -> TypeGuard[str | Shrunk]:
+    return isinstance(criterion, Shrunk) or criterion in _BOUNDED
 
 
-def bounds(criterion: str, splits: Sequence[Split]) -> tuple[list[int], list[int]]:
-    """For each split, a number that is not above its score, and one that is not below it."""
-    rough = _rough_masses(criterion)
-    gains = [rough(split.scored) - sum(map(rough, split.branches)) for split in splits]
-    if criterion in ("entropy", "gain_ratio"):
-        slack = 16 * sum(_sizes(splits[0])) + 1  # each row is in four logarithms, each within 4
-    else:
-        slack = 1 + max(len(split.branches) for split in splits)  # each mass is within 1
+def bounds(criterion: str | Shrunk, splits: Sequence[Split]) -> Bounds:
+    parts = (part for split in splits for part in (split.scored, *split.branches))
+    found = iter(merits(criterion, list(zip(*parts, strict=True))))
+    gains = [-next(found) + sum(islice(found, len(split.branches))) for split in splits]
+    doubt = slack(criterion, sum(_sizes(splits[0])), max(len(s.branches) for s in splits))
     if criterion != "gain_ratio":
-        return [g - slack for g in gains], [g + slack for g in gains]
-    # A gain ratio is between 0 and 1, which covers a bound whose top or bottom falls below 1.
-    pairs = list(zip(gains, [rough(_sizes(split)) for split in splits], strict=True))
-    return (
-        [((g - slack) << BITS) // (size + slack) for g, size in pairs],
-        [((g + slack) << BITS) // max(size - slack, 1) + 1 for g, size in pairs],
-    )
+        return gain_bounds(gains, doubt)
+    sizes = list(zip_longest(*map(_sizes, splits), fillvalue=0))
+    return ratio_bounds(gains, merits(criterion, sizes), doubt)
 
 
-@cache
-def _rough_masses(criterion: str) -> Callable[[Counts], int]:
-    return lru_cache(maxsize=1 << 12)(partial(_rough_mass, criterion))
+def two_way_bounds(
+    criterion: str | Shrunk, yes: Lists, scored: Counts, shared: int, later: Sequence[Counts] = ()
+) -> Bounds:
+    """Of the splits that have each of `yes` on one side, and the rest of `scored` on the other.
 
-
-def _rough_mass(criterion: str, counts: Counts) -> int:
-    if criterion in ("entropy", "gain_ratio"):
-        return _rough_n_log2_n(sum(counts)) - sum(map(_rough_n_log2_n, counts))
-    top, bottom = _fraction(criterion, counts)
-    return isqrt(top << 2 * BITS) if criterion == "sd_reduction" else (top << BITS) // bottom
-
-
-@lru_cache(maxsize=1 << 12)
-def _rough_n_log2_n(n: int) -> int:
-    """The logarithm is that of a number with n's first 12 bits, plus ln(n/a) ≈ 2(n − a)/(n + a).
-
-    That is short by less than 2^-36, and rounding down loses less than 3 units more.
+    If the sets `later` are yet to be given a side, the highs hold wherever they go. To keep them
+    apart can only gain more, and a split is at its most lopsided if they all go one way.
     """
-    if not n:
-        return 0
-    shift = max(n.bit_length() - 12, 0)
-    anchor = n >> shift << shift
-    rest = 2 * (n - anchor) * _LOG2_E // (n + anchor)
-    return n * (_small_log2(n >> shift) + (shift << BITS) + rest)
-
-
-_CONTEXT = Context(prec=30)
-_LOG2_E = int(_CONTEXT.divide(1 << BITS, _CONTEXT.ln(2)))
-
-
-@cache
-def _small_log2(n: int) -> int:
-    return int(_CONTEXT.divide(_CONTEXT.multiply(_CONTEXT.ln(n), 1 << BITS), _CONTEXT.ln(2)))
+    fixed = list(zip(scored, *later, strict=True))
+    placed = [of_all - sum(of_later) for of_all, *of_later in fixed]
+    no = [[n - count for count in counts] for n, counts in zip(placed, yes, strict=True)]
+    before, *apart = merits(criterion, fixed)
+    rest, pairs = (
+        sum(apart) - before,
+        zip(merits(criterion, yes), merits(criterion, no), strict=True),
+    )
+    gains = [a + b + rest for a, b in pairs]
+    n = sum(scored)
+    doubt = slack(criterion, n + shared, 2 + len(later))
+    if criterion != "gain_ratio":
+        return gain_bounds(gains, doubt)
+    ends = [
+        merits(criterion, [sizes, [n - size for size in sizes], [shared] * len(sizes)])
+        for sizes in map(summed, [yes, no] if later else [yes])
+    ]
+    return ratio_bounds(gains, map(max, ends[0], ends[-1]), doubt)

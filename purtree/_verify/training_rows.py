@@ -1,14 +1,17 @@
 """The table as the verifier reads it: in whole numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from math import lcm
+from operator import floordiv, mul
+from typing import NamedTuple
 
 from attrs import frozen
 
 from purtree._criteria.costs import Stakes
-from purtree._exact.rationals import Rational
+from purtree._criteria.tallies import AnyTally, Moments, Tally
+from purtree._exact.rationals import Rational, ratio
 from purtree._frozen import FrozenMapping
 from purtree._table.cells import finder
 from purtree._table.columns import Column
@@ -16,55 +19,63 @@ from purtree._table.exact_array import Label, Numbers
 from purtree._table.table import Table
 from purtree._tree.recipe import Recipe, stated_stakes
 from purtree._verify.guesses import altered
+from purtree._verify.rough_scores import Counts
+
+
+class Whole(NamedTuple):
+    """Rationals over one denominator."""
+
+    tops: list[int]
+    unit: int
+
+
+def whole(values: Sequence[Rational]) -> Whole:
+    unit = lcm(*{value.denominator for value in values})
+    return Whole([value.numerator * (unit // value.denominator) for value in values], unit)
 
 
 @frozen(eq=False, slots=False)
 class Data:
-    """Rows of positive weight. Row r weighs `weights[r] / weight_unit`.
+    """Rows of positive weight. `amounts[k]` has what each row adds to a node's count k.
 
-    Its target is `labels[targets[r]]` or, in regression, `targets[r] / target_unit`.
+    A row adds its weight to the count of its class, times that class's factor under priors and
+    costs. In regression it adds its weight times 1, y and y², where y is in `target_unit`s.
     """
 
     recipe: Recipe
     columns: dict[str, Column]
     codes: dict[str, list[int]]
     labels: tuple[Label, ...] | None
-    targets: list[int]
+    stakes: Stakes | None
+    factors: Whole
+    weights: Whole
     target_unit: int
-    weights: list[int]
-    weight_unit: int
+    amounts: list[dict[int, int]]
     total: Rational
+    scored_total: Rational
+
+    def counts_of(self, row: int) -> Counts:
+        return tuple(amounts.get(row, 0) for amounts in self.amounts)
 
     @cached_property
-    def stakes(self) -> Stakes | None:
-        """A row of class i weighs its prior × N / Nᵢ."""
-        priors, costs = stated_stakes(self.recipe)
-        if not (self.labels and (priors or costs)):
-            return None
-        find, sizes = finder(self.labels), [0] * len(self.labels)
-        for target, weight in zip(self.targets, self.weights, strict=True):
-            sizes[target] += weight
-        label: dict[int | None, Label] = dict(enumerate(self.labels))
-        weights = dict.fromkeys(self.labels, Fraction(1))
-        for name, prior in (priors or {}).items():
-            if (place := find(name)) is not None and sizes[place]:
-                weights[label[place]] = prior * Fraction(sum(sizes), sizes[place])
-        known = {(find(a), find(b)): cost for (a, b), cost in (costs or {}).items()}
-        errors = [((label[a], label[b]), c) for (a, b), c in known.items() if None not in (a, b)]
-        return Stakes(FrozenMapping(weights.items()), FrozenMapping(errors))
+    def numbers(self) -> dict[str, Callable[[int], Fraction]]:
+        """For each numeric column, from a code to its number."""
+        values = {name: column.values for name, column in self.columns.items()}
+        return {name: cache(v.__getitem__) for name, v in values.items() if isinstance(v, Numbers)}
+
+    def real(self, counts: Counts) -> Iterable[int]:
+        """Counts of classes, without their factors."""
+        return map(floordiv, counts, self.factors.tops) if self.stakes else counts
 
     @cached_property
-    def factors(self) -> tuple[list[int], int]:
-        """What a row of each class counts for in a split's score, over one denominator."""
-        return _whole(altered(self.stakes) if self.stakes else [1] * len(self.labels or ()))
+    def tally(self) -> Callable[[Counts, int], AnyTally]:
+        """Of counts in which a weight of 1 counts some unit. Small nodes have the same few."""
+        return lru_cache(maxsize=1 << 12)(self._tally)
 
-    @cached_property
-    def scored_total(self) -> Rational:
-        if not self.stakes:
-            return self.total
-        factors, unit = self.factors
-        weighed = sum(w * factors[y] for y, w in zip(self.targets, self.weights, strict=True))
-        return Fraction(weighed, unit * self.weight_unit)
+    def _tally(self, counts: Counts, unit: int) -> AnyTally:
+        if self.labels is None:
+            return Moments(*[ratio(n, unit * self.target_unit**k) for k, n in enumerate(counts)])
+        return Tally(self.labels, [ratio(n, unit) for n in self.real(counts)], stakes=self.stakes)
 
 
 def is_regression(recipe: Recipe) -> bool:
@@ -82,28 +93,64 @@ def weights_of(table: Table) -> list[Rational]:
     return [1] * len(table) if table.weight is None else numbers(table.weight)
 
 
+def columns_of(table: Table) -> dict[str, Column]:
+    return {column.name: column for column in table.features}
+
+
 def training_data(
     recipe: Recipe,
     table: Table,
     *,
-    weights: Sequence[Rational] | None = None,
+    weights: Whole | None = None,
     targets: Sequence[Rational] | None = None,
 ) -> Data:
     """Boosting and bagging give `weights` or `targets` in place of the table's own."""
-    weights = weights or weights_of(table)
-    regression = is_regression(recipe)
-    targets = targets or (numbers(table.target) if regression else table.target.codes.tolist())
+    weights = weights or whole(weights_of(table))
+    labels, stakes, factors, target_unit = None, None, whole([]), 1
+    scored_total = total = ratio(sum(weights.tops), weights.unit)
+    if is_regression(recipe):
+        ys, target_unit = whole(targets or numbers(table.target))
+        sums = list(map(mul, weights.tops, ys))
+        amounts = [dict(enumerate(each)) for each in (weights.tops, sums, map(mul, sums, ys))]
+    else:
+        labels = table.target.labels()
+        amounts = [{} for _ in labels]
+        for row, y in enumerate(table.target.codes.tolist()):
+            amounts[y][row] = weights.tops[row]
+        sizes = [sum(rows.values()) for rows in amounts]
+        if stakes := _stakes(recipe, labels, sizes):
+            factors = whole(altered(stakes))
+            pairs = zip(amounts, factors.tops, strict=True)
+            amounts = [{row: w * factor for row, w in rows.items()} for rows, factor in pairs]
+            scored_total = ratio(sum(map(mul, sizes, factors.tops)), weights.unit * factors.unit)
+    columns = columns_of(table)
+    codes = {name: column.codes.tolist() for name, column in columns.items()}
     return Data(
         recipe,
-        {column.name: column for column in table.features},
-        {column.name: column.codes.tolist() for column in table.features},
-        None if regression else table.target.labels(),
-        *_whole(targets),
-        *_whole(weights),
-        total=sum(weights),
+        columns,
+        codes,
+        labels,
+        stakes,
+        factors,
+        weights,
+        target_unit,
+        amounts,
+        total,
+        scored_total,
     )
 
 
-def _whole(values: Sequence[Rational]) -> tuple[list[int], int]:
-    unit = lcm(*{value.denominator for value in values})
-    return [value.numerator * (unit // value.denominator) for value in values], unit
+def _stakes(recipe: Recipe, labels: tuple[Label, ...], sizes: list[int]) -> Stakes | None:
+    """A row of class i weighs its prior × N / Nᵢ."""
+    priors, costs = stated_stakes(recipe)
+    if not (priors or costs):
+        return None
+    find = finder(labels)
+    label: dict[int | None, Label] = dict(enumerate(labels))
+    weights = dict.fromkeys(labels, Fraction(1))
+    for name, prior in (priors or {}).items():
+        if (place := find(name)) is not None and sizes[place]:
+            weights[label[place]] = prior * Fraction(sum(sizes), sizes[place])
+    known = {(find(a), find(b)): cost for (a, b), cost in (costs or {}).items()}
+    errors = [((label[a], label[b]), c) for (a, b), c in known.items() if None not in (a, b)]
+    return Stakes(FrozenMapping(weights.items()), FrozenMapping(errors))

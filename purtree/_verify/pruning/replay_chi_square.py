@@ -13,12 +13,10 @@ from purtree._pruning.chi_square import ChiSquare
 from purtree._tree.nodes import Leaf, Node, Path
 from purtree._tree.pruning import Review
 from purtree._verify.call_stack import Call, result_of
+from purtree._verify.log_sums import DIGITS, GUARD
 from purtree._verify.pruning.leaves import bare, cut
 from purtree._verify.split_scores import pearson
 from purtree._verify.verification import Fault
-
-_DIGITS = (20, 80, 320, 1280, 2560)
-_GUARD = 25  # places that absorb the rounding of every operation
 
 
 def by_chi_square(method: ChiSquare, root: Node) -> tuple[Node, list[Review]]:
@@ -50,8 +48,8 @@ def _is_rare(x: Fraction, df: int, level: Rational) -> bool:
     bits = ceil(1 / level).bit_length()
     if not x or x > 2 * df + 3 * bits:  # there, it is below e^−bits (Laurent and Massart, 2000)
         return bool(x)
-    for digits in (least + bits // 3 for least in _DIGITS):
-        with localcontext(Context(prec=digits + _GUARD, Emax=MAX_EMAX, Emin=MIN_EMIN)):
+    for digits in (least + bits // 3 for least in DIGITS):
+        with localcontext(Context(prec=digits + GUARD, Emax=MAX_EMAX, Emin=MIN_EMIN)):
             excess = Fraction(_below(Decimal(x.numerator) / x.denominator, df, digits)) + level - 1
         if abs(excess) * 10**digits > 1:
             return excess > 0
@@ -72,6 +70,6 @@ def _below(x: Decimal, df: int, digits: int) -> Decimal:
 @cache
 def _pi(digits: int) -> Decimal:
     """By Machin's formula, in which each term adds more than a digit."""
-    odds = range(1, 2 * (digits + _GUARD), 2)
+    odds = range(1, 2 * (digits + GUARD), 2)
     terms = ((16 / Decimal(5) ** k - 4 / Decimal(239) ** k) / k * (-1) ** (k // 2) for k in odds)
     return sum(terms, Decimal(0))

@@ -132,7 +132,7 @@ def _tested(
                 passing[rest.path[:depth]][row] += share
 
     def sums_of(row: int) -> tuple[Rational, Rational]:
-        own = everything.tally_of(everything.rows[row])
+        own = everything.tally_of(everything.data.counts_of(row))
         found = [(share, tally, prediction(tally)) for share, tally in ends[row].values()]
         wrong = loss(own, blended(found) if found[1:] else found[0][2])
         return wrong, Fraction(wrong**2, own.total)

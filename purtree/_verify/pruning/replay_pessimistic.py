@@ -11,12 +11,12 @@ from purtree._pruning.pessimistic import Pessimistic
 from purtree._tree.nodes import Branch, Leaf, Node, preorder
 from purtree._tree.pruning import Review
 from purtree._verify.call_stack import Call, result_of
-from purtree._verify.guesses import is_pure, prediction
+from purtree._verify.guesses import is_pure
 from purtree._verify.log_sums import Sum, compare, constant, power, total
 from purtree._verify.pruning.leaves import bare, cut, errors
 from purtree._verify.recount import Site, root_site
 from purtree._verify.replay_decisions import Ranking, imposed, rank, splits_by
-from purtree._verify.replay_growth import leaf
+from purtree._verify.replay_growth import empty_leaf, leaf
 from purtree._verify.split_scores import best
 from purtree._verify.training_rows import Data
 from purtree._verify.verification import Fault
@@ -81,7 +81,7 @@ def _will_do(simpler: _Priced, other: _Priced) -> bool:
 def _raised(node: Node, site: Site, parent: AnyTally, *, with_trail: bool) -> Call[Node | None]:
     """The questions of `node` asked of the rows at `site`, or None if one cannot divide them."""
     if not site.shares:
-        return Leaf(prediction(parent), site.tally, "empty")
+        return empty_leaf(site, parent)
     if isinstance(node, Leaf):
         return leaf(site, "pure" if is_pure(site.tally) else "raised")
     splits = splits_by(site, node.decision.chosen.question)
