@@ -14,13 +14,7 @@ from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._verify.recount import Site
 from purtree._verify.rough_scores import Counts, Lists
 from purtree._verify.routing import halfway
-from purtree._verify.split_scores import (
-    Rule,
-    Split,
-    exactly_best,
-    is_bounded,
-    two_way_bounds,
-)
+from purtree._verify.split_scores import Rule, Split, exactly_best, is_bounded, two_way_bounds
 
 MAX_EXHAUSTIVE = 12
 _MAX_THRESHOLD_SIDE = 25
@@ -154,11 +148,9 @@ class Splitter:
 
     def _at_most(self, below: int, above: int) -> AtMost:
         recipe, number = self.recipe, self.site.data.numbers[self.name]
-        cut = (
-            number(below)
-            if recipe.thresholds == "observed"
-            else halfway(number(below), number(above))
-        )
+        cut = number(below)
+        if recipe.thresholds != "observed":
+            cut = halfway(cut, number(above))
         if recipe.thresholds == "training":
             limit = cut + recipe.midpoint_tolerance
             cut = number(bisect_right(range(above), limit, lo=below, key=number) - 1)

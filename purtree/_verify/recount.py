@@ -1,6 +1,6 @@
 """The rows at a node: counting them, and dividing them among its branches."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from math import gcd
 
@@ -40,14 +40,14 @@ class Site:
         return rule_for(self.data.recipe.criterion, self.unit * self.data.factors.unit)
 
     @cached_property
-    def amounts(self) -> list[list[tuple[int, int]]]:
+    def amounts(self) -> list[dict[int, int]]:
         """For each count, the rows that add to it, and how much."""
         rows = self.shares.items()
-        return [[(r, of[r] * share) for r, share in rows if r in of] for of in self.data.amounts]
+        return [{r: of[r] * share for r, share in rows if r in of} for of in self.data.amounts]
 
     @cached_property
     def counts(self) -> Counts:
-        return tuple(sum([amount for _, amount in rows]) for rows in self.amounts)
+        return tuple(sum(rows.values()) for rows in self.amounts)
 
     @cached_property
     def tally(self) -> AnyTally:
@@ -63,9 +63,9 @@ class Site:
     def weigh(self, counts: Counts) -> int:
         return counts[0] if self.data.labels is None else sum(self.data.real(counts))
 
-    def weigh_each(self, lists: Lists) -> Sequence[int]:
+    def weigh_each(self, lists: Lists) -> Iterable[int]:
         if self.data.stakes:
-            return list(map(self.weigh, zip(*lists, strict=True)))
+            return map(self.weigh, zip(*lists, strict=True))
         return lists[0] if self.data.labels is None else summed(lists)
 
     def by_value(self, name: str) -> tuple[list[int], Lists, Counts | None]:
@@ -75,7 +75,7 @@ class Site:
         gaps, lists = [], []
         for rows in self.amounts:
             sums = zeros.copy()
-            for row, amount in rows:
+            for row, amount in rows.items():
                 sums[codes[row]] += amount
             gaps.append(sums.pop(MISSING, 0))
             lists.append(list(sums.values()))

@@ -4,7 +4,7 @@ Each function here works on many sets of rows at once.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from math import isqrt
 from operator import add, mul, sub
 from typing import NamedTuple, TypeAlias
@@ -37,12 +37,9 @@ class Bounds(NamedTuple):
         return [place for place, high in enumerate(highs) if high >= floor]
 
 
-def summed(lists: Iterable[Iterable[int]]) -> list[int]:
+def summed(lists: Iterable[Iterable[int]]) -> Iterable[int]:
     """Place by place."""
-    sums, *others = lists
-    for other in others:
-        sums = list(map(add, sums, other))
-    return list(sums)
+    return reduce(lambda sums, more: list(map(add, sums, more)), lists)
 
 
 def merits(criterion: str | Shrunk, lists: Lists) -> list[int]:

@@ -197,6 +197,6 @@ def two_way_bounds(
         return gain_bounds(gains, doubt)
     ends = [
         merits(criterion, [sizes, [n - size for size in sizes], [shared] * len(sizes)])
-        for sizes in map(summed, [yes, no] if later else [yes])
+        for sizes in map(list, map(summed, [yes, no] if later else [yes]))
     ]
     return ratio_bounds(gains, map(max, ends[0], ends[-1]), doubt)
