@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from purtree._criteria.tallies import AnyTally, Tally
 from purtree._exact.rationals import Rational, rational
-from purtree._table.columns import Column
 from purtree._table.exact_array import Label
 from purtree._tree.nodes import Leaf, Node, Path
 from purtree._tree.tree import Tree
 from purtree._verify.guesses import prediction
 from purtree._verify.routing import Shares, proportions, send_on, sort_rows
+from purtree._verify.training_rows import Cells
 
 
 class Rest(NamedTuple):
@@ -24,9 +24,8 @@ class Rest(NamedTuple):
     node: Node
 
 
-def rests(tree: Tree, column_of: Mapping[str, Column], rows: Shares) -> Iterator[Rest]:
+def rests(tree: Tree, column_of: Mapping[str, Cells], rows: Shares) -> Iterator[Rest]:
     """Rows rest at a leaf, or at a branch that has no way on for their value."""
-    codes = {name: column.codes.tolist() for name, column in column_of.items()}
     pending: list[tuple[Path, Node, Shares, AnyTally]] = [((), tree.root, rows, tree.root.tally)]
     while pending:
         path, node, shares, parent = pending.pop()
@@ -34,8 +33,7 @@ def rests(tree: Tree, column_of: Mapping[str, Column], rows: Shares) -> Iterator
             yield Rest(path, shares, node.tally if node.tally.total else parent, node)
             continue
         split = node.decision.chosen
-        name = split.question.feature
-        parts, gaps, stopped = sort_rows(split, column_of[name], codes[name], shares)
+        parts, gaps, stopped = sort_rows(split, column_of[split.question.feature], shares)
         if tree.recipe.missing == "fractional":
             for part, share in zip(parts, proportions(split), strict=True):
                 part |= {row: gap * share for row, gap in gaps.items() if share}
@@ -51,7 +49,7 @@ def rests(tree: Tree, column_of: Mapping[str, Column], rows: Shares) -> Iterator
                 pending.append(((*path, branch), child, part, node.tally))
 
 
-def predictions(tree: Tree, column_of: Mapping[str, Column], rows: list[int]) -> list[Label]:
+def predictions(tree: Tree, column_of: Mapping[str, Cells], rows: list[int]) -> list[Label]:
     found: dict[int, list[tuple[Rational, AnyTally, Label]]] = {row: [] for row in rows}
     for rest in rests(tree, column_of, dict.fromkeys(rows, 1)):
         value = prediction(rest.tally)

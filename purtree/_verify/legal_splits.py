@@ -13,7 +13,6 @@ from purtree._tree.decision import Missing
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question, Which
 from purtree._verify.recount import Site
 from purtree._verify.rough_scores import Counts, Lists
-from purtree._verify.routing import halfway
 from purtree._verify.split_scores import Rule, Split, exactly_best, is_bounded, two_way_bounds
 
 MAX_EXHAUSTIVE = 12
@@ -31,8 +30,8 @@ class Splitter:
     """One feature at one node. `codes` are the values present, and `lists` their counts."""
 
     def __init__(self, site: Site, name: str) -> None:
-        self.site, self.name = site, name
-        self.recipe, self.column = site.data.recipe, site.data.columns[name]
+        self.site, self.name, self.cells = site, name, site.data.columns[name]
+        self.recipe, self.column = site.data.recipe, self.cells.column
         self.codes, self.lists, gaps = site.by_value(name)
         self.known = tuple(map(sub, site.counts, gaps)) if gaps else site.counts
         routes = self.recipe.missing == "route"
@@ -141,16 +140,14 @@ class Splitter:
         yes: Lists = [list(accumulate(counts[:-1])) for counts in self.lists]
         cuts: Sequence[int] = range(len(codes) - 1)
         if tolerance := self.recipe.value_tolerance:
-            present = enumerate(pairwise(map(self.site.data.numbers[self.name], codes)))
+            present = enumerate(pairwise(map(self.cells.number, codes)))
             cuts = [cut for cut, (below, above) in present if above > below + tolerance]
             yes = _at(cuts, yes)
         return lambda place: self._at_most(codes[cuts[place]], codes[cuts[place] + 1]), yes
 
     def _at_most(self, below: int, above: int) -> AtMost:
-        recipe, number = self.recipe, self.site.data.numbers[self.name]
-        cut = number(below)
-        if recipe.thresholds != "observed":
-            cut = halfway(cut, number(above))
+        recipe, number = self.recipe, self.cells.number
+        cut = number(below) if recipe.thresholds == "observed" else self.cells.halfway(below, above)
         if recipe.thresholds == "training":
             limit = cut + recipe.midpoint_tolerance
             cut = number(bisect_right(range(above), limit, lo=below, key=number) - 1)

@@ -70,7 +70,7 @@ class Site:
 
     def by_value(self, name: str) -> tuple[list[int], Lists, Counts | None]:
         """The codes of the values present, in order; their counts; and those of the gaps."""
-        codes = self.data.codes[name]
+        codes = self.data.columns[name].codes
         zeros = dict.fromkeys(sorted(set(map(codes.__getitem__, self.shares))), 0)
         gaps, lists = [], []
         for rows in self.amounts:
@@ -99,12 +99,10 @@ class Site:
         data, name = self.data, split.question.feature
         if data.recipe.missing != "surrogates":
             return []
-        parts, _, _ = sort_rows(split, data.columns[name], data.codes[name], self.shares)
+        parts, _, _ = sort_rows(split, data.columns[name], self.shares)
         sides = {row: side for side, part in enumerate(parts) for row in part}
         rows = [(row, sides.get(row), data.weights.tops[row]) for row in self.shares]
-        others = [
-            (column, data.codes[other]) for other, column in data.columns.items() if other != name
-        ]
+        others = [cells for other, cells in data.columns.items() if other != name]
         return best_surrogates(
             split, [*map(scored, split.tallies)], others, rows, data.weights.unit
         )
@@ -112,7 +110,7 @@ class Site:
     def divide(self, split: Candidate) -> list["Site"]:
         """The site of each branch."""
         data, name = self.data, split.question.feature
-        parts, gaps, _ = sort_rows(split, data.columns[name], data.codes[name], self.shares)
+        parts, gaps, _ = sort_rows(split, data.columns[name], self.shares)
         if split.missing == "surrogates":
             send_on(gaps, parts, self.surrogates(split), data.columns, split.tallies)
             gaps = {}  # any that are left go no further

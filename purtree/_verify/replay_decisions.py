@@ -125,7 +125,7 @@ def _is_usable(site: Site, name: str) -> bool:
     recipe = site.data.recipe
     sizes = recipe.min_samples_leaf, recipe.min_samples_branch, recipe.min_threshold_share
     if not (any(sizes) or recipe.value_tolerance):
-        codes = set(map(site.data.codes[name].__getitem__, site.shares))
+        codes = set(map(site.data.columns[name].codes.__getitem__, site.shares))
         return len(codes if recipe.missing == "route" else codes - {MISSING}) > 1
     splitter = Splitter(site, name)
     splits, *_ = best_subsets(splitter) if splitter.has_many_subsets else splitter.legal_splits()
@@ -155,9 +155,10 @@ def _score(site: Site, split: Split, cuts: int) -> Quotient:
 
 def _barred(site: Site, options: Sequence[Option]) -> tuple[str, ...]:
     """The features that C4.5's threshold penalty or its average-gain rule keeps from winning."""
-    recipe, columns = site.data.recipe, site.data.columns
+    recipe = site.data.recipe
     if not (recipe.threshold_penalty or recipe.average_gain):
         return ()
+    columns = {name: cells.column for name, cells in site.data.columns.items()}
     gains: dict[str, Sum] = {}
     for option in options:
         net = option.score.top
@@ -190,7 +191,7 @@ def splits_by(site: Site, question: Question) -> list[Split]:
     if not _suits(site, question):
         return []
     splitter = Splitter(site, question.feature)
-    answer = answerer(question, splitter.column)
+    answer = answerer(question, splitter.cells)
     count = len(question.values) if isinstance(question, Which) else 2
     parts: list[list[Counts]] = [[] for _ in range(count)]
     for code, counts in splitter.values.items():
@@ -208,11 +209,12 @@ def splits_by(site: Site, question: Question) -> list[Split]:
 
 
 def _suits(site: Site, question: Question) -> bool:
-    column = site.data.columns.get(question.feature)
     if site.data.recipe.missing == "surrogates" and not isinstance(question, AtMost | OneOf):
         return False
-    if column is None or isinstance(question, IsMissing):
-        return column is not None
+    cells = site.data.columns.get(question.feature)
+    if cells is None or isinstance(question, IsMissing):
+        return cells is not None
+    column = cells.column
     if isinstance(question, AtMost) or column.numeric:
         return isinstance(question, AtMost) and column.numeric
     named = question.values + (question.others if isinstance(question, OneOf) else ())

@@ -9,10 +9,9 @@ from typing import TypeAlias
 from purtree._criteria.tallies import Moments
 from purtree._exact.rationals import Rational, ratio
 from purtree._table.columns import MISSING, Column
-from purtree._table.exact_array import Numbers
 from purtree._tree.decision import Candidate, Surrogate
 from purtree._tree.questions import AtMost, OneOf
-from purtree._verify.routing import halfway
+from purtree._verify.training_rows import Cells
 
 _MOST = 5
 _LEAST_SIDE = 2
@@ -25,7 +24,7 @@ _Offer: TypeAlias = tuple[int, AtMost | OneOf, bool]  # the agreeing weight, and
 def best_surrogates(
     split: Candidate,
     scored: Sequence[Sequence[Rational]],
-    others: Iterable[tuple[Column, Sequence[int]]],
+    others: Iterable[Cells],
     rows: Sequence[tuple[int, int | None, int]],
     unit: int,
 ) -> list[Surrogate]:
@@ -35,7 +34,8 @@ def best_surrogates(
     else:
         means = [Fraction(sum(i * n for i, n in enumerate(sums)), sum(sums)) for sums in scored]
     sizes, found = [tally.total for tally in split.tallies], []
-    for column, codes in others:
+    for cells in others:
+        column, codes = cells.column, cells.codes
         sums: _ByValue = defaultdict(lambda: [0, 0, 0])
         for row, side, weight in rows:
             of_value = sums[codes[row]]
@@ -43,16 +43,15 @@ def best_surrogates(
                 of_value[side] += weight
                 of_value[2] += max(weight, unit)
         known = {code: sums[code] for code in sorted(sums) if code != MISSING}
-        best = _cut(column, known, unit) if column.numeric else _subset(column, known, means)
+        best = _cut(cells, known, unit) if column.numeric else _subset(column, known, means)
         if best:
             found.append(Surrogate(best[1], ratio(best[0], unit), sizes, flipped=best[2]))
     useful = (surrogate for surrogate in found if surrogate.agreeing > max(sizes))
     return sorted(useful, key=lambda surrogate: surrogate.agreeing, reverse=True)[:_MOST]
 
 
-def _cut(column: Column, sums: _ByValue, unit: int) -> _Offer | None:
+def _cut(cells: Cells, sums: _ByValue, unit: int) -> _Offer | None:
     """The first that agrees best, if any is allowed."""
-    assert isinstance(column.values, Numbers)
     first, second, count = (sum(of_value[k] for of_value in sums.values()) for k in range(3))
     a = b = n = most = 0
     found = None
@@ -65,7 +64,7 @@ def _cut(column: Column, sums: _ByValue, unit: int) -> _Offer | None:
                 most, found = agreeing, (low, high, flipped)
     if not found:
         return None
-    middle = halfway(column.values[found[0]], column.values[found[1]])
+    column, middle = cells.column, cells.halfway(found[0], found[1])
     return most, AtMost(column.name, middle, scale=column.scale), found[2]
 
 

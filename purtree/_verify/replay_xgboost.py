@@ -84,5 +84,5 @@ def _best_of(rule: Shrunk, site: Site, name: str) -> tuple[Split, Candidate] | N
     tied, _ = Splitter(site, name).best_splits(rule)
     if not tied:
         return None
-    split = tied[-1] if site.data.columns[name].numeric else tied[0]
+    split = tied[-1] if site.data.columns[name].column.numeric else tied[0]
     return split, site.candidate(split, len(tied))

@@ -74,16 +74,17 @@ def slack(criterion: str | Shrunk, weight: int, branches: int) -> int:
     return 1 + branches  # each merit is within 1
 
 
-def gain_bounds(gains: list[int], slack: int) -> Bounds:
-    return Bounds(max(gains) - slack, [gain + slack for gain in gains])
+def gain_bounds(highs: list[int], slack: int) -> Bounds:
+    """`highs` are rough gains, each with the slack added."""
+    return Bounds(max(highs) - 2 * slack, highs)
 
 
-def ratio_bounds(gains: list[int], merits_of_sizes: Iterable[int], slack: int) -> Bounds:
+def ratio_bounds(highs: list[int], merits_of_sizes: Iterable[int], slack: int) -> Bounds:
     """A gain ratio is between 0 and 1, which covers a bound whose top or bottom falls below 1."""
-    pairs = list(zip(gains, merits_of_sizes, strict=True))
+    pairs = list(zip(highs, merits_of_sizes, strict=True))
     return Bounds(
-        max([((gain - slack) << BITS) // (slack - merit) for gain, merit in pairs]),
-        [((gain + slack) << BITS) // max(-merit - slack, 1) + 1 for gain, merit in pairs],
+        max([((high - 2 * slack) << BITS) // (slack - merit) for high, merit in pairs]),
+        [(high << BITS) // max(-merit - slack, 1) + 1 for high, merit in pairs],
     )
 
 

@@ -7,27 +7,28 @@ from typing import TypeAlias, TypeVar
 
 from purtree._criteria.tallies import AnyTally
 from purtree._exact.rationals import Rational
-from purtree._table.columns import MISSING, Column
-from purtree._table.exact_array import Numbers
+from purtree._table.columns import MISSING
 from purtree._table.scales import Ranks
 from purtree._tree.decision import Candidate, Surrogate
 from purtree._tree.questions import AtMost, IsMissing, OneOf, Question
+from purtree._verify.training_rows import Cells
 
 # How much of each row is here: 1, unless it was shared among branches.
 Shares: TypeAlias = dict[int, Rational]
 S = TypeVar("S", bound=Rational)
 
 
-def answerer(question: Question, column: Column) -> Callable[[int], int | None]:
+def answerer(question: Question, cells: Cells) -> Callable[[int], int | None]:
     """From the code of a known value to its branch, or None if the question has none for it."""
+    column = cells.column
     if isinstance(question, IsMissing):
         return lambda _: 1
     if isinstance(question, AtMost) and isinstance(question.scale, Ranks):
         sides = {label: int(i > question.cut) for i, label in enumerate(question.scale.values)}
         return lambda code: sides.get(column.label(code))
     if isinstance(question, AtMost):
-        values = column.values
-        above = bisect_right(values, question.cut) if isinstance(values, Numbers) else 0
+        codes = range(len(column.values))
+        above = bisect_right(codes, question.cut, key=cells.number) if column.numeric else 0
         return lambda code: 0 if code < above else 1
     if isinstance(question, OneOf):
         branches = dict.fromkeys(question.values, 0) | dict.fromkeys(question.others, 1)
@@ -37,13 +38,13 @@ def answerer(question: Question, column: Column) -> Callable[[int], int | None]:
 
 
 def sort_rows(
-    split: Candidate, column: Column, codes: Sequence[int], shares: dict[int, S]
+    split: Candidate, cells: Cells, shares: dict[int, S]
 ) -> tuple[list[dict[int, S]], dict[int, S], dict[int, S]]:
     """The rows of each branch; those with a gap that has no branch; and those of other values."""
     parts: list[dict[int, S]] = [{} for _ in split.tallies]
     gaps = parts[split.missing] if isinstance(split.missing, int) else {}
     unseen: dict[int, S] = {}
-    answer = answerer(split.question, column)
+    answer, codes = answerer(split.question, cells), cells.codes
     for row, share in shares.items():
         if codes[row] == MISSING:
             gaps[row] = share
@@ -57,15 +58,15 @@ def send_on(
     lost: dict[int, S],
     parts: list[dict[int, S]],
     surrogates: Iterable[Surrogate],
-    columns: Mapping[str, Column],
+    columns: Mapping[str, Cells],
     sides: Sequence[AnyTally],
 ) -> None:
     """Moves rows from `lost` into `parts`: by the surrogates, then to the heavier of `sides`."""
     for surrogate in surrogates:
-        column = columns[surrogate.question.feature]
-        answer = answerer(surrogate.question, column)
+        cells = columns[surrogate.question.feature]
+        answer, codes = answerer(surrogate.question, cells), cells.codes
         for row in list(lost):
-            if column.codes[row] != MISSING and (side := answer(column.codes[row])) is not None:
+            if codes[row] != MISSING and (side := answer(codes[row])) is not None:
                 parts[side != surrogate.flipped][row] = lost.pop(row)
     if sides[0].total != sides[1].total:
         parts[sides[1].total > sides[0].total] |= lost
@@ -76,8 +77,3 @@ def proportions(split: Candidate) -> list[Fraction]:
     """Each branch's part of the known weight."""
     known = sum(tally.total for tally in split.tallies)
     return [Fraction(tally.total, known) for tally in split.tallies]
-
-
-def halfway(low: Fraction, high: Fraction) -> Fraction:
-    (a, b), (c, d) = low.as_integer_ratio(), high.as_integer_ratio()
-    return Fraction(a * d + c * b, 2 * b * d)

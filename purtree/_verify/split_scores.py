@@ -166,12 +166,12 @@ def is_bounded(criterion: object) -> TypeGuard[str | Shrunk]:
 def bounds(criterion: str | Shrunk, splits: Sequence[Split]) -> Bounds:
     parts = (part for split in splits for part in (split.scored, *split.branches))
     found = iter(merits(criterion, list(zip(*parts, strict=True))))
-    gains = [-next(found) + sum(islice(found, len(split.branches))) for split in splits]
     doubt = slack(criterion, sum(_sizes(splits[0])), max(len(s.branches) for s in splits))
+    highs = [doubt - next(found) + sum(islice(found, len(split.branches))) for split in splits]
     if criterion != "gain_ratio":
-        return gain_bounds(gains, doubt)
+        return gain_bounds(highs, doubt)
     sizes = list(zip_longest(*map(_sizes, splits), fillvalue=0))
-    return ratio_bounds(gains, merits(criterion, sizes), doubt)
+    return ratio_bounds(highs, merits(criterion, sizes), doubt)
 
 
 def two_way_bounds(
@@ -182,21 +182,18 @@ def two_way_bounds(
     If the sets `later` are yet to be given a side, the highs hold wherever they go. To keep them
     apart can only gain more, and a split is at its most lopsided if they all go one way.
     """
-    fixed = list(zip(scored, *later, strict=True))
-    placed = [of_all - sum(of_later) for of_all, *of_later in fixed]
-    no = [[n - count for count in counts] for n, counts in zip(placed, yes, strict=True)]
+    n, fixed = sum(scored), list(zip(scored, *later, strict=True))
+    placed = [of_all - sum(of_later) for of_all, *of_later in fixed] if later else scored
+    no = [[both - count for count in counts] for both, counts in zip(placed, yes, strict=True)]
     before, *apart = merits(criterion, fixed)
-    rest, pairs = (
-        sum(apart) - before,
-        zip(merits(criterion, yes), merits(criterion, no), strict=True),
-    )
-    gains = [a + b + rest for a, b in pairs]
-    n = sum(scored)
     doubt = slack(criterion, n + shared, 2 + len(later))
+    rest = sum(apart) - before + doubt
+    sides = zip(merits(criterion, yes), merits(criterion, no), strict=True)
+    highs = [a + b + rest for a, b in sides]
     if criterion != "gain_ratio":
-        return gain_bounds(gains, doubt)
+        return gain_bounds(highs, doubt)
     ends = [
         merits(criterion, [sizes, [n - size for size in sizes], [shared] * len(sizes)])
         for sizes in map(list, map(summed, [yes, no] if later else [yes]))
     ]
-    return ratio_bounds(gains, map(max, ends[0], ends[-1]), doubt)
+    return ratio_bounds(highs, map(max, ends[0], ends[-1]), doubt)

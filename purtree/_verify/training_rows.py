@@ -35,6 +35,27 @@ def whole(values: Sequence[Rational]) -> Whole:
 
 
 @frozen(eq=False, slots=False)
+class Cells:
+    """A column, with a code for each row. Numbers are in the order of their codes."""
+
+    column: Column
+
+    @cached_property
+    def codes(self) -> list[int]:
+        codes: list[int] = self.column.codes.tolist()
+        return codes
+
+    @cached_property
+    def number(self) -> Callable[[int], Fraction]:
+        assert isinstance(self.column.values, Numbers)
+        return cache(self.column.values.__getitem__)
+
+    def halfway(self, low: int, high: int) -> Fraction:
+        (a, b), (c, d) = self.number(low).as_integer_ratio(), self.number(high).as_integer_ratio()
+        return Fraction(a * d + c * b, 2 * b * d)
+
+
+@frozen(eq=False, slots=False)
 class Data:
     """Rows of positive weight. `amounts[k]` has what each row adds to a node's count k.
 
@@ -43,8 +64,7 @@ class Data:
     """
 
     recipe: Recipe
-    columns: dict[str, Column]
-    codes: dict[str, list[int]]
+    columns: dict[str, Cells]
     labels: tuple[Label, ...] | None
     stakes: Stakes | None
     factors: Whole
@@ -56,12 +76,6 @@ class Data:
 
     def counts_of(self, row: int) -> Counts:
         return tuple(amounts.get(row, 0) for amounts in self.amounts)
-
-    @cached_property
-    def numbers(self) -> dict[str, Callable[[int], Fraction]]:
-        """For each numeric column, from a code to its number."""
-        values = {name: column.values for name, column in self.columns.items()}
-        return {name: cache(v.__getitem__) for name, v in values.items() if isinstance(v, Numbers)}
 
     def real(self, counts: Counts) -> Iterable[int]:
         """Counts of classes, without their factors."""
@@ -93,8 +107,8 @@ def weights_of(table: Table) -> list[Rational]:
     return [1] * len(table) if table.weight is None else numbers(table.weight)
 
 
-def columns_of(table: Table) -> dict[str, Column]:
-    return {column.name: column for column in table.features}
+def columns_of(table: Table) -> dict[str, Cells]:
+    return {column.name: Cells(column) for column in table.features}
 
 
 def training_data(
@@ -123,12 +137,9 @@ def training_data(
             pairs = zip(amounts, factors.tops, strict=True)
             amounts = [{row: w * factor for row, w in rows.items()} for rows, factor in pairs]
             scored_total = ratio(sum(map(mul, sizes, factors.tops)), weights.unit * factors.unit)
-    columns = columns_of(table)
-    codes = {name: column.codes.tolist() for name, column in columns.items()}
     return Data(
         recipe,
-        columns,
-        codes,
+        columns_of(table),
         labels,
         stakes,
         factors,

@@ -18,7 +18,7 @@ from purtree._verify.call_stack import Call, result_of
 from purtree._verify.guesses import prediction
 from purtree._verify.landings import rests
 from purtree._verify.pruning.leaves import cut, errors
-from purtree._verify.training_rows import numbers, weights_of
+from purtree._verify.training_rows import Cells, numbers, weights_of
 from purtree._verify.verification import Fault
 
 Labels = tuple[Label, ...] | None
@@ -106,13 +106,13 @@ def _counted(tree: Tree, table: Table) -> tuple[Labels, Resting]:
     return labels, resting
 
 
-def _columns(tree: Tree, table: Table) -> dict[str, Column]:
+def _columns(tree: Tree, table: Table) -> dict[str, Cells]:
     """The validation table's columns that the tree asks for."""
     asked = features_asked(tree.root)
     given = {column.name: column for column in table.columns}
     if lacking := sorted(asked.difference(given)):
         raise Fault(f"the validation table has no column {quoted(lacking[0])}")
-    return {f.name: _as_known(f, given[f.name]) for f in tree.features if f.name in asked}
+    return {f.name: Cells(_as_known(f, given[f.name])) for f in tree.features if f.name in asked}
 
 
 def _as_known(feature: Feature, column: Column) -> Column:
