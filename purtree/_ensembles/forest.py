@@ -149,16 +149,16 @@ def grow_bags(forest: Forest, table: Table, numbers: range) -> list[Bag]:
             sites[place] = Site((), bag, tally, seed=recipe.seed)
     search = search_for(data)
     roots = grow_roots(search, compile_stages(search), list(sites.values())) if sites else ()
-    shared = dict(zip(sites, roots, strict=True))
+    shared, weight = dict(zip(sites, roots, strict=True)), weight_name(table)
 
     def tree(place: int, recipe: Recipe, draw: Array) -> Tree:
         if place not in shared:
             return grow_tree(recipe, bag_table(table, draw.tolist()))
-        features = (
-            feature if column.numeric else feature_of(column.take(draw > 0), table.keep_case)
-            for feature, column in zip(data.features, table.features, strict=True)
-        )
-        own: dict[str, Any] = {"features": features, "weight": weight_name(table)}
+        own: dict[str, Any] = {"weight": weight}
+        if any(data.categories):  # a tree knows only those that it drew
+            own["features"] = [
+                feature_of(c.take(draw > 0), table.keep_case) for c in table.features
+            ]
         return Tree(shared[place], recipe, **data.remembered() | own)
 
     trees = map(tree, range(len(numbers)), recipes, draws)

@@ -123,12 +123,14 @@ def _check_forced(node: Node, given: Decision, site: Site) -> tuple[Kind, list[S
     decision, order = imposed(site, ranking, split)
     decision, name = evolve(decision, forced=True), decision.chosen.question.feature
     same_decision(given, decision)
+    beats_a_guess = order > 0 and not decision.chosen.proved  # of a subset among too many
     is_allowed = (
-        any(option.name == name for option in ranking.winners)
+        (beats_a_guess or any(option.name == name for option in ranking.winners))
         and Splitter(site, name).is_legal(split)
         and not (reason_to_stop(site) or reason_to_decline(site, ranking, decision.chosen))
     )
-    kind: Kind = "worse" if order < 0 else "best" if order == 0 and is_allowed else "disallowed"
+    is_best = is_allowed and (order == 0 or beats_a_guess)
+    kind: Kind = "worse" if order < 0 else "best" if is_best else "disallowed"
     if isinstance(node, Leaf):  # only a tie, taken by `all_trees`, may then collapse
         if kind != "best":
             raise Fault("its split was forced, so it is a branch, but the model has a leaf")

@@ -6,6 +6,7 @@ from fractions import Fraction
 from hashlib import sha256
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pytest
@@ -91,6 +92,13 @@ def test_the_seed_fixes_the_forest_and_more_trees_extend_it():
 def test_a_pool_grows_the_same_forest(pool):
     with pool() as executor:
         assert pt.grow(FOREST, wine(), executor=executor) == pt.grow(FOREST, wine())
+
+
+def test_an_executor_gets_the_table_once_for_a_batch_of_trees():
+    with ThreadPoolExecutor(1) as pool, patch("purtree._ensembles.forest.cpu_count", lambda: 1):
+        pool.submit = Mock(wraps=pool.submit)
+        forest = pt.grow(pt.Forest(trees=20), pt.datasets.golf(), executor=pool)
+    assert (pool.submit.call_count, len(forest.trees)) == (4, 20)
 
 
 def test_dask_grows_the_same_forest():

@@ -1,8 +1,12 @@
 """The fast search gives what the plain one gives."""
 
+import gc
+from contextlib import ExitStack
 from fractions import Fraction
 from unittest.mock import patch
 
+import numpy as np
+import pytest
 from attrs import evolve, fields
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -82,16 +86,68 @@ def test_the_searches_agree_when_scores_all_but_tie(problem, size, more):
     assert_equal_trees(recipe, as_table(data))
 
 
-@given(problems(max_rows=30))
-def test_the_size_of_a_batch_changes_nothing(problem):
+# Each limit, and a value that sends a small table the way that a large one goes.
+LIMITS = {
+    "BLOCK": 8,
+    "batches.BLOCK": 8,
+    "batches.FEW_VALUES": 0,
+    "batches.FEW_ROWS": 3,
+    "thresholds._JOINED_CELLS": 0,
+}
+
+
+@more
+@given(problems(max_rows=30, max_features=4), st.sets(st.sampled_from(list(LIMITS)), min_size=2))
+def test_the_ways_of_large_tables_change_nothing(problem, lowered):
     recipe, data = problem
-    whole = pt.grow(recipe, as_table(data))
-    with (
-        patch("purtree._search.fast.batches.BLOCK", 8),
-        patch("purtree._search.fast.BLOCK", 8),
-        searching("fast"),
-    ):
+    with searching("fast"), ExitStack() as stack:
+        whole = pt.grow(recipe, as_table(data))
+        for name in lowered:
+            stack.enter_context(patch(f"purtree._search.fast.{name}", LIMITS[name]))
         assert pt.grow(recipe, as_table(data)) == whole
+
+
+@pytest.mark.parametrize("least", [0, 4])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "variance"])
+def test_columns_that_are_kept_in_order_give_the_plain_tree(criterion, least):
+    random = np.random.default_rng(least)
+    x = random.normal(size=(120, 3))
+    y = x.sum(axis=1) + random.normal(size=len(x))
+    gappy = np.where(random.random(len(x)) < 0.1, np.nan, x[:, 1])
+    columns = {"a": x[:, 0], "b": gappy, "c": x[:, 2].round(1), "d": (9 * x[:, 0]).astype(int)}
+    table = pt.table(columns, y if criterion == "variance" else y.round() // 2)
+    recipe = evolve(pt.CART, criterion=criterion, min_samples_leaf=least, max_depth=5)
+    with searching("fast"):
+        fast = pt.grow(recipe, table)
+    with patch("purtree._grow.search_for", PlainSearch):
+        assert pt.grow(recipe, table) == fast
+
+
+def test_the_longest_residuals_give_the_plain_trees():
+    random = np.random.default_rng(0)
+    table = pt.table(random.integers(40, size=(30, 2)), random.normal(size=30))
+    boosting = pt.GradientBoosting(rounds=30, learning_rate="0.1234567")
+    with searching("fast"):
+        fast = pt.grow(boosting, table)
+    with searching("plain"):
+        assert pt.grow(boosting, table) == fast
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_cycle_collector_is_left_as_it_was_and_has_nothing_to_find(is_enabled):
+    table = pt.table(np.random.default_rng(0).integers(99, size=(300, 4)))
+    pt.grow(pt.Forest(trees=2), table)  # whatever it loads is loaded
+    gc.collect()
+    try:
+        (gc.enable if is_enabled else gc.disable)()
+        with pytest.raises(pt.PurtreeError):
+            pt.grow(pt.CART, table, choices={(9, 9): None})
+        assert gc.isenabled() == is_enabled
+        gc.collect()
+        pt.grow(pt.Forest(pt.REGRESSION, trees=2), table)
+        assert (gc.isenabled(), gc.collect()) == (is_enabled, 0)
+    finally:
+        gc.enable()
 
 
 @more
