@@ -4,7 +4,6 @@ A recursive function is written as a generator. Where it would call itself, it y
 those calls, and gets back their results.
 """
 
-from collections import deque
 from collections.abc import Generator
 from typing import Any, TypeAlias, TypeVar
 
@@ -12,25 +11,48 @@ T = TypeVar("T")
 Recursion: TypeAlias = Generator[list["Recursion[T]"], tuple[T, ...], T]
 
 
-def run(call: Recursion[T], *, by_levels: bool = False) -> T:
-    """The result of `call`. `by_levels` starts all the calls of one depth before any deeper."""
-    # A frame is a call, its caller's frame, its place among that one's calls, the results of its
-    # own calls, and how many of those are still running. It is a list, to be quick.
-    ready: deque[list[Any]] = deque([[call, None, 0, None, 0]])
-    take = ready.popleft if by_levels else ready.pop
+def run(call: Recursion[T]) -> T:
+    """The result of `call`. Calls are made in the order in which plain recursion makes them."""
+    stack: list[tuple[Recursion[T], list[Recursion[T]], list[T]]] = []
+    reply: Any = None
     while True:
-        call, caller, place, results, _ = frame = take()
         try:
-            calls = call.send(results if results is None else tuple(results))
+            stack.append((call, call.send(reply), []))
         except StopIteration as finished:
             result: T = finished.value
-            if caller is None:
+            if not stack:
                 return result
-            caller[3][place] = result
-            caller[4] -= 1
-            if not caller[4]:
-                ready.append(caller)
+            stack[-1][2].append(result)
+        _, calls, results = stack[-1]
+        if len(results) < len(calls):
+            call, reply = calls[len(results)], None
         else:
-            frame[3:] = [None] * len(calls), len(calls)
-            started = [[each, frame, i, None, 0] for i, each in enumerate(calls)]
-            ready.extend(started if by_levels else reversed(started))
+            call, reply = stack.pop()[0], tuple(results)
+
+
+def run_by_levels(calls: list[Recursion[T]]) -> list[T]:
+    """Their results, if none yields twice. All the calls of one depth start before any deeper."""
+    levels = []
+    while calls:
+        results: list[Any] = []
+        waiting: list[tuple[int, Recursion[T], int]] = []
+        below: list[Recursion[T]] = []
+        for call in calls:
+            try:
+                below += next(call)
+            except StopIteration as finished:
+                results.append(finished.value)
+            else:
+                waiting.append((len(results), call, len(below)))
+                results.append(None)
+        levels.append((results, waiting))
+        calls = below
+    results = []
+    while levels:
+        (results, waiting), replies, start = levels.pop(), tuple(results), 0
+        for place, call, stop in waiting:
+            try:
+                call.send(replies[start:stop])
+            except StopIteration as finished:
+                results[place], start = finished.value, stop
+    return results

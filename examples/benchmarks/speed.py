@@ -3,9 +3,9 @@
     python examples/benchmarks/speed.py              every case
     python examples/benchmarks/speed.py gini digits  only these
 
-Everything runs on one thread, and each case in a process of its own. A time is the least of
-several runs. purtree's goes from numpy arrays to a grown tree: it builds the table, and settles
-and stores the counts of every feature's best split at every node.
+Everything runs on one thread, and each case in a process of its own. A time is the least
+processor time of several runs, from numpy arrays to predictions for the training rows. Where the
+processor has AVX-512, each case runs with numpy's paths for it on, and then off.
 """
 
 import os
@@ -13,6 +13,7 @@ import os
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 
+import gc
 import importlib.util
 import resource
 import shutil
@@ -25,41 +26,52 @@ from pathlib import Path
 
 import numpy as np
 from attrs import evolve
+from numpy._core._multiarray_umath import __cpu_dispatch__, __cpu_features__
 from sklearn import datasets, ensemble
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import purtree as pt
 
 
-def timed(work, runs):
-    times = []
+def timed(*works, runs, clock=time.process_time):
+    """The least time of each. They take turns, so that a busy spell slows them alike."""
+    times = [[] for _ in works]
     for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        for work, own in zip(works, times, strict=True):
+            gc.collect()
+            start, result = clock(), work()
+            own.append(clock() - start)
+            del result
+    return list(map(min, times))
 
 
 def report(title, ours, theirs, peer="scikit-learn"):
-    print(f"{title:<44}{ours:>9.4f} s   {peer} {theirs:.4f} s   ratio {ours / theirs:.2f}")
+    print(f"{title:<44}{ours:>10.5f} s   {peer} {theirs:.5f} s   ratio {ours / theirs:.2f}")
 
 
 def classification(rows):
     return datasets.make_classification(rows, 20, n_informative=10, random_state=0)
 
 
-def unpack(tree):
-    """Makes a `Candidate` object of every stored split, which growth leaves until it is read."""
-    return pt.fold(lambda _: 0, lambda b, below: len(b.decision.candidates) + sum(below), tree)
+def learn(recipe, x, y, **columns):
+    model = pt.grow(recipe, pt.table(x, y, **columns))
+    return model, pt.predict_all(model, x)
+
+
+def learn_and_read(recipe, x, y):
+    """Also makes a `Candidate` object of every stored split, which growth leaves packed."""
+    model, _ = learn(recipe, x, y)
+    for tree in getattr(model, "trees", [model]):
+        pt.fold(lambda _: 0, lambda branch, _: len(branch.decision.candidates), tree)
+    return model
 
 
 def race(title, recipe, peer, x, y, runs):
-    ours = timed(lambda: pt.grow(recipe, pt.table(x, y)), runs)
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2  # kB, on Linux
-    theirs = timed(lambda: peer.set_params(random_state=0).fit(x, y), runs)
+    works = partial(learn, recipe, x, y), partial(learn_and_read, recipe, x, y)
+    peer.set_params(random_state=0)
+    ours, read, theirs = timed(*works, lambda: peer.fit(x, y).predict(x), runs=runs)
     report(title, ours, theirs)
-    if len(y) > 100_000:
-        print(f"  peak memory of the process, before scikit-learn ran: {memory:.2f} GB")
+    report("  and every candidate read", read, theirs)
     return theirs
 
 
@@ -72,7 +84,7 @@ def rpart_seconds(x, y, criterion):
             d$V21 <- factor(d$V21)
             fit <- function() rpart(V21 ~ ., d, parms = list(split = "{criterion}"), cp = 0,
                 minsplit = 2, minbucket = 1, xval = 0, maxcompete = 0, maxsurrogate = 0)
-            cat(min(replicate(3, system.time(fit())[["elapsed"]])))"""
+            cat(min(replicate(3, sum(system.time(predict(fit(), d))[1:2]))))"""
         done = subprocess.run(
             ["Rscript", "-"], input=script, cwd=folder, capture_output=True, text=True
         )
@@ -87,17 +99,13 @@ def ydf_seconds(x, y):
     learner = ydf.CartLearner(
         label="y", max_depth=-1, min_examples=1, validation_ratio=0.0, num_threads=1
     )
-    return timed(lambda: learner.train(data), 3)
+    return timed(lambda: learner.train(data).predict(data), runs=3)[0]
 
 
-def large(criterion, rows=100_000):
-    x, y = classification(rows)
+def large(criterion):
+    x, y = classification(100_000)
     recipe, peer = evolve(pt.CART, criterion=criterion), DecisionTreeClassifier(criterion=criterion)
-    theirs = race(f"{rows:,} × 20, {criterion}", recipe, peer, x, y, 3 if rows <= 100_000 else 1)
-    if rows > 100_000:
-        return
-    unpacked = timed(lambda: unpack(pt.grow(recipe, pt.table(x, y))), 2)
-    report("  and every candidate read as an object", unpacked, theirs)
+    theirs = race(f"100,000 × 20, {criterion}", recipe, peer, x, y, 3)
     split = {"gini": "gini", "entropy": "information"}[criterion]
     if shutil.which("Rscript") and (seconds := rpart_seconds(x, y, split)):
         report("  rpart, which stops at depth 30", seconds, theirs)
@@ -105,9 +113,17 @@ def large(criterion, rows=100_000):
         report("  YDF", ydf_seconds(x, y), theirs)
 
 
+def million():
+    x, y = classification(1_000_000)
+    [ours] = timed(partial(learn, pt.CART, x, y), runs=1)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2  # kB, on Linux
+    [theirs] = timed(lambda: DecisionTreeClassifier(random_state=0).fit(x, y).predict(x), runs=1)
+    report(f"1,000,000 × 20, gini, in {memory:.2f} GB", ours, theirs)
+
+
 def small(name):
     x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-    race(f"{name}, {x.shape[0]:,} × {x.shape[1]}", pt.CART, DecisionTreeClassifier(), x, y, 20)
+    race(f"{name}, {x.shape[0]:,} × {x.shape[1]}", pt.CART, DecisionTreeClassifier(), x, y, 50)
 
 
 def regression():
@@ -122,16 +138,31 @@ def categories():
     for values in (3, 5, 10):
         codes = x.argsort(axis=0).argsort(axis=0) * values // len(x)
         one_hot = np.hstack([codes == value for value in range(values)]).astype(np.float32)
-        peer = timed(partial(DecisionTreeClassifier(random_state=0).fit, one_hot, y), 3)
-        ours = timed(lambda c=codes: pt.grow(pt.CART, pt.table(c, y, categorical=names)), 3)
-        report(f"100,000 × 20 categories of {values} values", ours, peer)
+        ours, theirs = timed(
+            partial(learn, pt.CART, codes, y, categorical=names),
+            lambda x=one_hot: DecisionTreeClassifier(random_state=0).fit(x, y).predict(x),
+            runs=3,
+        )
+        report(f"100,000 × 20 categories of {values} values", ours, theirs)
 
 
 def prediction():
     x, y = classification(100_000)
     tree, peer = pt.grow(pt.CART, pt.table(x, y)), DecisionTreeClassifier(random_state=0).fit(x, y)
-    ours, theirs = timed(lambda: pt.predict_all(tree, x), 5), timed(lambda: peer.predict(x), 5)
-    report("predict_all, 100,000 rows", ours, theirs)
+    again, first, theirs = timed(
+        lambda: pt.predict_all(tree, x),
+        lambda: pt.predict_all(evolve(tree), x),  # a copy has no arrays yet
+        lambda: peer.predict(x),
+        runs=10,
+    )
+    report("predict_all, 100,000 rows", again, theirs)
+    report("  the first time", first, theirs)
+    ours, theirs = timed(
+        lambda: [pt.predict(tree, row) for row in x[:1000]],
+        lambda: [peer.predict(row[None]) for row in x[:1000]],
+        runs=5,
+    )
+    report("predict, 1,000 rows one by one", ours, theirs)
 
 
 def reading():
@@ -142,47 +173,36 @@ def reading():
         path = Path(folder, "data.csv")
         for title, cells in (("4 decimals", x.round(4)), ("17 digits", x)):
             pandas.DataFrame(cells).add_prefix("x").assign(y=y).to_csv(path, index=False)
-            ours, theirs = timed(lambda: pt.read(path), 3), timed(lambda: pandas.read_csv(path), 3)
-            report(f"read 100,000 × 20 CSV, {title}", ours, theirs, "pandas")
-            if hasattr(pandas.options.mode, "max_threads"):  # pandas 3.1 reads on every core
-                with pandas.option_context("mode.max_threads", 1):
-                    alone = timed(lambda: pandas.read_csv(path), 3)
-                report("  with pandas on one thread", ours, alone, "pandas")
+            times = timed(lambda: pt.read(path), lambda: pandas.read_csv(path), runs=3)
+            report(f"read 100,000 × 20 CSV, {title}", *times, "pandas")
 
 
 def startup():
     def python(*words):
-        command = [sys.executable, *words]
-        return timed(lambda: subprocess.run(command, check=True, capture_output=True), 7)
+        return partial(subprocess.run, [sys.executable, *words], check=True, capture_output=True)
 
-    ours, theirs = python("-m", "purtree", "explain"), python("-c", "import sklearn.tree")
-    report("purtree explain, whole process", ours, theirs, "import sklearn.tree")
+    works = python("-m", "purtree", "explain"), python("-c", "import sklearn.tree")
+    times = timed(*works, runs=7, clock=time.perf_counter)
+    report("purtree explain, whole process", *times, "import sklearn.tree")
 
 
 def ensembles():
-    stump = DecisionTreeClassifier(max_depth=1)
-    boosting = ensemble.GradientBoostingRegressor(max_depth=1)
-    for name in ("breast_cancer", "wine", "diabetes"):
-        x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-        if name == "diabetes":
-            pairs = [
-                (pt.Forest(pt.REGRESSION), ensemble.RandomForestRegressor(max_features="sqrt"))
-            ]
-        else:
-            pairs = [
-                (pt.Forest(), ensemble.RandomForestClassifier()),
-                (pt.AdaBoost(rounds=100), ensemble.AdaBoostClassifier(stump, n_estimators=100)),
-            ]
-        for recipe, peer in [*pairs, (pt.GradientBoosting(), boosting)]:
-            race(f"{type(recipe).__name__} of 100, {name}", recipe, peer, x, y, 1)
-    print(f"  peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    cancer, diabetes = (
+        load(return_X_y=True) for load in (datasets.load_breast_cancer, datasets.load_diabetes)
+    )
+    race("forest of 100, breast cancer", pt.Forest(), ensemble.RandomForestClassifier(), *cancer, 7)
+    peer = ensemble.RandomForestRegressor(max_features="sqrt")
+    race("forest of 100, diabetes", pt.Forest(pt.REGRESSION), peer, *diabetes, 7)
+    peer = ensemble.GradientBoostingRegressor(max_depth=1)
+    race("100 boosted stumps, diabetes", pt.GradientBoosting(), peer, *diabetes, 7)
+    peer = ensemble.AdaBoostClassifier(n_estimators=100)
+    race("100 rounds of AdaBoost, breast cancer", pt.AdaBoost(rounds=100), peer, *cancer, 3)
 
 
 CASES = {
     "gini": partial(large, "gini"),
     "entropy": partial(large, "entropy"),
-    "million-gini": partial(large, "gini", 1_000_000),
-    "million-entropy": partial(large, "entropy", 1_000_000),
+    "million": million,
     "breast-cancer": partial(small, "breast_cancer"),
     "digits": partial(small, "digits"),
     "regression": regression,
@@ -197,8 +217,15 @@ if __name__ == "__main__":
     wanted = sys.argv[1:] or list(CASES)
     if unknown := set(wanted) - set(CASES):
         sys.exit(f"No case {', '.join(unknown)}. Choose from {', '.join(CASES)}.")
-    if len(wanted) == 1:
-        CASES[wanted[0]]()
-    else:
+    if "PURTREE_CASE" in os.environ:
+        sys.exit(CASES[wanted[0]]())
+    wide = [
+        name
+        for name in __cpu_dispatch__
+        if __cpu_features__[name] and ("AVX512" in name or name == "X86_V4")
+    ]
+    for off in dict.fromkeys(["", " ".join(wide)]):
+        print(f"AVX-512: {'off' if off else 'on' if wide else 'not on this processor'}", flush=True)
+        settings = os.environ | {"PURTREE_CASE": "", "NPY_DISABLE_CPU_FEATURES": off}
         for case in wanted:
-            subprocess.run([sys.executable, __file__, case], check=True)
+            subprocess.run([sys.executable, __file__, case], env=settings, check=True)

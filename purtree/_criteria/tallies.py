@@ -177,7 +177,8 @@ def best_guesses(tally: Tally) -> list[Label]:
 
 def is_pure(tally: AnyTally) -> bool:
     if isinstance(tally, Moments):
-        return not _spread(tally)
+        n, total, squares = tally.total, tally.sum, tally.squares
+        return n * squares == total * total if type(squares) is int else not _spread(tally)
     return tally.counts.count(0) >= len(tally.counts) - 1
 
 

@@ -31,7 +31,7 @@ from purtree._tree.recipe import CART, Recipe, require_recipe
 from purtree._tree.sample import Rows, Sample, Site
 from purtree._tree.tree import Feature, Tree, feature_of
 
-_BATCH_ROWS = 1 << 17  # of all the trees that grow together
+_BATCH_ROWS = 1 << 15  # of all the trees that grow together
 
 
 @frozen
@@ -148,7 +148,7 @@ def grow_bags(forest: Forest, table: Table, numbers: range) -> list[Bag]:
         if _can_share(data, tally := data.tally(bag := Rows(np.arange(rows).repeat(draw)))):
             sites[place] = Site((), bag, tally, seed=recipe.seed)
     search = search_for(data)
-    roots = grow_roots(search, compile_stages(search), list(sites.values())) if sites else ()
+    roots = grow_roots(search, compile_stages(search), list(sites.values()))
     shared, weight = dict(zip(sites, roots, strict=True)), weight_name(table)
 
     def tree(place: int, recipe: Recipe, draw: Array) -> Tree:

@@ -15,7 +15,8 @@ from purtree._table.exact_array import Label
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.sample import Sample
 
-_Exact: TypeAlias = tuple[Array, int, int]  # whole parts, their denominator, and Σ weight·part²
+# Whole parts, their denominator, Σ weight·part and Σ weight·part².
+_Exact: TypeAlias = tuple[Array, int, int, int]
 
 
 @frozen
@@ -29,7 +30,7 @@ class SquaredError(Loss):
 
     def first_fit(self, data: Sample, start: Rational) -> Fit:
         (weights, _), (parts, denominator) = data.weights, data.targets
-        targets = parts, denominator, (weights * parts * parts).sum()
+        targets = parts, denominator, sum(weights * parts), sum(weights * parts * parts)
         return self._fit(data, _less(data, targets, [start], np.zeros(len(parts), dtype=int)))
 
     def after_adding(
@@ -46,13 +47,11 @@ class SquaredError(Loss):
 
     def _fit(self, data: Sample, exact: _Exact) -> Fit:
         """Past a common denominator of 10^digits they are rounded, with a half away from 0."""
-        (parts, denominator, squares), (weights, unit) = exact, data.weights
+        (parts, denominator, total, squares), unit = exact, data.weights[1]
         kept = exact, (loss := ratio(squares, unit * denominator**2))
         ones = np.ones(len(parts), dtype=object), 1
         if not self.digits or denominator // gcd(denominator, *parts) <= (limit := 10**self.digits):
-            tally = Moments(
-                data.root.total, ratio((weights * parts).sum(), unit * denominator), loss
-            )
+            tally = Moments(data.root.total, ratio(total, unit * denominator), loss)
             return Fit(kept, (parts, denominator), ones, rounded=False, tally=tally)
         sizes = (2 * limit * abs(parts) + denominator) // (2 * denominator)
         return Fit(kept, (np.where(parts < 0, -sizes, sizes), limit), ones, rounded=True)
@@ -60,11 +59,11 @@ class SquaredError(Loss):
 
 def _less(data: Sample, residuals: _Exact, amounts: Sequence[Rational], which: Array) -> _Exact:
     """They grow long, so they are not squared: (r − a)² is r² − a·(r + (r − a))."""
-    parts, denominator, squares = residuals
+    parts, denominator, _, squares = residuals
     common = lcm(denominator, *(amount.denominator for amount in amounts))
     taken = objects([amount.numerator * (common // amount.denominator) for amount in amounts])
     scale, weights = common // denominator, data.weights[0]
-    parts, sums, sizes = parts * scale - taken[which], *np.zeros((2, len(taken)), dtype=object)
-    np.add.at(sums, which, weights * parts)
+    parts, (sums, sizes) = parts * scale - taken[which], np.zeros((2, len(taken)), dtype=object)
+    np.add.at(sums, which, parts if data.table.weight is None else weights * parts)
     np.add.at(sizes, which, weights)
-    return parts, common, squares * scale**2 - taken @ (2 * sums + sizes * taken)
+    return parts, common, sums.sum(), squares * scale**2 - taken @ (2 * sums + sizes * taken)

@@ -8,14 +8,12 @@ Candidate  one way to split a node: a question, and the tally of each branch
 Decision   the candidate that was chosen at a node, with its rivals
 """
 
-from typing import Any
-
 from attrs import evolve
 from toolz import compose_left
 
 from purtree._grow.stages import Stages
 from purtree._search.interface import Search
-from purtree._trampoline import Recursion, run
+from purtree._trampoline import Recursion, run_by_levels
 from purtree._tree.nodes import Branch, Leaf, Node
 from purtree._tree.sample import Site, leaf
 
@@ -41,7 +39,7 @@ def grow_root(search: Search, stages: Stages) -> Node:
     return grow_roots(search, stages, [search.data.root_site()])[0]
 
 
-def grow_roots(search: Search, stages: Stages, roots: list[Site]) -> tuple[Node, ...]:
+def grow_roots(search: Search, stages: Stages, roots: list[Site]) -> list[Node]:
     """Grows level by level, and tells the search of each node ahead, so that it can batch them."""
     reasons: dict[Site, str | None] = {}
 
@@ -52,8 +50,5 @@ def grow_roots(search: Search, stages: Stages, roots: list[Site]) -> tuple[Node,
                 search.expect(part)
         return parts
 
-    def side_by_side() -> Recursion[Any]:
-        ahead = evolve(stages, stop=reasons.pop, divide=compose_left(stages.divide, announce))
-        return (yield [grow_node(ahead, root) for root in announce(roots)])
-
-    return tuple(run(side_by_side(), by_levels=True))
+    ahead = evolve(stages, stop=reasons.pop, divide=compose_left(stages.divide, announce))
+    return run_by_levels([grow_node(ahead, root) for root in announce(roots)])

@@ -20,7 +20,7 @@ from purtree._pruning.cutting import Pruned, bare, joined
 from purtree._search import search_for
 from purtree._search.interface import Search
 from purtree._table.table import Table
-from purtree._trampoline import Recursion, run
+from purtree._trampoline import Recursion, run, run_by_levels
 from purtree._tree.fields import NOT_NEGATIVE, number, one_of, switch, within
 from purtree._tree.nodes import Branch, Leaf, Node, Path, as_leaf
 from purtree._tree.pruning import Method, Review
@@ -195,7 +195,7 @@ def _raised(search: Search, site: Site, subtree: Node, *, with_trail: bool) -> N
     None if one of the new rows has a category for which its question has no branch.
     """
     try:
-        return run(_refit(search, site, subtree, with_trail), by_levels=True)
+        return run_by_levels([_refit(search, site, subtree, with_trail)])[0]
     except UnfitQuestionError:
         return None
 

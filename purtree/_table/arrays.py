@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from math import isnan
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,20 +23,30 @@ def unique_inverse(cells: Array) -> tuple[Array, Array]:
     """The distinct cells in order, with one NaN last, and each cell's index among them."""
     if cells.dtype.kind not in "iuf" or not len(cells):
         return np.unique(cells, return_inverse=True)
-    low, high = cells.min(), cells.max()
-    if high.item() - low.item() < len(cells) and max(-low.item(), high.item()) < 1 << 24:
-        steps = cells.astype(np.intp)
-        if (steps == cells).all():  # whole numbers that lie close together need no sort
-            steps -= int(low)
-            present = np.bincount(steps) > 0
-            values = (present.nonzero()[0] + int(low)).astype(cells.dtype)
-            return values, (present.cumsum(dtype=np.int32) - 1).take(steps)
+    if cells.item(0) % 1 == 0 and (counted := _by_counting(cells)):
+        return counted
     order = cells.argsort()
-    cells, is_new = cells.take(order), np.ones(len(cells), dtype=bool)
-    is_new[1:] = (cells[1:] != cells[:-1]) & (cells[:-1] == cells[:-1])  # NaN is unlike itself
-    codes = np.empty(len(cells), dtype=np.int32)
-    codes[order] = is_new.cumsum(dtype=np.int32) - 1
+    cells, is_new = cells.take(order), np.empty(len(cells), dtype=bool)
+    np.not_equal(cells[1:], cells[:-1], out=is_new[1:])
+    if isnan(cells.item(-1)):  # which is unlike itself
+        is_new[cells.searchsorted(np.nan) + 1 :] = False
+    is_new[0], codes = False, np.empty(len(cells), dtype=np.int32)
+    codes[order], is_new[0] = is_new.cumsum(dtype=np.int32), True
     return cells.compress(is_new), codes
+
+
+def _by_counting(cells: Array) -> tuple[Array, Array] | None:
+    """Whole numbers that lie close together need no sort."""
+    low, high = cells.item(cells.argmin()), cells.item(cells.argmax())
+    if not (high - low < len(cells) and max(-low, high) < 1 << 24):
+        return None
+    steps = cells.astype(np.intp)
+    if np.count_nonzero(steps != cells):
+        return None
+    values = np.bincount(steps := steps - int(low) if low else steps).nonzero()[0]
+    ranks = np.empty(values[-1] + 1, dtype=np.int32)
+    ranks[values] = np.arange(len(values))
+    return (values + int(low)).astype(cells.dtype), ranks.take(steps)
 
 
 def runs_of(numbers: Array) -> Iterator[tuple[int, int]]:

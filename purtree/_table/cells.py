@@ -107,7 +107,7 @@ def is_number_array(cells: object) -> bool:
 
 
 def refuse_infinity(name: str, cells: Array, locate: Locate) -> None:
-    if cells.dtype.kind == "f" and np.isinf(cells).any():
+    if cells.dtype.kind == "f" and np.count_nonzero(np.isinf(cells)):
         row = int(np.isinf(cells).argmax())
         raise fault_at(locate(row), name, infinity(cells[row]))
 

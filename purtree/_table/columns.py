@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import isnan
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -71,7 +72,7 @@ class Column:
 def from_array(name: str, cells: Array) -> Column:
     """The column of an array of integers or finite floats. NaN is missing."""
     values, codes = unique_inverse(cells)
-    if len(values) and np.isnan(values[-1]):
+    if len(values) and isnan(values.item(-1)):
         values, codes = values[:-1], np.where(codes == len(values) - 1, MISSING, codes)
     return Column(name, Numbers(values + 0), codes)  # adding 0 turns -0.0 into 0.0
 

@@ -1,11 +1,11 @@
 """Many exact numbers, stored as compactly as they came."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property, lru_cache, partial
 from math import floor, lcm
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import field, frozen
@@ -14,6 +14,7 @@ from purtree._exact.rationals import Rational, nearest_float, rational
 from purtree._table.arrays import Array, Floats, objects, read_only
 
 Label: TypeAlias = str | bool | int | float | Decimal | Fraction
+_REMEMBERED = 1 << 14
 
 
 def _integer_ratio(cell: object) -> tuple[int, int]:
@@ -31,21 +32,19 @@ def exact(cell: object) -> Fraction:
     return cell if isinstance(cell, Fraction) else Fraction(*_integer_ratio(cell))
 
 
-def midpoint(low: object, high: object) -> Fraction:
+def midpoint(
+    low: object, high: object, ratio_of: Callable[[Any], tuple[int, int]] = _integer_ratio
+) -> Fraction:
     """Halfway between two such cells."""
-    return _halfway(_integer_ratio(low), _integer_ratio(high))
-
-
-def _halfway(low: tuple[int, int], high: tuple[int, int]) -> Fraction:
-    (a, b), (c, d) = low, high
+    (a, b), (c, d) = ratio_of(low), ratio_of(high)
     return Fraction(a * d + c * b, 2 * b * d)
 
 
-def midpoints(low: Array, high: Array) -> list[Fraction]:
-    """The same for many pairs. In a forest most come again and again, so each is done once."""
-    pairs, ratio_of = list(zip(_listed(low), _listed(high), strict=True)), cache(_integer_ratio)
-    found = {pair: _halfway(*map(ratio_of, pair)) for pair in set(pairs)}
-    return list(map(found.__getitem__, pairs))
+def midpoints() -> Callable[[Array, Array], list[Fraction]]:
+    """The same for arrays of one type. It remembers, since a forest meets the same few often."""
+    remember = lru_cache(_REMEMBERED, typed=True)
+    halfway = remember(partial(midpoint, ratio_of=remember(_integer_ratio)))
+    return lambda low, high: list(map(halfway, _listed(low), _listed(high)))
 
 
 def _listed(cells: Array) -> list[object]:

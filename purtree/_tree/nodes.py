@@ -1,14 +1,13 @@
 """Leaves and branches. Nothing here recurses, so a tree may be of any depth."""
 
 from collections.abc import Callable, Iterable, Iterator
-from fractions import Fraction
 from typing import TypeAlias, TypeVar
 
 from attrs import field, frozen
 
 from purtree._criteria.tallies import AnyTally, Moments, best_guess
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import brief, rational
+from purtree._exact.rationals import Rational, brief, rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._table.exact_array import Label
 from purtree._tree.decision import Decision, branch_count, ways_of
@@ -42,7 +41,7 @@ class Leaf:
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.tally, AnyTally):
             raise PurtreeError(f"A leaf needs a Tally or Moments, not {quoted(self.tally)}.")
-        if isinstance(self.tally, Moments) and not isinstance(self.value, int | Fraction):
+        if isinstance(self.tally, Moments) and not isinstance(self.value, Rational):
             object.__setattr__(self, "value", rational(self.value))  # from sympy, or a float
 
     @property

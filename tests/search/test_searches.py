@@ -91,13 +91,14 @@ LIMITS = {
     "BLOCK": 8,
     "batches.BLOCK": 8,
     "batches.FEW_VALUES": 0,
+    "batches.FEW_CELLS": 0,
     "batches.FEW_ROWS": 3,
     "thresholds._JOINED_CELLS": 0,
 }
 
 
 @more
-@given(problems(max_rows=30, max_features=4), st.sets(st.sampled_from(list(LIMITS)), min_size=2))
+@given(problems(max_rows=30, max_features=4), st.sets(st.sampled_from(list(LIMITS)), min_size=4))
 def test_the_ways_of_large_tables_change_nothing(problem, lowered):
     recipe, data = problem
     with searching("fast"), ExitStack() as stack:
@@ -117,7 +118,7 @@ def test_columns_that_are_kept_in_order_give_the_plain_tree(criterion, least):
     columns = {"a": x[:, 0], "b": gappy, "c": x[:, 2].round(1), "d": (9 * x[:, 0]).astype(int)}
     table = pt.table(columns, y if criterion == "variance" else y.round() // 2)
     recipe = evolve(pt.CART, criterion=criterion, min_samples_leaf=least, max_depth=5)
-    with searching("fast"):
+    with searching("fast"), patch("purtree._search.fast.batches.FEW_CELLS", 0):
         fast = pt.grow(recipe, table)
     with patch("purtree._grow.search_for", PlainSearch):
         assert pt.grow(recipe, table) == fast

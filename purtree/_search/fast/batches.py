@@ -29,6 +29,7 @@ from purtree._tree.sample import Sample, Site
 # enough to stay in the cache.
 BLOCK = 1 << 16
 FEW_VALUES = 64  # a feature with no more is counted, and is not kept in order
+FEW_CELLS = 1 << 13  # rows × features that are quicker to sort than to keep in order
 
 
 @frozen(eq=False)
@@ -85,20 +86,21 @@ class Splitter:
         return self._codes.take(places)
 
     def lined_up(self, level: list[Site]) -> list[Site]:
-        """Keeps the level's rows in order, unless its nodes share some or try only a few features.
+        """Keeps the level's rows in order, and gives its nodes as those then lie.
 
-        Gives the nodes as their rows then lie.
+        Not if the rows are few, or if the nodes share some, or try only a few of the features.
         """
         presorts = [family.presort for family in self._families if family.presort]
         self._is_lined_up = False
         if not presorts or draws_features(self.data.recipe):
             return level
-        each = [site.rows.index for site in level]
-        index, sizes = np.concatenate(each), np.array(list(map(len, each)))
-        if np.bincount(index).max() > 1:
+        sizes = list(map(len, each := [site.rows.index for site in level]))
+        if sum(sizes) * len(self._codes) < FEW_CELLS:
+            return level
+        if np.bincount(index := np.concatenate(each)).max() > 1:
             return level
         self._is_lined_up = True
-        starts, *_ = (presort.advance(index, sizes) for presort in presorts)
+        starts, *_ = (presort.advance(index, np.array(sizes)) for presort in presorts)
         return [level[place] for place in starts.argsort().tolist()]
 
     def batch(self, sites: Sequence[Site]) -> Batch:
@@ -118,10 +120,8 @@ class Splitter:
         varies = np.empty((len(self._codes), ledger.nodes), dtype=bool)
         for block in slices(len(varies), 16 * BLOCK // len(ledger.index)):
             codes = self._codes[block].take(ledger.index, axis=1)
-            changes = np.zeros(codes.shape, dtype=bool)
-            np.not_equal(codes[:, 1:], codes[:, :-1], out=changes[:, 1:])
-            changes[:, ledger.starts] = False
-            varies[block] = np.logical_or.reduceat(changes, ledger.starts, axis=1)
+            unlike = codes != codes.take(ledger.starts, axis=1).repeat(ledger.sizes, axis=1)
+            varies[block] = np.logical_or.reduceat(unlike, ledger.starts, axis=1)
         return varies[self._row_of].T
 
     def packs(self, batch: Batch, wanted: Wanted, tried: Mask | None) -> Iterator[Pack]:
@@ -135,11 +135,13 @@ class Splitter:
             else:
                 parts = _of_some(ledger, family, step, sieve, tried[:, family.features])
             for counted in merged(parts, entries):
-                divisible = counted.sizes + (counted.has_missing & batch.routes) > 1
+                # A number with one value just has no legal cut, so it need not be taken out.
+                values = counted.sizes + (counted.has_missing & batch.routes)
+                kept = counted.sizes > 0 if family.cells else values > 1
                 if tried is not None:
-                    divisible &= tried[counted.node, counted.feature]
-                if divisible.any():
-                    yield from _splits(batch, counted.select(divisible), family.cells, wanted)
+                    kept &= tried[counted.node, counted.feature]
+                if np.count_nonzero(kept):
+                    yield from _splits(batch, counted.select(kept), family.cells, wanted)
 
 
 def _of_all(

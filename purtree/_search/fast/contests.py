@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise, repeat
-from typing import TypeAlias
+from itertools import compress, pairwise, repeat
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -110,27 +110,29 @@ def _divisions(
 ) -> dict[Site, Division]:
     """Of the chosen splits, those that cut a number and send each row one way, whole."""
     ledger, cut = batch.ledger, found.each("cut")[splits]
-    if cut.max() < 0 or any(site.rows.parts is not None for site in sites):
+    if cut.max() < 0 or ledger.is_divided:
         return {}
     by_node = np.zeros((3, len(sites)), dtype=np.intp)
     by_node[:, nodes] = found.each("feature")[splits], cut, found.each("routed")[splits]
     feature, highest, routed = by_node.repeat(ledger.sizes, axis=1)
     codes = splitter.codes_at(feature, ledger.index)
     yes: Mask = (codes <= highest) & ((codes > 0) | (routed == 0))
-    sides = [ledger.index.compress(side).astype(np.int32) for side in (yes, ~yes)]
+    index = ledger.index.take(np.concatenate([yes.nonzero()[0], (~yes).nonzero()[0]]))
     sizes = np.add.reduceat(yes, ledger.starts, dtype=np.intp)
+    bounds = np.concatenate([[0], sizes, ledger.sizes - sizes]).cumsum().tolist()
 
-    parents = [sites[node] for node in nodes.tolist()]
-    tallies, seeds = [site.tally for site in parents], [site.seed for site in parents]
-    children = []
-    for branch, size in enumerate((sizes, ledger.sizes - sizes)):
-        stops, index = size.cumsum()[nodes], sides[branch]
-        spans = map(slice, (stops - size[nodes]).tolist(), stops.tolist())
-        rows = in_bulk(
-            Rows, [index[span] for span in spans], repeat(None), repeat(1), repeat(False)
-        )
-        paths = [(*site.path, branch) for site in parents]
-        own = [split.tallies[branch] for split in chosen]
-        children.append(in_bulk(Site, paths, rows, own, tallies, seeds))
-    each = zip(parents, chosen, *children, (cut >= 0).tolist(), strict=True)
-    return {site: (split, [yes, no]) for site, split, yes, no, is_cut in each if is_cut}
+    index, each = (
+        index.astype(np.int32),
+        list(compress(zip(nodes.tolist(), chosen, strict=True), cut >= 0)),
+    )
+    spans, paths, tallies, parents, seeds = (list[Any]() for _ in range(5))
+    for node, split in each:
+        site, other = sites[node], node + len(sites)
+        spans += index[bounds[node] : bounds[node + 1]], index[bounds[other] : bounds[other + 1]]
+        paths += (*site.path, 0), (*site.path, 1)
+        tallies += split.tallies
+        parents += site.tally, site.tally
+        seeds += site.seed, site.seed
+    rows = in_bulk(Rows, spans, repeat(None), repeat(1), repeat(False))
+    parts = iter(in_bulk(Site, paths, rows, tallies, parents, seeds))
+    return {sites[node]: (split, [next(parts), next(parts)]) for node, split in each}

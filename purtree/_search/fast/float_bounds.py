@@ -21,7 +21,6 @@ bounds the gain. Targets are scaled to 40 bits, and limbs that then underflow lo
 
 from collections.abc import Callable
 from functools import cached_property
-from math import ldexp
 from typing import Literal
 
 import numpy as np
@@ -108,7 +107,7 @@ class Screen:
         amounts = self.ledger.amounts
         shift = max(0, amounts.target_bits - _TARGET_BITS)
         return [
-            np.array([ldexp(1, amounts.bits * k - power * shift) for k in range(width)])
+            np.ldexp(1.0, amounts.bits * np.arange(width) - power * shift)
             for power, width in enumerate(amounts.widths)
         ] * self.ledger.slots
 

@@ -1,9 +1,10 @@
 """The sums of the rows that share a value, for many nodes and features at once."""
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 
 import numpy as np
-from attrs import astuple, field, frozen
+from attrs import field, fields, frozen
 
 from purtree._search.fast.integer_sums import Ledger
 from purtree._table.arrays import Array, Mask, starts_of
@@ -32,15 +33,14 @@ class Histogram:
         return starts_of(self.sizes)
 
     def select(self, groups: Mask) -> "Histogram":
-        if groups.all():
+        if np.count_nonzero(groups) == len(groups):
             return self
         places = groups.nonzero()[0], groups.repeat(self.sizes).nonzero()[0]
         arrays = enumerate(_arrays(self))
         return Histogram(*(array.take(places[i >= 6], axis=-1) for i, array in arrays))
 
 
-def _arrays(histogram: Histogram) -> tuple[Array, ...]:
-    return astuple(histogram, recurse=False)[:-1]
+_arrays = attrgetter(*(each.name for each in fields(Histogram) if each.init))
 
 
 def merged(histograms: Iterable[Histogram], entries: int) -> Iterator[Histogram]:
@@ -109,7 +109,7 @@ def _histogram(
     node = np.arange(features.size) % ledger.nodes
     known, starts = ledger.totals.take(node, axis=1), starts_of(sizes)
     missing, lacking = np.zeros(known.shape, known.dtype), code[starts] == 0
-    if lacking.any():
+    if np.count_nonzero(lacking):
         missing[:, lacking] = sums[:, starts[lacking]]
         has_value = code > 0
         sizes, least, code = sizes - lacking, least[has_value], code[has_value]

@@ -32,13 +32,15 @@ def sieve_for(batch: Batch) -> Sieve | None:
         return partial(_near_the_best, ledger, _centred(ledger, ledger.amounts.word, before), scale)
     is_convex = bounds_of(criterion).shape == "strictly convex" and criterion.divisor is None
     if is_convex and criterion.task is CLASSES and batch.routes and not least_side(recipe):
-        return partial(_between_classes, ledger) if ledger.is_mixed else None
+        return partial(_between_classes, ledger)
     return None
 
 
 def _between_classes(ledger: Ledger, codes: Array, kinds: Array, cuts: Mask) -> Mask:
     """Along a run of one class, Gini and entropy gain are strictly convex, so one of its ends is
-    better than any cut inside it (Fayyad and Irani, 1992)."""
+    better than any cut inside it (Fayyad and Irani, 1992). At a pure node all cuts tie."""
+    if ledger.totals.reshape(ledger.slots, -1, ledger.nodes).any(axis=1).sum(axis=0).min() < 2:
+        return cuts
     classes = kinds if ledger.amounts.limbs is None else ledger.slot.take(kinds)
     alone = cuts & (codes > 0)  # the only row with its value
     alone[:, 1:] &= cuts[:, :-1]

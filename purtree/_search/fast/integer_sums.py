@@ -16,7 +16,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree._criteria.costs import Stakes
-from purtree._criteria.tallies import AnyTally, Moments, Tally, is_pure
+from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._exact.rationals import Rational, ratio
 from purtree._frozen import in_bulk
 from purtree._table.arrays import Array, integers, objects, starts_of
@@ -151,7 +151,7 @@ class Ledger:
     node: Array  # each row's node
     slot: Array  # each row's class among its node's classes, or 0 in regression
     slots: int
-    is_mixed: bool  # whether every node has two classes or more
+    is_divided: bool  # whether some rows are here only in part
     amounts: Amounts
     kinds: Array  # a small number for each row that fixes what it adds: its slot, if weights are 1
 
@@ -173,6 +173,8 @@ class Ledger:
     @cached_property
     def totals(self) -> Array:
         """(planes, nodes)"""
+        if self.amounts.limbs is None:
+            return self.count(self.node, self.kinds, self.nodes)
         return self.added(self.kinds, self.starts, self.starts + self.sizes - 1)
 
     def count(self, cells: Array, kinds: Array, size: int) -> Array:
@@ -198,7 +200,10 @@ class Ledger:
             return np.add.reduceat(limbs.take(kinds, axis=1), firsts, axis=1, dtype=np.int64)
         if self.slots != 2 or limbs is not None:
             return self.count(np.arange(len(sizes)).repeat(sizes), kinds, len(sizes))
-        sums, running = np.empty((2, len(sizes)), dtype=np.int64), kinds.cumsum().take(lasts)
+        sums, running = (
+            np.empty((2, len(sizes)), dtype=np.int64),
+            kinds.cumsum(dtype=np.int32).take(lasts),
+        )
         sums[1] = running
         sums[1, 1:] -= running[:-1]
         np.subtract(sizes, sums[1], out=sums[0])
@@ -262,6 +267,7 @@ def open_ledger(data: Sample, whole: Amounts, sites: Sequence[Site]) -> Ledger:
         data.stakes,
         class_factors(data),
     )
-    is_mixed = slots > 1 and not any(is_pure(site.tally) for site in sites)
     kinds = slot if here.limbs is None else np.arange(len(index))
-    return Ledger(layout, index, sizes, starts_of(sizes), node, slot, slots, is_mixed, here, kinds)
+    return Ledger(
+        layout, index, sizes, starts_of(sizes), node, slot, slots, is_divided, here, kinds
+    )

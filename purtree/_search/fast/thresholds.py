@@ -29,6 +29,7 @@ class Cells:
         self._each = {f: v.cells for f in features if isinstance(v := columns[f].values, Numbers)}
         self._starts = np.zeros(len(columns), dtype=np.intp)
         self._starts[features] = starts_of(sizes := np.array(list(map(len, self._each.values()))))
+        self.midpoints = midpoints()
         is_small = sizes.sum() <= _JOINED_CELLS
         self._joined = np.concatenate(list(self._each.values())) if is_small else None
 
@@ -92,11 +93,11 @@ def _questions(
             assert isinstance(values, Numbers)
             codes[place] = data.training_threshold(values, *pair)
         sides = cells.take(feature, codes)
-    features = data.features
+    features, between = data.features, cells.midpoints
 
     def ask(splits: Array) -> list[Question]:
         below, above = sides[splits].T
-        cuts = midpoints(below, above) if rule == "midpoint" else list(map(exact, below))
+        cuts = between(below, above) if rule == "midpoint" else list(map(exact, below))
         asked = [features[number] for number in feature[splits].tolist()]
         if any(each.scale for each in asked):
             return [AtMost(f.name, cut, scale=f.scale) for f, cut in zip(asked, cuts, strict=True)]

@@ -130,7 +130,7 @@ class Binary:
         counts, way = self.counts(splits, with_unknown=True), splits - self.starts[group]
         feature, lacks = histogram.feature[group], histogram.has_missing[group]
         routed, is_missing = np.full(len(splits), -1, dtype=np.int8), np.zeros(len(splits), bool)
-        if self.batch.routes and lacks.any():
+        if self.batch.routes and np.count_nonzero(lacks):
             # Each way to divide the values comes twice: with the missing rows on the no side first.
             way, on_yes_side = np.divmod(way, 1 + lacks)
             # The last keeps all the values together. Turned round, it asks whether one is missing.
@@ -139,7 +139,7 @@ class Binary:
             sides = counts.branches.reshape(len(splits), 2, len(self.yes))
             sides[is_missing], way[is_missing] = sides[is_missing, ::-1], 0
         ask = self.questions(group, way)
-        if is_missing.any():
+        if np.count_nonzero(is_missing):
             ask = partial(_or_missing, self.batch.data.feature_names, feature, is_missing, ask)
 
         cut, cuts = np.full(len(splits), -1, dtype=np.int32), np.ones(len(splits), dtype=np.int8)
@@ -172,7 +172,7 @@ def binary(
     Where missing rows are routed, each way is tried with them on the no side, then the yes side.
     """
     whole, criterion = histogram.known, scorer_within(batch.recipe, numeric=numeric)
-    if batch.routes and histogram.has_missing.any():
+    if batch.routes and np.count_nonzero(histogram.has_missing):
         yes = yes.repeat(1 + histogram.has_missing.repeat(sizes), axis=1)
         sizes, whole = sizes * (1 + histogram.has_missing), whole + histogram.missing
         yes += histogram.missing.repeat(sizes, axis=1) * (ranks_within(sizes) % 2 == 1)
