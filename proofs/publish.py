@@ -23,8 +23,16 @@ CAVEATS = {"is reconstructed": "reconstructed", "attribution is inferred": "attr
 INTRODUCTION = """\
 # Proofs
 
-Published examples, checked figure by figure, and theorems about the formulas. `pytest proofs` runs
-them all. `python -m proofs.publish` writes this page, and each example's page and derivation.
+Published examples, checked figure by figure, and theorems about the formulas.
+
+```console
+$ purtree check proofs/mitchell-playtennis/claims.toml
+...
+proofs/mitchell-playtennis/claims.toml: 18 claims passed (9 exact, 4 rounded, 5 truncated).
+```
+
+`pytest proofs` runs them all. `python -m proofs.publish` writes this page, and each example's page
+and derivation.
 
 [Claims](../docs/claims.md) defines the verdicts. Most figures were read in a copy or in somebody's
 notes, so a wrong one is wrong in the copy consulted, and may not be its author's. A table marked

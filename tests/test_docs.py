@@ -1,4 +1,4 @@
-"""Runs every example in the README, in docs/ and in examples/.
+"""Runs every example in the README, in docs/, in proofs/README.md and in examples/.
 
 A page runs from top to bottom in a fresh folder. `python` blocks are executed and `pycon` blocks
 are doctests. In a `console` block, the lines under each `$ purtree` command must be in its output,
@@ -34,7 +34,7 @@ def run_commands(source, capsys):
     for example in re.split(r"^\$ ", source, flags=re.MULTILINE)[1:]:
         command, *shown = example.splitlines()
         program, *words = shlex.split(command, comments=True)
-        assert program == "purtree", "put other commands in an sh block"
+        assert Path(program).name == "purtree", "put other commands in an sh block"
         capsys.readouterr()
         status = main(words)
         captured = capsys.readouterr()
@@ -45,10 +45,11 @@ def run_commands(source, capsys):
             output = output.partition(line)[2]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "proofs/README.md"], ids=lambda page: page.name)
 def test_a_page_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatch, capsys):
     for folder in ("examples", "proofs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "proofs/golf/table.csv", tmp_path / "my.csv")  # the reader's own table
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     for language, title, source in BLOCK.findall(text):
