@@ -95,7 +95,8 @@ def _mean_start(story: Story) -> list[Block]:
 
 def _predictions(story: Story, fit: Fit) -> Figures:
     assert story.listed is not None
-    targets, left = numbers_in(story.listed.target), each_of(fit.kept)
+    (parts, denominator, _), _ = fit.kept
+    targets, left = numbers_in(story.listed.target), each_of((parts, denominator))
     return {
         "new prediction": [y - r for y, r in zip(targets, left, strict=True)],
         "new residual": left,
