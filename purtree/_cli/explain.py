@@ -21,7 +21,7 @@ from purtree._cli.table_flags import DATA_HELP, names, read_like
 from purtree._document.notation import BOOKS
 from purtree._document.style import style_of
 from purtree._explain.derivation import explain, is_abridged
-from purtree._explain.test_report import scores_section
+from purtree._explain.model_scores import scores_section
 from purtree._render.formats import PAGE_FORMATS
 
 USAGE = "[DATA] [-o FILE]"

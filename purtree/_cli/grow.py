@@ -16,7 +16,7 @@ from purtree._cli.table_flags import DATA_HELP, read_like
 from purtree._document.blocks import Document
 from purtree._document.style import Style
 from purtree._errors import PurtreeError
-from purtree._explain.test_report import scores_section, scores_title
+from purtree._explain.model_scores import scores_section, scores_title
 from purtree._render.formats import FORMATS, TREE_FORMATS, format_of, render
 
 USAGE = "DATA [-o FILE]"

@@ -184,6 +184,10 @@ class Documented(Protocol):
     def __document__(self) -> Document: ...
 
 
+def text_of(part: str | Strong | Code | Link) -> str:
+    return part if isinstance(part, str) else part.text
+
+
 def plotted(
     x_label: str,
     y_label: str,

@@ -13,8 +13,8 @@ from typing import TypeAlias
 
 from toolz import unique
 
-from purtree._document.blocks import Math, Relation
-from purtree._document.number_text import Steps, approximation, rational_term, short, tail
+from purtree._document.blocks import Math
+from purtree._document.number_text import Step, Steps, approximation, rational_term, short, tail
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import (
@@ -33,13 +33,12 @@ from purtree._exact.terms import (
     map_parts,
     parts_of,
     replace_stage,
+    unstaged,
 )
 
 Write: TypeAlias = Callable[[Number], Term]
 # One line of working, given a way to write the results that it uses.
 Form: TypeAlias = Callable[[Write], Term]
-
-Step: TypeAlias = tuple[Relation, Term]
 
 LONGEST = 200  # numerals in a step
 _STAGES = ("expected", "cell", "variance", "impurity", "weighted", "gain", "split_information")
@@ -59,7 +58,7 @@ def chain(
 
     A step of more than `longest` numerals is left out. Pass `value` if it is already known.
     """
-    found = steps(staged(term), evaluate(term) if value is None else value, decimals, longest)
+    found = _steps(staged(term), evaluate(term) if value is None else value, decimals, longest)
     if name is not None:
         return Math(name, found)
     relation, first = found[0]
@@ -68,8 +67,7 @@ def chain(
 
 def staged(term: Term) -> list[Form]:
     """`term` as it stands, and then with each of its stages worked out in turn."""
-    while isinstance(term, Stage):
-        term = term.term
+    term = unstaged(term)
     present = {part.name for part in parts_of(term) if isinstance(part, Stage)}
     stages = [stage for stage in _STAGES if stage in present]
     return [partial(_with_stages, term, stages[:done]) for done in range(len(stages) + 1)]
@@ -79,8 +77,7 @@ def worked(
     name: Term, value: Number, decimals: int, *forms: Form, formula: Term | None = None
 ) -> Math:
     """`name` = `formula` = each form with its numbers put in = `value`."""
-    stated: Steps = () if formula is None else (("=", formula),)
-    return Math(name, stated + steps(forms, value, decimals))
+    return Math(name, _stated(formula) + _steps(forms, value, decimals))
 
 
 def measured(name: Term, value: Number, decimals: int, *forms: Form) -> Math:
@@ -105,8 +102,7 @@ def taught(
         term, exact = _written(form, decimals, finest=_FINEST_TAUGHT)
         return ("=", term) if exact else None
 
-    stated: Steps = () if formula is None else (("=", formula),)
-    return Math(name, stated + _in_order([*filter(None, map(step, forms)), ending]))
+    return Math(name, _stated(formula) + _in_order([*filter(None, map(step, forms)), ending]))
 
 
 def added(values: Sequence[Number]) -> Form:
@@ -114,13 +110,17 @@ def added(values: Sequence[Number]) -> Form:
     return lambda write: Sum(tuple(map(write, values)))
 
 
-def steps(forms: Sequence[Form], value: Number, decimals: int, longest: int = LONGEST) -> Steps:
+def _steps(forms: Sequence[Form], value: Number, decimals: int, longest: int = LONGEST) -> Steps:
     """The forms, all of which must equal `value`, and then the value."""
     written = [step for form in forms if (step := _step(form, value, decimals, longest))]
     ending = tail(value, decimals)
     if written and any(isinstance(part, Root) for part in parts_of(ending[0][1])):
         ending = ending[1:]  # simplified roots say no more than the roots that were put in
     return _in_order([*written, *ending])
+
+
+def _stated(formula: Term | None) -> Steps:
+    return () if formula is None else (("=", formula),)
 
 
 def _in_order(found: Iterable[Step]) -> Steps:

@@ -1,16 +1,12 @@
-"""The names, symbols and stock sentences of a derivation, as data. They travel in the `Style`."""
+"""The names and symbols of a derivation, as data. They travel in the `Style`."""
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from attrs import frozen
 
-from purtree._criteria.chi_square import CHI_SQUARE
 from purtree._criteria.criterion import CLASSES, Branches, Impurity, Scorer, Sums
-from purtree._criteria.entropy import ENTROPY
-from purtree._criteria.gini import GINI
-from purtree._criteria.misclassification import ERROR
-from purtree._criteria.variance import STD, VARIANCE
+from purtree._criteria.tallies import Tally
 from purtree._document.number_text import share_term
 from purtree._document.templates import (
     Fields,
@@ -20,93 +16,9 @@ from purtree._document.templates import (
     term_from,
     text_from,
 )
+from purtree._document.wording import STATISTICS, STOPS, WORDINGS, Wording
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.terms import Name, Term, decimal
-
-_SHARES = "p is the share of class k in a node's rows"
-_TARGETS = "y is the target of row j"
-
-
-@frozen
-class Wording:
-    """How a page speaks of one impurity."""
-
-    name: str  # in an equation, or over a column
-    gain: str  # and so for its fall
-    in_full: str  # in a sentence
-    gain_in_full: str
-    goal: str  # what the best split has
-    legend: str = _SHARES
-    beside: Impurity = GINI  # the one that a ranking shows for comparison
-    lowest_wins: bool = False  # books rank by its weighted mean, and not by its fall
-    risk: str = ""  # as pruning speaks of it, if not by its name
-
-
-_WORDINGS = {
-    GINI: Wording(
-        *("Gini", "Gini gain", "Gini impurity", "Gini gain"),
-        goal="the lowest weighted Gini impurity",
-        beside=ENTROPY,
-        lowest_wins=True,
-    ),
-    ENTROPY: Wording(
-        *("entropy", "gain", "information gain", "information gain"),
-        goal="the highest information gain",
-        risk="entropy in bits",
-    ),
-    ERROR: Wording(
-        *("error", "error gain", "error", "error gain"),
-        goal="the lowest weighted error",
-        legend="p is a class's share of a node's rows",
-        lowest_wins=True,
-        risk="error rate",
-    ),
-    VARIANCE: Wording(
-        *("variance", "variance reduction", "variance", "variance reduction"),
-        goal="the greatest reduction in variance",
-        legend=_TARGETS,
-        beside=STD,
-    ),
-    STD: Wording(
-        *("SD", "SD reduction", "standard deviation", "SD reduction"),
-        goal="the greatest reduction in standard deviation (SD)",
-        legend=_TARGETS,
-        beside=VARIANCE,
-    ),
-}
-_STATISTICS: Mapping[Impurity | Scorer, str] = {CHI_SQUARE: "chi-square"}
-
-# Why a node is a leaf: as a sentence of its derivation, and as a clause of a grader's remark.
-_STOPS = {
-    "empty": ("No rows come this way.", "no rows reach it"),
-    "forced": ("Growth was told to stop here.", "it was told to be"),
-    "pure": ("The node is pure.", "all its rows have the same target"),
-    "max_depth": (
-        "This is depth {depth}, the most that is allowed.",
-        "it is at the greatest depth allowed",
-    ),
-    "min_samples_split": (
-        "A node needs at least {least} rows to be split.",
-        "it has too few rows to split",
-    ),
-    "min_cv": (
-        "That is below {cv}, so the rows are alike enough.",
-        "its coefficient of variation is below the limit",
-    ),
-    "no_split": ("No feature can split these rows{within}.", "no feature can split its rows"),
-    "no_gain": ("It gains nothing, so it is declined.", "its best split gains nothing"),
-    "min_impurity_decrease": (
-        "That is below {decrease}, so the split is declined.",
-        "its best split gains too little",
-    ),
-    "collapsed": (
-        "Grown out, it would make as many errors here as one leaf does, so it is undone.",
-        "the split corrects no training error",
-    ),
-    "pruned": ("Pruning cut this split.", "pruning cuts its split"),
-    "raised": ("Pruning raised this leaf, and gave it more rows.", "pruning raises it"),
-}
-
 
 # A notation is a mapping of templates, which docs/derivations.md describes. These fill its gaps.
 _USUAL = {
@@ -205,8 +117,7 @@ _MOST_COUNTS = 8  # of classes or of branches, within a name
 class Notation:
     templates: Mapping[str, str] = MappingProxyType(_PLAIN)
     positive_first: bool = False
-    wordings: Mapping[Impurity, Wording] = MappingProxyType(_WORDINGS)
-    stops: Mapping[str, tuple[str, str]] = MappingProxyType(_STOPS)
+    stops: Mapping[str, tuple[str, str]] = MappingProxyType(STOPS)
     weighted: str = "weighted"
     penalty: str = "penalty"
     net_gain: str = "net gain"
@@ -218,11 +129,11 @@ class Notation:
         kind = measured.impurity if isinstance(measured, Scorer) else measured
         name = measured.name
         if kind is None:
-            name = _STATISTICS.get(measured, name)
+            name = STATISTICS.get(measured, name)
             return Wording(name, name, name, name, f"the highest {name}")
         gain = f"{name} gain"
         plain = Wording(name, gain, name, gain, f"the greatest fall in {name}")
-        return self.wordings.get(kind, plain)
+        return WORDINGS.get(kind, plain)
 
     def score(self, criterion: Scorer) -> str:
         """What a criterion ranks by, in a sentence."""
@@ -230,7 +141,7 @@ class Notation:
 
     def name(self, kind: Impurity) -> str:
         """An impurity, as an equation or a picture calls it."""
-        own = self.templates.get(kind.name) if kind in self.wordings else None
+        own = self.templates.get(kind.name) if kind in WORDINGS else None
         return own or self.of(kind).name
 
     def letter(self, key: str) -> str:
@@ -241,6 +152,10 @@ class Notation:
         """The places of the classes, as they are shown. Books count the yes before the no."""
         is_last = len(labels) == 2 and str(labels[1]).casefold() in _POSITIVE
         return [1, 0] if self.positive_first and is_last else list(range(len(labels)))
+
+    def present(self, tally: Tally) -> list[int]:
+        """The same, without the classes that have no rows."""
+        return [place for place in self.order(tally.labels) if tally.counts[place]]
 
     def counts(self, counts: Sums) -> str:
         """Such as [9+, 5−], or nothing if the notation has no way to write these."""
@@ -321,8 +236,8 @@ def notation_of(given: object, *, classroom: bool) -> Notation:
 
 
 def _flaw(key: object, template: object) -> str | None:
-    kinds, roles = [kind.name for kind in _WORDINGS], (*_OF_ROWS, *_OF_SPLITS)
-    named = {key: role for kind in _WORDINGS for role in roles for key in _keys(role, kind)}
+    kinds, roles = [kind.name for kind in WORDINGS], (*_OF_ROWS, *_OF_SPLITS)
+    named = {key: role for kind in WORDINGS for role in roles for key in _keys(role, kind)}
     words = ["rows", "feature", *kinds]
     if key not in (known := [*words, "counts", *named]):
         return suggestion(key, known)

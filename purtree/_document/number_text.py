@@ -14,7 +14,8 @@ from purtree._exact.symbolic import over_primes
 from purtree._exact.terms import Negative, Numeral, Term, decimal, evaluate, fraction, value_term
 from purtree._exact.working import written
 
-Steps: TypeAlias = tuple[tuple[Relation, Term], ...]
+Step: TypeAlias = tuple[Relation, Term]
+Steps: TypeAlias = tuple[Step, ...]
 
 _LONGEST_FRACTION = 10**11  # numerator × denominator
 _LONGEST_DENOMINATOR = 10**5  # in a sentence or a cell
@@ -131,11 +132,6 @@ def _within(value: Number, decimals: int) -> Rational | None:
         return None
     whole = plain.denominator == 1
     return plain if whole or evaluate(approximation(plain, decimals)) == plain else None
-
-
-def equation(name: Term, value: Number, decimals: int = 3) -> Math:
-    """Such as Gini = 45/98 ≈ 0.459."""
-    return Math(name, tail(value, decimals))
 
 
 def figure(value: Number, decimals: int = 3) -> Inline:

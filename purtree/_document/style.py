@@ -7,14 +7,14 @@ from attrs import frozen
 
 from purtree._criteria.criterion import Branches, Impurity
 from purtree._document.blocks import Inline, Math
-from purtree._document.chains import Form, chain, staged, taught, worked
+from purtree._document.chains import Form, chain, measured, staged, taught, worked
 from purtree._document.notation import Notation, notation_of
 from purtree._document.number_text import figure, measurement
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.reals import LN2, Number
 from purtree._exact.terms import Term
 
-MAX_DECIMALS = 100
+_MOST_DECIMALS = 100
 
 
 @frozen
@@ -49,6 +49,10 @@ class Style:
         write = taught if self.classroom else worked
         return write(name, value, self.decimals, *forms, formula=formula)
 
+    def measured(self, name: Term, value: Number, *forms: Form) -> Math:
+        """The same for a mean or a residual, which is read as a decimal in any style."""
+        return measured(name, value, self.decimals, *forms)
+
     def chain(self, name: Term, value: Number, term: Term) -> Math:
         """`name` = `term` = its stages, worked out in turn = `value`."""
         if self.classroom:
@@ -60,10 +64,10 @@ def style_of(
     decimals: object = 3, working: object = "full", units: object = "bits", notation: object = None
 ) -> Style:
     """The style that a caller's options ask for."""
-    whole = isinstance(decimals, Integral) and not isinstance(decimals, bool)
-    if not (whole and isinstance(decimals, Integral) and 0 <= int(decimals) <= MAX_DECIMALS):
+    places = int(decimals) if isinstance(decimals, Integral) else -1
+    if isinstance(decimals, bool) or not 0 <= places <= _MOST_DECIMALS:
         raise PurtreeError(
-            f"decimals= (--decimals) must be a whole number from 0 to {MAX_DECIMALS}, "
+            f"decimals= (--decimals) must be a whole number from 0 to {_MOST_DECIMALS}, "
             f"not {quoted(decimals)}."
         )
     _require_word("working", working, ("full", "classroom", "brief"))
@@ -71,7 +75,7 @@ def style_of(
     base: Literal[2, "e"] = 2 if units == "bits" else "e"
     classroom = working == "classroom"
     symbols = notation_of(notation, classroom=classroom)
-    return Style(int(decimals), working != "brief", base, symbols, classroom)
+    return Style(places, working != "brief", base, symbols, classroom)
 
 
 def _require_word(option: str, given: object, words: tuple[str, ...]) -> None:

@@ -1,16 +1,18 @@
 """Small pieces of English, kept short however large the data is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from attrs import evolve
 
 from purtree._criteria.tallies import AnyTally, Moments, Tally, best_guesses, is_pure
-from purtree._document.blocks import Inline, Line, Paragraph
+from purtree._document.blocks import Equation, Inline, Line, Math, Paragraph
 from purtree._document.number_text import amount, measurement
 from purtree._exact.rationals import Rational, fraction_text, ratio, rational
+from purtree._exact.terms import Term
 from purtree._table.exact_array import Label
 from purtree._tree.conditions import Condition, answer_text
 from purtree._tree.decision import Candidate
+from purtree._tree.nodes import Node
 from purtree._tree.questions import Question, Which
 
 MOST_NAMED = 8
@@ -19,6 +21,10 @@ _LONGEST_TEXT = 120
 
 def say(*parts: Inline) -> Paragraph:
     return Paragraph(tuple(part for part in parts if part != ""))
+
+
+def defined(name: Term, formula: Term) -> Equation:
+    return Equation(Math(name, (("=", formula),)))
 
 
 def cells(*parts: Inline) -> tuple[Line, ...]:
@@ -54,6 +60,11 @@ def series(items: Iterable[object], most: int = MOST_NAMED, last: str = "and") -
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def numbered(noun: str, numbers: Collection[object], most: int = MOST_NAMED) -> str:
+    """Such as "node 3", or "rows 1, 4 and 5"."""
+    return f"{noun if len(numbers) == 1 else noun + 's'} {series(numbers, most)}"
+
+
 def contents(tally: AnyTally, decimals: int = 3) -> str:
     """What a node holds: "5 no, 9 yes", or "mean 46.25"."""
     if not tally.total:
@@ -83,12 +94,19 @@ def _is_figure(label: Label) -> bool:
     return str(label)[:1] in "0123456789+-"
 
 
-def census(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
-    """Such as "14 rows (5 no, 9 yes)", or "weight 2.5 (all yes)" where rows are weighed."""
+def bulk(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
+    """Such as "14 rows", or "weight 2.5" where rows are weighed."""
     total = tally.total
     if not total:
         return "no rows"
-    size = f"weight {amount(total, decimals)}" if weighed else counted(total, "row", "", decimals)
+    return f"weight {amount(total, decimals)}" if weighed else counted(total, "row", "", decimals)
+
+
+def census(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
+    """Such as "14 rows (5 no, 9 yes)", or "weight 2.5 (all yes)"."""
+    total, size = tally.total, bulk(tally, decimals, weighed=weighed)
+    if not total:
+        return size
     if not (isinstance(tally, Tally) and is_pure(tally)):
         return f"{size} ({contents(tally, decimals)})"
     label = tally.labels[tally.counts.index(total)]
@@ -98,6 +116,10 @@ def census(tally: AnyTally, decimals: int = 3, *, weighed: bool = False) -> str:
 def outcome(value: Label, regression: bool, decimals: int = 3) -> str:
     """A prediction: a label, or a mean."""
     return measurement(rational(value), decimals) if regression else clipped(value)
+
+
+def outcome_at(node: Node, decimals: int = 3) -> str:
+    return outcome(node.value, isinstance(node.tally, Moments), decimals)
 
 
 def _few(values: Sequence[Label]) -> tuple[str, ...]:

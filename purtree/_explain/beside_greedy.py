@@ -4,13 +4,13 @@ from functools import partial
 
 from attrs import evolve
 
-from purtree._criteria.tallies import errors
 from purtree._document.blocks import Block, Grid, Section
 from purtree._document.number_text import amount
 from purtree._document.style import Style
-from purtree._document.words import cells, counted, say, series, split_name
-from purtree._exact.rationals import Rational
-from purtree._explain.numbering import Outline, outline_of, tree_figure
+from purtree._document.words import cells, counted, numbered, say, split_name
+from purtree._explain.finished_tree import tree_figure
+from purtree._explain.model_scores import errors_below
+from purtree._explain.numbering import Outline, is_within, outline_of
 from purtree._tree.decision import score
 from purtree._tree.nodes import Branch, Leaf, Node, Path
 from purtree._tree.tree import Tree, depth, leaves
@@ -38,7 +38,7 @@ def beside_greedy(style: Style, optimal: Outline, greedy: Tree | None) -> Sectio
     # Down to the first forced node on each path, the two trees are one.
     partings: list[Path] = []
     for path in forced:
-        if not partings or path[: len(partings[-1])] != partings[-1]:
+        if not partings or not is_within(path, partings[-1]):
             partings.append(path)
     blocks: list[Block]
     if not forced:
@@ -73,12 +73,8 @@ def _is_forced(node: Node) -> bool:
     return node.decision.forced if isinstance(node, Branch) else node.reason == "forced"
 
 
-def _errors(node: Tree | Node) -> Rational:
-    return sum(errors(leaf.value, leaf.tally) for leaf in leaves(node))
-
-
 def _measures(style: Style, tree: Tree) -> tuple[str, ...]:
-    return amount(_errors(tree), style.decimals), f"{len(leaves(tree)):,}", f"{depth(tree):,}"
+    return amount(errors_below(tree), style.decimals), f"{len(leaves(tree)):,}", f"{depth(tree):,}"
 
 
 def _choice(optimal: Outline, path: Path) -> str:
@@ -97,7 +93,7 @@ def _choice(optimal: Outline, path: Path) -> str:
 
 def _loss(style: Style, optimal: Node, greedy: Node) -> str:
     ours, theirs = (
-        f"{counted(_errors(node), 'error', '', style.decimals)} in "
+        f"{counted(errors_below(node), 'error', '', style.decimals)} in "
         f"{counted(len(leaves(node)), 'leaf', 'leaves')}"
         for node in (optimal, greedy)
     )
@@ -108,5 +104,5 @@ def _others(optimal: Outline, forced: list[Path], partings: list[Path]) -> list[
     told = set(partings[:_MOST_LISTED])
     if not (numbers := [optimal.numbers[path] for path in forced if path not in told]):
         return []
-    nodes = f"{'node' if len(numbers) == 1 else 'nodes'} {series(numbers)}"
+    nodes = numbered("node", numbers)
     return [say(f"The greedy rule would also go wrong at {nodes} of the optimal tree.")]

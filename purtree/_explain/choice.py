@@ -18,6 +18,8 @@ from purtree._tree import decision as trail
 from purtree._tree.decision import Candidate, Decision
 from purtree._tree.questions import AtMost
 
+_MOST_RANKED = 12
+
 
 @frozen
 class Yardstick:
@@ -49,9 +51,6 @@ def yardstick_for(
     return _weighted(style, criterion.impurity)
 
 
-_MOST_RANKED = 12
-
-
 @frozen
 class Ranking:
     """`order` is best first, with the barred last. It has the chosen split, even a forced one."""
@@ -81,10 +80,14 @@ class Ranking:
         return self.order[:most] + [chosen] * (chosen not in self.order[:most])
 
 
-def rank(style: Style, decision: Decision) -> Ranking:
+def contenders(decision: Decision) -> list[Candidate]:
+    """The candidates, and the chosen split too if it was forced from outside them."""
     splits = list(decision.candidates)
-    splits += [decision.chosen] * (decision.chosen not in splits)
-    barred = set(decision.barred)
+    return splits if decision.chosen in splits else [*splits, decision.chosen]
+
+
+def rank(style: Style, decision: Decision) -> Ranking:
+    splits, barred = contenders(decision), set(decision.barred)
     by_score = sorted(splits, key=lambda c: trail.score(decision.criterion, c), reverse=True)
     order = sorted(by_score, key=lambda c: c.question.feature in barred)
     by_gain = ranks_by_gain(style, scorer_of(decision.criterion), splits)
@@ -199,12 +202,10 @@ def _against_the_best(ranking: Ranking) -> list[Inline]:
 
 
 def _repeats(decision: Decision) -> str:
-    chosen, end = (
-        decision.chosen,
-        "highest" if scorer_of(decision.criterion).cuts_high else "lowest",
-    )
+    chosen = decision.chosen
     if chosen.multiplicity == 1:
         return ""
+    end = "highest" if scorer_of(decision.criterion).cuts_high else "lowest"
     first = f"{end} threshold" if isinstance(chosen.question, AtMost) else "first subset"
     return f" Within this feature {chosen.multiplicity:,} splits tie, and the {first} is taken."
 

@@ -9,26 +9,26 @@ from purtree._document.blocks import Block, Equation, Section, Strong
 from purtree._document.chains import Write, added
 from purtree._document.number_text import amount
 from purtree._document.style import Style
-from purtree._document.words import clipped, counted, premise, say, series
+from purtree._document.words import clipped, say, series
 from purtree._exact.terms import Name, Quotient, Term, fraction
-from purtree._explain.choice import Ranking, rank, ranking_grid, verdict
+from purtree._explain.choice import Ranking, contenders, rank, ranking_grid, verdict
 from purtree._explain.listings import targets_of
+from purtree._explain.missing_rows import missing_rows
 from purtree._explain.split_working import split_working
 from purtree._explain.stops import within_limits
-from purtree._explain.surrogate_splits import surrogate_working
 from purtree._explain.tried_splits import scan
 from purtree._grow.c45 import bars, bars_any
 from purtree._search.interface import Search
-from purtree._tree.decision import Candidate, Decision, branch_shares
+from purtree._tree.decision import Candidate, Decision
 from purtree._tree.nodes import Path
-from purtree._tree.questions import IsMissing, Which
 from purtree._tree.recipe import draws_features
 from purtree._tree.sample import Rows, Sample
 from purtree._tree.tree import Tree
 
-MOST_FEATURES = 10  # with more than these, only the leaders are worked
+_MOST_FEATURES = 10  # with more than these, only the leaders are worked
 _LEADERS = 3
 _AT_A_GLANCE = 4
+_MOST_AVERAGED = 24  # gains that are added up in writing
 
 
 @frozen
@@ -51,7 +51,7 @@ class Setting:
 
 
 def features_worked(candidates: int) -> int:
-    return candidates if candidates <= MOST_FEATURES else _LEADERS
+    return candidates if candidates <= _MOST_FEATURES else _LEADERS
 
 
 def decision_working(
@@ -73,7 +73,7 @@ def decision_working(
         *_bars(ranking, setting.tree),
         verdict(ranking, taken=taken),
         *_doubts(decision),
-        *(_missing_rows(setting, decision) if taken else []),
+        *(missing_rows(setting.style, setting.tree, decision) if taken else []),
         *sequel,
     ]
     field = _field(setting.style, setting.tree, decision) if setting.tree else []
@@ -115,11 +115,9 @@ def _field(style: Style, tree: Tree, decision: Decision) -> list[Block]:
 
 
 def _trials(setting: Setting, ranking: Ranking, rows: Rows | None) -> list[Block]:
-    decision = ranking.decision
-    candidates = decision.candidates
-    shown = list(candidates) + [decision.chosen] * (decision.chosen not in candidates)
+    candidates, shown = ranking.decision.candidates, contenders(ranking.decision)
     blocks: list[Block] = []
-    if len(candidates) > MOST_FEATURES:
+    if len(candidates) > _MOST_FEATURES:
         shown = ranking.leaders(_LEADERS)
         blocks.append(
             say(f"All {len(candidates):,} features are tried. The leaders are worked here.")
@@ -158,37 +156,6 @@ def _doubts(decision: Decision) -> Iterator[Block]:
             Strong("This is not proved best."),
             f" The subsets of {series(names)} are too many to try, so one may do better.",
         )
-
-
-def _missing_rows(setting: Setting, decision: Decision) -> list[Block]:
-    style, split, rule = (
-        setting.style,
-        decision.chosen,
-        setting.tree and setting.tree.recipe.missing,
-    )
-    if decision.surrogates or "surrogates" in (rule, split.missing):
-        return list(surrogate_working(style, decision))
-    feature = clipped(split.question.feature)
-    if split.unknown:
-        rows = counted(split.unknown.total, "row", decimals=style.decimals)
-        shares = series(amount(share, style.decimals) for share in branch_shares(split))
-        return [
-            say(
-                f"The value of {feature} is missing in {rows}. Each such row goes down every "
-                f"branch, in the same shares as the known rows: {shares}."
-            )
-        ]
-    if not isinstance(split.missing, int) or isinstance(split.question, IsMissing):
-        return []
-    if isinstance(split.question, Which):
-        return [say(f"Rows in which {feature} is missing get a branch of their own.")]
-    side = premise(split.question.conditions[split.missing])
-    return [
-        say(f"Rows in which {feature} is missing were tried on both sides, and go with {side}.")
-    ]
-
-
-_MOST_AVERAGED = 24  # gains that are added up in writing
 
 
 def _bars(ranking: Ranking, tree: Tree | None) -> Iterator[Block]:

@@ -3,23 +3,26 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
+from purtree._criteria import scorer_of
 from purtree._document.blocks import Block, Document, Section
 from purtree._document.style import Style, style_of
-from purtree._document.words import clipped, say, series
+from purtree._document.words import clipped, say, split_name
 from purtree._errors import PurtreeError
 from purtree._explain.beside_greedy import GOAL, beside_greedy, with_optimal_stops
-from purtree._explain.decision_working import Setting
-from purtree._explain.ensembles import ensemble_document, selected
+from purtree._explain.charts import Picture, with_pictures
+from purtree._explain.decision_working import Setting, decision_working
+from purtree._explain.ensembles import ensemble_document
+from purtree._explain.finished_tree import size_of, tree_figure
+from purtree._explain.impurities import node_impurity
 from purtree._explain.indicators import with_indicators
-from purtree._explain.lone_decision import decision_document, decision_piece
-from purtree._explain.node_sections import headed, node_pieces, node_sections, omissions
-from purtree._explain.numbering import outline_of, rows_of, size_of, tree_figure
-from purtree._explain.pictures import Picture, with_pictures
-from purtree._explain.preamble import criterion_working, rules
+from purtree._explain.model_scores import training_error
+from purtree._explain.node_sections import headed, node_pieces, node_sections, run_in, set_name
+from purtree._explain.numbering import outline_of, rows_of
+from purtree._explain.preamble import criterion_working, rules, task
 from purtree._explain.pruning import pruning_sections
-from purtree._explain.selection import Wanted, features_named, select
+from purtree._explain.row_sets import node_census
+from purtree._explain.selection import Wanted, features_named, omissions, select, select_members
 from purtree._explain.stakes import class_weights
-from purtree._explain.test_report import training_error
 from purtree._explain.tolerances import tolerance_notes, tolerated
 from purtree._explain.uniqueness import uniqueness
 from purtree._grow import grow_tree
@@ -72,10 +75,7 @@ def _document(
     if isinstance(model, Decision):
         if nodes is not None:
             raise PurtreeError("A decision is one node. Leave out nodes= (--nodes).")
-        if features is None:
-            return decision_document(style, model)
-        names = [split.question.feature for split in model.candidates]
-        return decision_piece(Setting(style, features=features_named(features, names)), model)
+        return _decision_document(style, model, features)
     if isinstance(model := require_model(model), Tree):
         return _tree_document(style, model, table, nodes, features)
     if features is not None:
@@ -92,7 +92,21 @@ def is_abridged(model: Model | Decision, nodes: Wanted) -> bool:
     if isinstance(model, Tree):
         grown = outline_of(stages_of(model)[0])
         return len(select(grown, nodes)) < len(grown.nodes)
-    return len(selected(nodes, len(model.members), "tree")) < len(model.members)
+    return len(select_members(len(model.members), "tree", nodes)) < len(model.members)
+
+
+def _decision_document(style: Style, decision: Decision, features: object) -> Document:
+    """One decision apart from any tree, as when a question gives only counts."""
+    names = features_named(features, [split.question.feature for split in decision.candidates])
+    holds = say(f"The node holds {node_census(style, decision.tally)}.", *set_name(style, decision))
+    working = [
+        *node_impurity(style, scorer_of(decision.criterion).impurity, decision.tally),
+        *decision_working(Setting(style, features=names), decision),
+    ]
+    if features is not None:
+        return Document("", run_in([holds, *working]))
+    method = criterion_working(style, decision.criterion, decision.tally)
+    return Document(f"The split on {split_name(decision.chosen)}", (holds, *method, *working))
 
 
 def _tree_document(
@@ -122,8 +136,9 @@ def _tree_document(
         *tolerated(grown, notes),
     )
     method = _method(style, shown.tree, [say(GOAL)] if optimal else [])
+    method += omissions(len(paths), len(shown.nodes), "node", "the tree's")
     blocks: list[Block] = [
-        Section(("The method",), (*method, *omissions(shown, paths)), "method"),
+        Section(("The method",), method, "method"),
         *node_sections(setting, shown, paths, rows),
         Section(("The tree before pruning" if tree.pruning else "The tree",), result, "tree"),
     ]
@@ -142,11 +157,9 @@ def _tree_document(
 
 
 def _method(style: Style, tree: Tree, goal: list[Block]) -> list[Block]:
-    names = series(feature.name for feature in tree.features) or "no features"
-    task = f"The task is to predict {clipped(tree.target.name)} from {names}."
     rule = "The greedy rule" if goal else "Each node"
     method = [*goal, *criterion_working(style, tree.recipe.criterion, tree.root.tally, rule)]
     method += [*rules(tree), *class_weights(style, tree.root.tally)]
     if style.classroom:
-        return [say(f"{task} {_EXACTNESS}"), *method]
-    return [say(task), *method, say(_EXACTNESS)]
+        return [say(f"{task(tree)} {_EXACTNESS}"), *method]
+    return [say(task(tree)), *method, say(_EXACTNESS)]

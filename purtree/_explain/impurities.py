@@ -10,7 +10,7 @@ from purtree._criteria.criterion import Impurity, Sums
 from purtree._criteria.tallies import AnyTally, Moments
 from purtree._criteria.variance import from_deviations, mean, squared_deviations
 from purtree._document.blocks import Block, Equation, Inline, Math
-from purtree._document.chains import LONGEST, chain, measured
+from purtree._document.chains import LONGEST, chain
 from purtree._document.number_text import rational_term, short
 from purtree._document.style import Style
 from purtree._exact.rationals import Rational, rational
@@ -29,7 +29,7 @@ def places_of(style: Style, tally: AnyTally, kind: Impurity | None) -> list[int]
     """Which of a node's sums matter below it, in the order shown. A class with no rows does not."""
     if isinstance(tally, Moments) or kind is None or kind.positional:
         return list(range(len(tally.sums)))
-    return [place for place in style.notation.order(tally.labels) if tally.sums[place]]
+    return style.notation.present(tally)
 
 
 def sums_at(places: list[int], tally: AnyTally) -> Sums:
@@ -113,4 +113,4 @@ def mean_chain(style: Style, tally: Moments, name: str = "mean") -> Math:
     sums = tally.sums
     if style.classroom:
         return style.worked(Name(name), mean(sums), lambda w: written(mean, [*map(w, sums)]))
-    return measured(Name(name), mean(sums), style.decimals, lambda _: written(mean, sums))
+    return style.measured(Name(name), mean(sums), lambda _: written(mean, sums))

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from purtree._document.blocks import Block, Grid, Inline
 from purtree._document.number_text import amount
 from purtree._document.style import Style
-from purtree._document.words import cells, clipped, series
+from purtree._document.words import cells, clipped, numbered
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._table.columns import Column
 from purtree._table.table import Table
@@ -18,7 +18,7 @@ from purtree._tree.sample import Rows, Sample
 Listed: TypeAlias = tuple[Inline, str, Sequence[Inline]]
 
 MOST_ROWS = 30
-MOST_COLUMNS = 12
+_MOST_COLUMNS = 12
 _MOST_DEVIATIONS = 16
 
 
@@ -66,7 +66,7 @@ def listed_rows(table: Table, index: Sequence[int], features: Sequence[Column]) 
 def rows_grid(style: Style, data: Sample, rows: Rows) -> list[Block]:
     """The rows at a node, if they are few enough to read."""
     table, index = data.table, rows.index.tolist() if len(rows.index) <= MOST_ROWS else []
-    if not index or len(table.features) > MOST_COLUMNS:
+    if not index or len(table.features) > _MOST_COLUMNS:
         return []
     columns = listed_rows(table, index, table.features)
     if set(weights := row_weights(data, rows)) != {1}:
@@ -92,4 +92,4 @@ def row_names(style: Style, data: Sample, rows: Rows) -> str:
             name if share == 1 else f"{name} (share {amount(share, style.decimals)})"
             for name, share in zip(names, shares, strict=True)
         ]
-    return f"{'row' if len(names) == 1 else 'rows'} {series(names, MOST_ROWS)}"
+    return numbered("row", names, MOST_ROWS)

@@ -16,9 +16,8 @@ from purtree._explain.impurities import node_impurity
 from purtree._explain.listings import row_names, rows_grid, targets_of
 from purtree._explain.numbering import Outline, anchor
 from purtree._explain.row_sets import node_census, node_subscript
-from purtree._explain.selection import omission
 from purtree._explain.stakes import as_weighed
-from purtree._explain.stops import conclusion, leaf_working, speaker, stands, variation
+from purtree._explain.stops import conclusion, leaf_working, stands, variation
 from purtree._tree.decision import Decision
 from purtree._tree.nodes import Branch, Leaf, Node, Path
 from purtree._tree.sample import Rows
@@ -79,22 +78,17 @@ def _noted(
 def _node(
     setting: Setting, outline: Outline, path: Path, rows: Rows | None, worked: set[Path]
 ) -> list[Block]:
-    way = [outline.condition(path[: depth + 1]) for depth in range(min(len(path), 2))]
-    style = evolve(setting.style, node=node_subscript(way, outline.numbers[path]))
+    style = evolve(setting.style, node=node_subscript(outline, path))
     setting, tree, node = evolve(setting, style=style), outline.tree, outline.nodes[path]
     listing, names = _rows(setting, path, node, rows) if rows and style.full else ([], "")
     holds, targets = _holdings(setting, outline, node, names), targets_of(style, setting.data, rows)
     if isinstance(node, Leaf):
         node = node if stands(outline, path) else evolve(node, reason="")
-        ending = conclusion(style, tree.recipe, node, speaker(outline, path))
+        ending = conclusion(style, tree.recipe, node, outline.speaker(path))
         arithmetic = leaf_working(style, tree, node, targets)
-        if node.decision is None:
-            return (
-                [say(holds), *arithmetic, say(*ending)]
-                if arithmetic
-                else [say(holds, " " if holds else "", *ending)]
-            )
         sequel = (*arithmetic, say(*ending))
+        if node.decision is None:
+            return [say(holds), *sequel] if arithmetic else [say(holds, holds and " ", *ending)]
     else:
         sequel = () if style.classroom else (say(*_way_on(outline, path, node, worked)),)
     assert node.decision is not None
@@ -166,8 +160,3 @@ def _way_on(outline: Outline, path: Path, node: Branch, worked: set[Path]) -> li
     names += [f"{count - len(children):,} more"] * (count > len(children))
     commas = [part for name in names[:-1] for part in (", ", name)][1:]
     return ["Its branches lead to nodes ", *commas, " and ", names[-1], "."]
-
-
-def omissions(outline: Outline, paths: list[Path]) -> list[Block]:
-    whole = f"the tree's {counted(len(outline.nodes), 'node')}"
-    return [omission(len(paths), whole)] if len(paths) < len(outline.nodes) else []

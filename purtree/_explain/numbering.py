@@ -1,19 +1,15 @@
-"""A tree's nodes by number, with the way to each, and the finished tree on the page."""
+"""A tree's nodes by number, with the way to each and the training rows there."""
 
 from collections.abc import Iterable
 
 from attrs import frozen
 
-from purtree._criteria import scorer_of
-from purtree._document.blocks import Block, Grid, Line, TreeFigure
-from purtree._document.style import Style
-from purtree._document.words import cells, census, counted, outcome, premise, say
+from purtree._criteria.tallies import AnyTally
+from purtree._document.words import premise
 from purtree._tree.conditions import Condition, only_missing
-from purtree._tree.nodes import Branch, Leaf, Node, Path, walk_nodes
-from purtree._tree.questions import OneOf
-from purtree._tree.recipe import is_regression
+from purtree._tree.nodes import Branch, Node, Path, walk_nodes
 from purtree._tree.sample import Rows, Sample
-from purtree._tree.tree import Tree, leaves
+from purtree._tree.tree import Tree
 
 _MOST_CONDITIONS = 3
 
@@ -28,8 +24,7 @@ class Outline:
 
     def title(self, path: Path) -> str:
         """Such as "Node 4: outlook = rainy and humidity = high". A long path loses its start."""
-        depths = range(max(0, len(path) - _MOST_CONDITIONS), len(path))
-        conditions = [self.condition(path[: depth + 1]) for depth in depths]
+        conditions = self.way(path, max(0, len(path) - _MOST_CONDITIONS))
         # "a or missing and b" could be read in two ways.
         texts = [
             f"({premise(c)})"
@@ -40,6 +35,10 @@ class Outline:
         way = " and ".join(["…", *texts] if len(path) > _MOST_CONDITIONS else texts)
         return f"Node {self.numbers[path]}: {way or 'the root'}"
 
+    def way(self, path: Path, start: int = 0) -> list[Condition]:
+        """The answers that lead to the node at `path`, from the depth `start`."""
+        return [self.condition(path[: depth + 1]) for depth in range(start, len(path))]
+
     def condition(self, path: Path) -> Condition:
         """The answer that leads from its parent to the node at `path`."""
         return self.branch(path[:-1]).decision.chosen.conditions[path[-1]]
@@ -49,10 +48,28 @@ class Outline:
         assert isinstance(node, Branch)
         return node
 
+    def speaker(self, path: Path) -> AnyTally:
+        """The tally that a node predicts by: its own, or its parent's if it has no rows."""
+        tally = self.nodes[path].tally
+        return tally if tally.total else self.nodes[path[:-1]].tally
+
 
 def outline_of(tree: Tree) -> Outline:
     nodes = dict(walk_nodes(tree.root))
     return Outline(tree, nodes, {path: number for number, path in enumerate(nodes, 1)})
+
+
+def anchor(outline: Outline, path: Path) -> str:
+    return f"node-{outline.numbers[path]}"
+
+
+def is_within(path: Path, top: Path) -> bool:
+    return path[: len(top)] == top
+
+
+def topmost(paths: Iterable[Path], most: int) -> list[Path]:
+    """Those nearest the root, in preorder."""
+    return sorted(sorted(paths, key=len)[:most])
 
 
 def rows_of(outline: Outline, data: Sample, paths: Iterable[Path]) -> dict[Path, Rows]:
@@ -64,56 +81,3 @@ def rows_of(outline: Outline, data: Sample, paths: Iterable[Path]) -> dict[Path,
             parts = data.divide(outline.branch(parent).decision.chosen, known[parent])
             known |= {(*parent, i): rows for i, rows in enumerate(parts)}
     return known
-
-
-_MOST_DRAWN = 150  # nodes
-_MOST_VALUES = 500  # named by its subsets
-_MOST_LISTED = 31
-
-
-def anchor(outline: Outline, path: Path) -> str:
-    return f"node-{outline.numbers[path]}"
-
-
-def size_of(outline: Outline) -> str:
-    """Such as "4 leaves and depth 2"."""
-    count = sum(isinstance(node, Leaf) for node in outline.nodes.values())
-    return f"{counted(count, 'leaf', 'leaves')} and depth {max(map(len, outline.nodes)):,}"
-
-
-def tree_figure(
-    style: Style, outline: Outline, linked: Iterable[Path] = (), *, whole: bool = False
-) -> list[Block]:
-    """`linked` are the nodes that the document works. `whole` draws a tree of any size."""
-    size = len(outline.nodes)
-    if whole or (size <= _MOST_DRAWN and _values_named(outline) <= _MOST_VALUES):
-        links = tuple((path, anchor(outline, path)) for path in linked)
-        kind = scorer_of(outline.tree.recipe.criterion).impurity
-        name, exact = style.notation.name(kind) if kind else "", not style.classroom
-        return [TreeFigure(outline.tree, style.decimals, style.base, links, name, exact)]
-    top = sorted(sorted(outline.nodes, key=len)[:_MOST_LISTED])
-    rows = tuple(_row(style, outline, path) for path in top)
-    return [
-        say(f"It is too large to draw here. This lists {len(top)} of its {size:,} nodes."),
-        Grid(cells("node", "parent", "condition", "holds", "ends in"), rows, "rrlll"),
-    ]
-
-
-def _values_named(outline: Outline) -> int:
-    asked = (n.decision.chosen.question for n in outline.nodes.values() if isinstance(n, Branch))
-    return sum(len(q.values) + len(q.others) for q in asked if isinstance(q, OneOf))
-
-
-def _row(style: Style, outline: Outline, path: Path) -> tuple[Line, ...]:
-    node, tree = outline.nodes[path], outline.tree
-    if isinstance(node, Leaf):
-        then = f"a leaf: {outcome(node.value, is_regression(tree.recipe), style.decimals)}"
-    else:
-        then = counted(len(leaves(node)), "leaf", "leaves")
-    return cells(
-        str(outline.numbers[path]),
-        str(outline.numbers[path[:-1]]) if path else "",
-        premise(outline.condition(path)) if path else "the root",
-        census(node.tally, style.decimals, weighed=tree.weight is not None),
-        then,
-    )

@@ -1,7 +1,7 @@
 """The working of Pearson's chi-square: what each cell holds, what it should, and what it adds."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
+from itertools import product, starmap
 
 from purtree._criteria.chi_square import cell, chi_square, expected, observed_and_expected
 from purtree._criteria.criterion import Branches, pooled
@@ -9,7 +9,7 @@ from purtree._document.blocks import Block, Equation, Grid, Inline, Math
 from purtree._document.chains import added
 from purtree._document.number_text import amount
 from purtree._document.style import Style
-from purtree._document.words import cells, clipped, counted, say
+from purtree._document.words import cells, clipped, counted, defined, say
 from purtree._exact.rationals import Rational
 from purtree._exact.terms import Name, Sigma, Term
 from purtree._exact.working import Value, written
@@ -32,7 +32,7 @@ def pearson_formulas() -> list[Block]:
             "any. O is the count that is observed, and E is the one to expect if the feature told "
             "nothing of the class."
         ),
-        *(Equation(Math(name, (("=", term),))) for name, term in formulas.items()),
+        *starmap(defined, formulas.items()),
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import starmap
 
 from attrs import evolve
 
@@ -16,23 +17,16 @@ from purtree._criteria.criterion import (
 )
 from purtree._criteria.own import Criterion
 from purtree._criteria.tallies import AnyTally, Tally
-from purtree._document.blocks import Block, Bullets, Equation, Inline, Math
+from purtree._document.blocks import Block, Bullets, Inline, Math
 from purtree._document.number_text import amount
 from purtree._document.style import Style
-from purtree._document.words import clipped, say, series
-from purtree._exact.terms import (
-    Name,
-    Power,
-    Sigma,
-    Stage,
-    Term,
-    fraction,
-    map_parts,
-)
+from purtree._document.words import cells, clipped, defined, say, series
+from purtree._exact.terms import Name, Power, Sigma, Stage, Term, fraction, map_parts
 from purtree._exact.working import Working, over, written
 from purtree._explain.impurities import DEVIATIONS, MEAN
 from purtree._explain.pearson import pearson_formulas
 from purtree._search.interface import MAX_THRESHOLD_SIDE
+from purtree._tree.ensemble import Model
 from purtree._tree.questions import Which
 from purtree._tree.recipe import Recipe, draws_features, needs_gain
 from purtree._tree.surrogates import MAX_SURROGATES
@@ -50,6 +44,11 @@ _THRESHOLDS = {
     "observed": "at the lower of two neighbouring values",
     "training": "at the table's largest value up to the midpoint of two neighbouring values",
 }
+
+
+def task(model: Model) -> str:
+    names = series(feature.name for feature in model.features) or "no features"
+    return f"The task is to predict {clipped(model.target.name)} from {names}."
 
 
 def criterion_working(
@@ -72,7 +71,7 @@ def criterion_working(
     formulas = _formulas(style, kind, criterion.divisor, classes)
     return [
         say(rule + key, *_shorthands(style, kind, tally)),
-        *(Equation(Math(name, (("=", term),))) for name, term in formulas),
+        *starmap(defined, formulas),
     ]
 
 
@@ -139,7 +138,7 @@ def _with_mean(name: Name, term: Term) -> Term:
 
 
 def rules(tree: Tree) -> list[Block]:
-    return [Bullets(tuple((rule,) for rule in found))] if (found := rules_in_force(tree)) else []
+    return [Bullets(cells(*found))] if (found := rules_in_force(tree)) else []
 
 
 def rules_in_force(tree: Tree) -> list[str]:

@@ -1,22 +1,24 @@
 """How the rows of a node or a branch are spoken of: as S_Sunny, and as [2+, 3−]."""
 
 import re
-from collections.abc import Sequence
 
 from purtree._criteria.tallies import AnyTally, Moments, Tally
 from purtree._document.style import Style
 from purtree._document.words import answer, census, clipped, contents, counted
+from purtree._explain.numbering import Outline
 from purtree._tree.conditions import Condition
+from purtree._tree.nodes import Path
 
 _LONGEST_SUBSCRIPT = 24
 
 
-def node_subscript(way: Sequence[Condition], number: int) -> str:
+def node_subscript(outline: Outline, path: Path) -> str:
     """The root has none. A node just below it goes by its value, and any other by its number."""
-    if not way:
+    if not path:
         return ""
-    value = answer(way[0])
-    return value if len(way) == 1 and re.fullmatch(r"[^\W\d][\w-]{0,15}", value) else str(number)
+    value = answer(outline.condition(path))
+    is_word = re.fullmatch(r"[^\W\d][\w-]{0,15}", value)
+    return value if len(path) == 1 and is_word else str(outline.numbers[path])
 
 
 def branch_subscript(node: str, condition: Condition) -> str:

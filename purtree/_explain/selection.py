@@ -1,12 +1,12 @@
-"""Which nodes a derivation works: those that `nodes` asks for, or as many as can be read."""
+"""The nodes, trees and features to work: those that are asked for, or as many as can be read."""
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from numbers import Integral
 from typing import Literal, TypeAlias
 
-from purtree._document.blocks import Paragraph
-from purtree._document.words import say
+from purtree._document.blocks import Block
+from purtree._document.words import counted, say
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._explain.decision_working import features_worked
 from purtree._explain.numbering import Outline
@@ -19,9 +19,19 @@ _MOST_DECISIONS = 14
 _MOST_SPLITS = 60  # that are worked, over all the decisions
 _MOST_SCORES = 20_000  # candidates × classes that are ranked, over all the decisions
 _MOST_CHILDREN = 16
+_MOST_MEMBERS = 8  # of a larger ensemble, only the first few are worked
+_FIRST_FEW = 3
 
 
-def requested(wanted: object, example: str) -> list[object]:
+def _is_all(wanted: object) -> bool:
+    return isinstance(wanted, str) and wanted == "all"  # an array would compare each of its items
+
+
+def one_or_many(wanted: object) -> list[object]:
+    return [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else [*wanted]
+
+
+def _requested(wanted: object, example: str) -> list[object]:
     """The items of a `nodes` option that is neither None nor "all"."""
     if isinstance(wanted, Integral):
         return [wanted]
@@ -34,7 +44,7 @@ def requested(wanted: object, example: str) -> list[object]:
     return list(wanted)
 
 
-def place_of(number: object, count: int, noun: str) -> int:
+def _place_of(number: object, count: int, noun: str) -> int:
     """The index of what has this number, counting from 1."""
     if isinstance(number, Integral) and not isinstance(number, bool) and 1 <= int(number) <= count:
         return int(number) - 1
@@ -43,20 +53,30 @@ def place_of(number: object, count: int, noun: str) -> int:
     )
 
 
+def select_members(count: int, noun: str, wanted: object) -> list[int]:
+    """The places of an ensemble's members to work."""
+    if wanted is None:
+        return list(range(count if count <= _MOST_MEMBERS else _FIRST_FEW))
+    if _is_all(wanted):
+        return list(range(count))
+    items = _requested(wanted, f"{noun} numbers such as [1, 5]")
+    return sorted({_place_of(item, count, noun) for item in items})
+
+
 def select(outline: Outline, wanted: object) -> list[Path]:
     """The paths of the nodes to work, in preorder."""
     paths = list(outline.nodes)
     if wanted is None:
         return sorted(_top(outline))
-    if isinstance(wanted, str) and wanted == "all":
+    if _is_all(wanted):
         return paths
-    items = requested(wanted, "node numbers such as [1, 5], paths such as [(0, 1)]")
+    items = _requested(wanted, "node numbers such as [1, 5], paths such as [(0, 1)]")
     return sorted({_path(outline, paths, item) for item in items})
 
 
 def _path(outline: Outline, paths: list[Path], item: object) -> Path:
     if not isinstance(item, tuple | list):
-        return paths[place_of(item, len(paths), "node")]
+        return paths[_place_of(item, len(paths), "node")]
     if all(isinstance(index, Integral) for index in item) and tuple(item) in outline.nodes:
         return tuple(map(int, item))
     raise PurtreeError(
@@ -96,18 +116,19 @@ def _scores(decision: Decision) -> int:
     return branches * max(2, len(decision.tally.sums))
 
 
-def omission(worked: int, whole: str) -> Paragraph:
-    """How much of `whole`, such as "the 100 trees", is worked."""
-    return say(f"This works {worked:,} of {whole}." if worked else "This is a summary.")
+def omissions(worked: int, count: int, noun: str, whose: str = "the") -> list[Block]:
+    """Such as "This works 3 of the 100 trees", unless it works them all."""
+    if worked == count:
+        return []
+    some = f"This works {worked:,} of {whose} {counted(count, noun)}."
+    return [say(some if worked else "This is a summary.")]
 
 
 def features_named(wanted: object, known: Collection[str]) -> tuple[str, ...] | None:
     """The features that a `features` option names, or None for them all."""
-    if wanted is None or (isinstance(wanted, str) and wanted == "all"):
+    if wanted is None or _is_all(wanted):
         return None
-    names = (
-        list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
-    )
+    names = one_or_many(wanted)
     for name in names:
         if not isinstance(name, str) or name not in known:
             raise PurtreeError(

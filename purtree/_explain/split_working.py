@@ -52,7 +52,7 @@ from purtree._tree import decision as trail
 from purtree._tree.conditions import Condition
 from purtree._tree.decision import Candidate, Decision
 
-MOST_BRANCHES = 16
+_MOST_BRANCHES = 16
 _MOST_CLASS_COLUMNS = 8
 _LONGEST_NAME = 40  # of a feature, in an equation
 
@@ -76,6 +76,10 @@ class _Split:
     def branches(self) -> list[Sums]:
         """Those that have rows, without the classes that do not matter."""
         return [sums_at(self.places, tally) for tally in self.candidate.tallies if tally.total]
+
+    @property
+    def sizes(self) -> list[Rational]:
+        return list(map(self.criterion.task.weight, self.branches))
 
     @property
     def feature(self) -> str:
@@ -144,7 +148,7 @@ def split_working(
         blocks: list[Block] = [Bullets(items)]
     else:
         blocks = [_branch_grid(split, decision.tally)]
-    if (more := len(candidate.tallies) - MOST_BRANCHES) > 0:
+    if (more := len(candidate.tallies) - _MOST_BRANCHES) > 0:
         blocks.append(
             say(f"Not shown, but counted below: {counted(more, 'more branch', 'more branches')}.")
         )
@@ -154,7 +158,7 @@ def split_working(
 
 
 def _shown(candidate: Candidate) -> Iterable[tuple[Condition, AnyTally]]:
-    return zip(candidate.conditions, candidate.tallies[:MOST_BRANCHES], strict=False)
+    return zip(candidate.conditions, candidate.tallies[:_MOST_BRANCHES], strict=False)
 
 
 def _branch_list(
@@ -169,9 +173,8 @@ def _branch_list(
         name = split.of_branch(kind, condition, tally) or Name(style.notation.of(kind).name)
         lines = impurity_chains(style, kind, sums, name, targets(condition))
         weighed = f", weighing {as_weighed(style, tally)}" if tally.stakes else ""
-        return f"{premise(condition)} {holdings(style, tally)}{weighed}: ", *interpose(
-            ", so ", lines
-        )
+        opening = f"{premise(condition)} {holdings(style, tally)}{weighed}: "
+        return opening, *interpose(", so ", lines)
 
     items = [item(condition, tally) for condition, tally in _shown(candidate)]
     if candidate.unknown:
@@ -187,7 +190,7 @@ def _branch_grid(split: _Split, node: AnyTally) -> Grid:
     def row(condition: Condition | None, tally: AnyTally) -> tuple[Line, ...]:
         counts = ((answer(condition) if condition else "missing",), *_counts(style, places, tally))
         if node.stakes:
-            counts = *counts, (series(alike(sums_at(places, tally), style.decimals), last="and"),)
+            counts = *counts, (series(alike(sums_at(places, tally), style.decimals)),)
         if kind is None:
             return counts
         if condition is None:
@@ -257,9 +260,9 @@ def _fall(split: _Split, kind: Impurity, by_gain: bool) -> Iterator[Math]:
 
 def _weighted_form(split: _Split, kind: Impurity) -> Form | None:
     """The weighted sum of the branches' values, unless they are too many."""
-    if len(split.branches) > MOST_BRANCHES:
+    if len(split.branches) > _MOST_BRANCHES:
         return None
-    sizes = [kind.task.weight(branch) for branch in split.branches]
+    sizes = split.sizes
     values = [impurity_value(split.style, kind, branch) for branch in split.branches]
 
     def put_in(write: Write) -> Term:
@@ -271,7 +274,7 @@ def _weighted_form(split: _Split, kind: Impurity) -> Form | None:
 
 def _by_names(split: _Split, kind: Impurity) -> Term | None:
     """The weighted sum of the branches' names, if that can be read."""
-    sizes = [kind.task.weight(branch) for branch in split.branches]
+    sizes = split.sizes
     if len(sizes) > _MOST_CLASS_COLUMNS or any(size.denominator > 1 for size in sizes):
         return None
     names = split.branch_names(kind)
@@ -287,10 +290,9 @@ def _weighted(split: _Split, kind: Impurity, value: Number) -> Math:
         return style.worked(name, value, form, formula=split.stated(quoted))
     if len(branches[0]) > _MOST_CLASS_COLUMNS:  # H(…) would be too long
         return style.worked(name, value, form)
-    sizes = [kind.task.weight(branch) for branch in branches]
     pairs = zip(branches, split.branch_names(kind), strict=True)
     parts = [shorthand(style, kind, branch, symbol) for branch, symbol in pairs]
-    return style.chain(name, value, written(weighted_mean, sizes, parts))
+    return style.chain(name, value, written(weighted_mean, split.sizes, parts))
 
 
 def _gain(split: _Split, kind: Impurity, before: Term, after: Term | None, form: Form) -> Math:

@@ -1,6 +1,6 @@
 """Priors and costs at work: the weight of each class, and the expected cost of each label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from purtree._criteria.costs import Stakes
 from purtree._criteria.tallies import AnyTally, Tally, best_guess, errors, with_priors
@@ -30,14 +30,13 @@ def class_weights(style: Style, root: AnyTally) -> Iterator[Block]:
             for (truth, guess), cost in stakes.costs.items()
         )
         yield say(f"Errors have costs: {series(stated)}. Any other error costs 1.")
-    steps = {
-        "prior": [ratio(n, root.total) for n in with_priors(root).counts],
-        "prior × N/rows": list(stakes.weights.values()),
-        "mean cost of an error": [stakes.mean_cost(label) for label in root.labels],
-    }
-    applies = [_has_priors(stakes), _has_priors(stakes), stakes.costs]
-    columns = {name: v for (name, v), used in zip(steps.items(), applies, strict=True) if used}
-    columns = {"rows": list(root.counts), **columns, "weight": list(stakes.altered.values())}
+    columns: dict[str, Iterable[Rational]] = {"rows": root.counts}
+    if _has_priors(stakes):
+        columns["prior"] = [ratio(n, root.total) for n in with_priors(root).counts]
+        columns["prior × N/rows"] = stakes.weights.values()
+    if stakes.costs:
+        columns["mean cost of an error"] = map(stakes.mean_cost, root.labels)
+    columns["weight"] = stakes.altered.values()
     yield say(
         "In scoring a split, each row counts for the weight of its class. The least sizes still "
         "count real rows. A leaf takes the label with the least expected cost."
@@ -51,10 +50,10 @@ def as_weighed(style: Style, tally: AnyTally) -> str:
     """Such as "25 no, 9 yes": what the criterion is given. Nothing if that is the counts."""
     if not (isinstance(tally, Tally) and tally.stakes):
         return ""
-    places = [place for place in style.notation.order(tally.labels) if tally.counts[place]]
+    places = style.notation.present(tally)
     amounts = alike([tally.weighed[place] for place in places], style.decimals)
     pairs = zip(places, amounts, strict=True)
-    return series((f"{n} for {clipped(tally.labels[place])}" for place, n in pairs), last="and")
+    return series(f"{n} for {clipped(tally.labels[place])}" for place, n in pairs)
 
 
 def expected_cost_term(tally: Tally, guess: Label) -> Term:

@@ -37,12 +37,6 @@ def stands(outline: Outline, path: Path) -> bool:
     return True
 
 
-def speaker(outline: Outline, path: Path) -> AnyTally:
-    """The tally that a leaf predicts by: its own, or its parent's if it has no rows."""
-    tally = outline.nodes[path].tally
-    return tally if tally.total else outline.nodes[path[:-1]].tally
-
-
 def leaf_working(style: Style, tree: Tree, leaf: Leaf, targets: Sequence[Rational]) -> list[Block]:
     """The arithmetic that stops growth here, if there is any."""
     if leaf.reason == "min_impurity_decrease":
@@ -88,7 +82,7 @@ def _decrease(style: Style, tree: Tree, leaf: Leaf) -> list[Block]:
 
 
 def conclusion(style: Style, recipe: Recipe, leaf: Leaf, tally: AnyTally) -> list[Inline]:
-    """The reason and the prediction, in two or three sentences. `tally` is its `speaker`."""
+    """The reason and the prediction, in two or three sentences. `tally` is its speaker."""
     shown, due = (
         outcome(v, isinstance(tally, Moments), style.decimals)
         for v in (leaf.value, best_guess(tally))

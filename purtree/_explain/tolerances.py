@@ -8,7 +8,7 @@ from attrs import evolve
 
 from purtree._document.blocks import Block, Paragraph, Strong
 from purtree._document.number_text import amount
-from purtree._document.words import clipped, say, series, split_name
+from purtree._document.words import clipped, numbered, say, series, split_name
 from purtree._explain.numbering import Outline, rows_of
 from purtree._grow.forced_splits import decision_in
 from purtree._grow.stages import compile_stages
@@ -103,6 +103,5 @@ def _penalties(own: Decision | Leaf, strict: Decision | Leaf) -> Iterator[str]:
 
 def tolerated(outline: Outline, notes: Mapping[Path, Paragraph]) -> list[Block]:
     """Where to look, since a large tree has only its top nodes worked."""
-    numbers = series((outline.numbers[path] for path in notes), _MOST_NODES)
-    nodes = "node" if len(notes) == 1 else "nodes"
-    return [say(f"A tolerance decides {nodes} {numbers}.")] if notes else []
+    nodes = numbered("node", [outline.numbers[path] for path in notes], _MOST_NODES)
+    return [say(f"A tolerance decides {nodes}.")] if notes else []

@@ -109,10 +109,8 @@ def _counting(recipe: Recipe, best: Candidate) -> str:
 def _scan_of(style: Style, search: Search, rows: Rows, best: Candidate, by_gain: bool) -> _Scan:
     data, name = search.data, best.question.feature
     criterion = scorer_within(data.recipe, numeric=data.columns[name].numeric)
-    yardstick, splits = (
-        yardstick_for(style, criterion, by_gain=by_gain),
-        search.splits(rows, [name], "all"),
-    )
+    yardstick = yardstick_for(style, criterion, by_gain=by_gain)
+    splits = search.splits(rows, [name], "all")
     # The penalty is charged after the best split is found, so it plays no part here.
     split = cache(lambda place: evolve(splits[place], cuts=1))
     return _Scan(len(splits), split, cache(lambda place: yardstick.of(split(place))), yardstick)
@@ -176,7 +174,7 @@ def _sides(style: Style, node: AnyTally) -> tuple[Callable[[AnyTally], str], str
     """How to write one side of a split, and a sentence on how to read that if it needs one."""
     if isinstance(node, Moments):
         return partial(census, decimals=style.decimals), ""
-    places = [place for place in style.notation.order(node.labels) if node.counts[place]]
+    places = style.notation.present(node)
     named = partial(contents, decimals=style.decimals)
     if len(places) > MOST_NAMED or len(named(node)) <= _LONGEST_SIDE:
         return named, ""

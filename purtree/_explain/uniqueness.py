@@ -5,11 +5,11 @@ from itertools import islice
 from attrs import evolve
 
 from purtree._document.blocks import Block
-from purtree._document.notation import Notation
-from purtree._document.words import say, series
+from purtree._document.wording import STOPS
+from purtree._document.words import numbered, say
 from purtree._errors import PurtreeError
 from purtree._explain.numbering import Outline
-from purtree._explain.stops import speaker, stands
+from purtree._explain.stops import stands
 from purtree._grow.all_trees import all_trees, count_trees
 from purtree._table.table import Table
 from purtree._tree.decision import Decision
@@ -36,21 +36,15 @@ def uniqueness(outline: Outline, table: Table | None) -> list[Block]:
     if not tied and "collapsed" not in reasons:  # a collapsed subtree takes its ties with it
         return [say(f"No split was tied. {_ONLY}.")] if decisions else []
     numbers = [outline.numbers[path] for path in tied if isinstance(nodes[path], Branch)]
-    ties = (
-        f"The best split is tied at {'node' if len(numbers) == 1 else 'nodes'} {series(numbers)}. "
-        * bool(numbers)
-    )
+    ties = f"The best split is tied at {numbered('node', numbers)}. " if numbers else ""
     count = _count(outline, table, [decisions[path] for path in tied])
     if count == 1:
         return [say(f"{_ONLY}.")]
     if count is not None:
         many = f"more than {_MOST_TREES}" if count > _MOST_TREES else count
         return [say(f"{ties}This tree is one of {many} that are equally right.")]
-    return (
-        [say(f"{ties}Breaking a tie another way gives a tree that is just as right.")]
-        if ties
-        else []
-    )
+    others = "Breaking a tie another way gives a tree that is just as right."
+    return [say(ties + others)] if ties else []
 
 
 def _is_as_grown(outline: Outline, path: Path) -> bool:
@@ -64,9 +58,9 @@ def _is_as_grown(outline: Outline, path: Path) -> bool:
     ):
         return False
     return isinstance(node, Branch) or (
-        node.reason in Notation().stops.keys() - {"forced", "pruned", "raised"}
+        node.reason in STOPS.keys() - {"forced", "pruned", "raised"}
         and stands(outline, path)
-        and not is_relabelled(node, speaker(outline, path))
+        and not is_relabelled(node, outline.speaker(path))
     )
 
 

@@ -117,15 +117,9 @@ def as_document(subject: object) -> Document:
     if isinstance(subject, Tree):
         return Document(f"Decision tree for {subject.target.name}", (TreeFigure(subject),))
     if isinstance(subject, Ensemble | Decision):
-        from purtree._document.style import Style
         from purtree._explain.derivation import explain
-        from purtree._explain.lone_decision import decision_document
 
-        return (
-            explain(subject, nodes=[])
-            if isinstance(subject, Ensemble)
-            else decision_document(Style(), subject)
-        )
+        return explain(subject, nodes=[] if isinstance(subject, Ensemble) else None)
     raise PurtreeError(
         "Expected a document, a tree, an ensemble, a decision, a verdict or a grade, "
         f"not {quoted(subject)}. Make one with purtree.grow, purtree.explain or purtree.check."

@@ -17,7 +17,7 @@ from purtree._explain.ensembles.forest_draws import FOREST
 from purtree._explain.ensembles.members import MOST_TREES, Story, Teller
 from purtree._explain.ensembles.xgboost_rounds import XGBOOST
 from purtree._explain.listings import Listed, grid_of
-from purtree._explain.selection import omission, place_of, requested
+from purtree._explain.selection import omissions, select_members
 from purtree._table.table import Table
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.nodes import Branch
@@ -25,8 +25,6 @@ from purtree._tree.predict_row import landings, tree_value
 from purtree._tree.sample import Sample, sample, training_sample
 from purtree._tree.tree import Tree
 
-_MOST_WORKED = 8  # of more members than these, only the first few are worked
-_FIRST_FEW = 3
 _MOST_CONDITIONS = 3
 
 _TELLERS: dict[type, Teller] = {
@@ -41,35 +39,20 @@ def ensemble_document(
     style: Style, ensemble: Ensemble, table: Table | None, wanted: object
 ) -> Document:
     teller = _TELLERS.get(type(ensemble.recipe), Teller())
-    name, noun = teller.title, teller.noun
-    count = len(ensemble.members)
-    places = selected(wanted, count, noun)
+    noun, count = teller.noun, len(ensemble.members)
+    places = select_members(count, noun, wanted)
     story = Story(style, ensemble, None if table is None else _training(ensemble, table))
     worked = (
         Section((f"{noun.capitalize()} {place + 1}",), tuple(blocks), f"{noun}-{place + 1}")
         for place, blocks in zip(places, teller.members(story, places), strict=True)
     )
+    method = *teller.method(story), *omissions(len(places), count, noun)
     blocks = (
-        Section(
-            ("The method",), (*teller.method(story), *_omissions(places, count, noun)), "method"
-        ),
+        Section(("The method",), method, "method"),
         *worked,
         Section(("The whole model",), tuple(teller.result(story)), "model"),
     )
-    return Document(f"{name} for {clipped(ensemble.target.name)}", blocks)
-
-
-def selected(wanted: object, count: int, noun: str) -> list[int]:
-    if wanted is None:
-        return list(range(count if count <= _MOST_WORKED else _FIRST_FEW))
-    if isinstance(wanted, str) and wanted == "all":
-        return list(range(count))
-    items = requested(wanted, f"{noun} numbers such as [1, 5]")
-    return sorted({place_of(item, count, noun) for item in items})
-
-
-def _omissions(places: list[int], count: int, noun: str) -> list[Block]:
-    return [omission(len(places), f"the {counted(count, noun)}")] if len(places) < count else []
+    return Document(f"{teller.title} for {clipped(ensemble.target.name)}", blocks)
 
 
 def _training(ensemble: Ensemble, table: Table) -> Sample:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from purtree._document.blocks import Block, Equation, Grid, Math, Relation
-from purtree._document.chains import Write, added, measured
+from purtree._document.chains import Write, added
 from purtree._document.number_text import amount, approximation, measurement
 from purtree._document.style import Style
-from purtree._document.words import cells, clipped, counted, say, series
+from purtree._document.words import clipped, counted, defined, numbered, say
 from purtree._ensembles.adaboost import AdaBoost, Round, alpha, odds, rounds_of, say_for
 from purtree._exact.rationals import Rational
 from purtree._exact.reals import Number, sqrt, total
@@ -29,10 +29,10 @@ from purtree._explain.ensembles.members import (
     Teller,
     growth_rules,
     member_tree,
-    root_split,
-    summarised,
+    summary,
 )
 from purtree._explain.listings import Listed, grid_of, numbers_in, rows_grid
+from purtree._explain.preamble import task
 from purtree._explain.probabilities import label_remarks, likeliest
 from purtree._table.exact_array import Label
 from purtree._table.table import Table
@@ -61,25 +61,21 @@ def _method(story: Story) -> list[Block]:
     summed = "1" if whole == 1 else f"{amount(whole)}, as the rules below count rows"
     samme = f" With {classes} classes, this is SAMME's rule." if classes > 2 else ""
     right = "" if classes > 2 else ", and that of a right row by exp(−α)"
-    names = series(feature.name for feature in ensemble.features) or "no features"
+    data = story.data if story.listed else None
     return [
-        say(f"The task is to predict {clipped(ensemble.target.name)} from {names}."),
-        *(
-            rows_grid(story.style, story.data, story.data.everything())
-            if story.data and story.listed
-            else []
-        ),
+        say(task(ensemble)),
+        *(rows_grid(story.style, data, data.everything()) if data else []),
         say(
             f"Each round grows a tree on weighted rows. The weights sum to {summed}, and at first "
             f"{start}. The tree's error ε is the share of the weight that it gets wrong, and α is "
             f"its say in the vote.{samme}"
         ),
-        Equation(Math(_ALPHA, (("=", written(say_for, _ERROR, classes - 1)),))),
+        defined(_ALPHA, written(say_for, _ERROR, classes - 1)),
         say(
             f"The weight w of a wrong row is multiplied by exp(α){right}, so that the next "
             "tree attends to the mistakes. All are then divided by Z, to restore their sum."
         ),
-        Equation(Math(_Z, (("=", _z_term(_ERROR, *_factor_terms(classes))),))),
+        defined(_Z, _z_term(_ERROR, *_factor_terms(classes))),
         *growth_rules(story),
     ]
 
@@ -96,9 +92,7 @@ def _z_term(error: Term, wrong: Term, *right: Term) -> Term:
 
 def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
     rounds = rounds_of(story.ensemble)
-    for place, (table, following) in zip(
-        places, story.rounds_of(story.ensemble.recipe.tables, places), strict=True
-    ):
+    for place, table, following in story.replayed(story.ensemble.recipe.tables, places):
         yield list(_round(story, rounds[place], table, following))
 
 
@@ -119,8 +113,7 @@ def _round(
     guesses = values_for(step.tree, table) if table else []
     wrong = [row for row, guess in enumerate(guesses) if table and guess != table.target.cell(row)]
     if table and wrong:
-        numbers = series(table.row_numbers[wrong], _MOST_ADDED)
-        yield say(f"It is wrong about {'row' if len(wrong) == 1 else 'rows'} {numbers}.")
+        yield say(f"It is wrong about {numbered('row', table.row_numbers[wrong], _MOST_ADDED)}.")
     yield Equation(_error(style, step, _weights(table) if table else [], wrong))
     if not step.missed:
         yield say(
@@ -168,12 +161,10 @@ def _reweighting(style: Style, step: Round) -> Iterator[Block]:
     error, (wrong, right) = step.missed, _factors(step)
     factors = dict(zip(_factor_terms(_classes(step)), (wrong, right), strict=False))
     yield say("Reweight the rows.")
-    yield from (Equation(measured(term, value, style.decimals)) for term, value in factors.items())
+    yield from (Equation(style.measured(term, value)) for term, value in factors.items())
     z = total([error * wrong, (1 - error) * right])
     yield Equation(
-        measured(
-            _Z, z, style.decimals, lambda write: _z_term(*map(write, (error, *factors.values())))
-        )
+        style.measured(_Z, z, lambda write: _z_term(*map(write, (error, *factors.values()))))
     )
 
 
@@ -201,31 +192,20 @@ def _weights_grid(
     )
 
 
-def say_of(step: Round, decimals: int) -> str:
+def _say_of(step: Round, decimals: int) -> str:
     return measurement(alpha(step), decimals) if step.missed else "infinite"
 
 
-def backing(rounds: Sequence[Round], votes: Sequence[Label], label: Label) -> list[Number]:
+def _backing(rounds: Sequence[Round], votes: Sequence[Label], label: Label) -> list[Number]:
     """The alphas of the rounds that vote for `label`. No round may be without error."""
     return [alpha(step) for step, vote in zip(rounds, votes, strict=True) if vote == label]
 
 
 def _result(story: Story) -> list[Block]:
-    rounds, decimals = rounds_of(story.ensemble), story.style.decimals
-    places, remark = summarised(story)
-    rows = tuple(
-        cells(
-            str(i + 1),
-            root_split(rounds[i].tree),
-            story.style.figure(rounds[i].missed),
-            say_of(rounds[i], decimals),
-        )
-        for i in places
-    )
-    blocks: list[Block] = [
-        Grid(cells("round", "first split", Math(_ERROR), Math(_ALPHA)), rows, "rlrr"),
-        *remark,
-    ]
+    rounds, style = rounds_of(story.ensemble), story.style
+    errors = Math(_ERROR), lambda i: style.figure(rounds[i].missed)
+    alphas = Math(_ALPHA), lambda i: _say_of(rounds[i], style.decimals)
+    blocks = summary(story, "round", errors, alphas)
     if not rounds[-1].missed:
         return [*blocks, say("The last tree makes no error, so it alone predicts.")]
     if _signs(story):
@@ -267,7 +247,7 @@ def _sums(story: Story, votes: list[tuple[Label, ...]]) -> list[Listed]:
     rounds, signs, decimals = rounds_of(story.ensemble), _signs(story), story.style.decimals
     labels = story.ensemble.target.values or ()
     sums = {
-        label: [total(backing(rounds, row, label)) for row in votes]
+        label: [total(_backing(rounds, row, label)) for row in votes]
         for label in (labels if len(labels) <= _MOST_LABELS else ())
     }
     if not signs:
@@ -302,7 +282,7 @@ def _vote(story: Story, values: Sequence[Label]) -> list[Block]:
         return [say("The last tree made no error in training, so it alone predicts.")]
 
     def line(label: Label) -> Block:
-        says = backing(rounds, values, label)
+        says = _backing(rounds, values, label)
         forms = [added(says)] if 1 < len(says) <= MOST_TREES else []
         name = Name(f"α for {clipped(label)}")
         return Equation(story.style.worked(name, total(says), *forms))
@@ -317,7 +297,7 @@ def _vote(story: Story, values: Sequence[Label]) -> list[Block]:
 
 def _says(story: Story) -> list[Listed]:
     rounds = rounds_of(story.ensemble)[:MOST_TREES]
-    return [("α", "r", [say_of(step, story.style.decimals) for step in rounds])]
+    return [("α", "r", [_say_of(step, story.style.decimals) for step in rounds])]
 
 
 ADABOOST = Teller("AdaBoost", "round", _method, _members, _result, _vote, _says)

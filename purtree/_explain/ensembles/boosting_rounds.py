@@ -1,31 +1,18 @@
 """The derivation of gradient boosting, round by round: residuals, leaf values and loss."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from purtree._criteria.tallies import Moments
 from purtree._document.blocks import Block, Equation, Grid, plotted
-from purtree._document.chains import measured
 from purtree._document.number_text import amount, measurement
-from purtree._document.words import cells, clipped, say, spread
-from purtree._ensembles.gradient_boosting import corrections_of, loss_of
+from purtree._document.words import clipped, say, spread
+from purtree._ensembles.gradient_boosting import Correction, corrections_of, loss_of
 from purtree._ensembles.loss import Fit
 from purtree._exact.rationals import ratio, rational
 from purtree._exact.terms import Name, Quotient
-from purtree._explain.ensembles.losses import (
-    Figures,
-    booster,
-    figure_columns,
-    round_loss,
-    teller_of,
-)
-from purtree._explain.ensembles.members import (
-    Story,
-    Teller,
-    growth_rules,
-    member_tree,
-    root_split,
-    summarised,
-)
+from purtree._explain.ensembles.losses import Figures, booster, round_loss, teller_of
+from purtree._explain.ensembles.members import Story, Teller, growth_rules, member_tree, summary
 from purtree._explain.impurities import mean_chain
 from purtree._explain.listings import grid_of
 from purtree._explain.numbering import outline_of
@@ -54,13 +41,16 @@ def scheme(story: Story) -> list[Block]:
     ]
 
 
-def fits(story: Story, places: list[int]) -> Iterator[tuple[Fit | None, Fit | None]]:
-    """The fit before and after each of these rounds, if the rows are followed."""
-    return story.rounds_of(booster(story).states, places)
+def rounds(story: Story, places: list[int]) -> Iterator[tuple[Correction, Fit | None, Fit | None]]:
+    """Each of these rounds, with the fit before and after it if the rows are listed."""
+    steps, fits = corrections_of(story.ensemble), story.replayed(booster(story).states, places)
+    return ((steps[place], before, after) for place, before, after in fits)
 
 
-def rows_grid(story: Story, figures: Figures) -> Grid:
-    return grid_of([*story.row_columns(), *figure_columns(story, figures)])
+def figures_grid(story: Story, figures: Figures) -> Grid:
+    text = partial(measurement, decimals=story.style.decimals)
+    columns = ((name, "r", list(map(text, values))) for name, values in figures.items())
+    return grid_of([*story.row_columns(), *columns])
 
 
 def outcome_for_rows(story: Story, tree: Tree, after: Fit) -> Figures:
@@ -80,17 +70,17 @@ def leaves_to_work(story: Story, tree: Tree) -> dict[str, Leaf]:
 
 
 def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
-    recipe, corrections = booster(story), corrections_of(story.ensemble)
-    for place, (before, after) in zip(places, fits(story, places), strict=True):
-        step, opening, closing, table = corrections[place], [], [], None
+    recipe = booster(story)
+    for step, before, after in rounds(story, places):
+        opening, closing, table = [], [], None
         if story.data and before and after:
             table = recipe.table_for(story.data, before)
             given = teller_of(story).before(story, before)
             outcome = outcome_for_rows(story, step.tree, after)
             if loss_of(recipe).classifies:  # too many columns for one grid
-                opening, closing = [rows_grid(story, given)], [rows_grid(story, outcome)]
+                opening, closing = [figures_grid(story, given)], [figures_grid(story, outcome)]
             else:
-                closing = [rows_grid(story, given | outcome)]
+                closing = [figures_grid(story, given | outcome)]
         yield [
             *opening,
             *member_tree(story.style, step.tree, table),
@@ -115,23 +105,16 @@ def _newton_step(story: Story, name: str, leaf: Leaf) -> Block:
     """The trail has the sum and the quotient, and so the divisor too, unless they are 0."""
     total, value = leaf.tally.sums[1], rational(leaf.value)
     forms = [lambda write: Quotient(write(total), write(ratio(total, value)))] if value else []
-    return Equation(measured(Name(name), value, story.style.decimals, *forms))
+    return Equation(story.style.measured(Name(name), value, *forms))
 
 
 def result(story: Story) -> list[Block]:
-    steps, (places, remark) = corrections_of(story.ensemble), summarised(story)
-    rows = tuple(
-        cells(
-            str(i + 1), root_split(steps[i].tree), measurement(steps[i].sse, story.style.decimals)
-        )
-        for i in places
-    )
+    steps, decimals = corrections_of(story.ensemble), story.style.decimals
     rate, labels = booster(story).learning_rate, story.ensemble.target.values
     scaled = f", each times {amount(rate)}" if rate != 1 else ""
     start = "the log-odds of the start" if labels else "the start"
     return [
-        Grid(cells("round", "first split", "loss"), rows, "rlr"),
-        *remark,
+        *summary(story, "round", ("loss", lambda i: measurement(steps[i].sse, decimals))),
         *plotted(
             "round", "loss", ((i + 1, steps[i].sse) for i in spread(len(steps), _MOST_POINTS))
         ),

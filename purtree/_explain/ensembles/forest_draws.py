@@ -7,7 +7,7 @@ from attrs import evolve
 
 from purtree._criteria.tallies import Tally
 from purtree._document.blocks import Block, Equation, Grid
-from purtree._document.words import cells, contents, counted, outcome, say, series
+from purtree._document.words import contents, counted, outcome, say, series
 from purtree._ensembles.forest import bag_table, bags_of
 from purtree._exact.terms import Name, Quotient, fraction
 from purtree._explain.ensembles.members import (
@@ -15,8 +15,7 @@ from purtree._explain.ensembles.members import (
     Teller,
     growth_rules,
     member_tree,
-    root_split,
-    summarised,
+    summary,
     summed,
 )
 from purtree._explain.listings import MOST_ROWS, grid_of
@@ -77,21 +76,10 @@ def _draw(story: Story, draw: tuple[int, ...]) -> list[Block]:
 
 
 def _result(story: Story) -> list[Block]:
-    bags, (places, remark) = bags_of(story.ensemble), summarised(story)
-    rows = tuple(
-        cells(
-            str(i + 1),
-            root_split(bags[i].tree),
-            f"{len(leaves(bags[i].tree)):,}",
-            f"{bags[i].draw.count(0):,}",
-        )
-        for i in places
-    )
-    return [
-        Grid(cells("tree", "first split", "leaves", "rows out of bag"), rows, "rlrr"),
-        *remark,
-        *_out_of_bag(story),
-    ]
+    bags = bags_of(story.ensemble)
+    sizes = "leaves", lambda i: f"{len(leaves(bags[i].tree)):,}"
+    undrawn = "rows out of bag", lambda i: f"{bags[i].draw.count(0):,}"
+    return [*summary(story, "tree", sizes, undrawn), *_out_of_bag(story)]
 
 
 def _out_of_bag(story: Story) -> list[Block]:

@@ -9,8 +9,8 @@ from attrs import frozen
 from purtree._criteria.tallies import Moments
 from purtree._document.blocks import Block, Equation, Math
 from purtree._document.chains import Write, added, measured
-from purtree._document.number_text import measurement, share_term
-from purtree._document.words import clipped, counted, say
+from purtree._document.number_text import share_term
+from purtree._document.words import clipped, counted, defined, say
 from purtree._ensembles.boosting import Scaled
 from purtree._ensembles.gradient_boosting import Correction, GradientBoosting, loss_of
 from purtree._ensembles.log_loss import log_odds, logistic
@@ -49,22 +49,17 @@ def booster(story: Story) -> GradientBoosting:
     return story.ensemble.recipe
 
 
-def each_of(scaled: Scaled) -> list[Rational]:
+def _each_of(scaled: Scaled) -> list[Rational]:
     parts, denominator = scaled
     return [ratio(part, denominator) for part in parts]
 
 
-def figure_columns(story: Story, figures: Figures) -> list[tuple[str, str, list[str]]]:
-    text = partial(measurement, decimals=story.style.decimals)
-    return [(name, "r", list(map(text, values))) for name, values in figures.items()]
-
-
 def round_loss(story: Story, step: Correction, fit: Fit | None) -> Block:
     """`fit` is the one that the round leaves."""
-    name, data, decimals = Name("loss"), story.data, story.style.decimals
+    name, data, style = Name("loss"), story.data, story.style
     if fit is None or data is None or len(data.table) > _MOST_TERMS:
-        return Equation(measured(name, step.sse, decimals))
-    pairs = list(zip(each_of(fit.residuals), row_weights(data, data.everything()), strict=True))
+        return Equation(style.measured(name, step.sse))
+    pairs = list(zip(_each_of(fit.residuals), row_weights(data, data.everything()), strict=True))
     term_of = teller_of(story).term
 
     def terms(write: Write) -> Term:
@@ -72,7 +67,7 @@ def round_loss(story: Story, step: Correction, fit: Fit | None) -> Block:
         return Sum(tuple(term if w == 1 else Product((write(w), term)) for term, w in each))
 
     is_coarse = fit.rounded and booster(story).residual_digits  # so they may not give the loss
-    return Equation(measured(name, step.sse, decimals, *([] if is_coarse else [terms])))
+    return Equation(style.measured(name, step.sse, *([] if is_coarse else [terms])))
 
 
 def _start_and_sum(story: Story, start: Number, write: Write, whole: Number) -> Term:
@@ -81,7 +76,7 @@ def _start_and_sum(story: Story, start: Number, write: Write, whole: Number) -> 
 
 def _mean_start(story: Story) -> list[Block]:
     recipe = booster(story)
-    start = measured(Name("start"), story.ensemble.start, story.style.decimals)
+    start = story.style.measured(Name("start"), story.ensemble.start)
     if recipe.start is None and story.data and isinstance(story.data.root, Moments):
         start = mean_chain(story.style, story.data.root, "start")
     if not (digits := recipe.residual_digits):
@@ -96,7 +91,7 @@ def _mean_start(story: Story) -> list[Block]:
 def _predictions(story: Story, fit: Fit) -> Figures:
     assert story.listed is not None
     (parts, denominator, _), _ = fit.kept
-    targets, left = numbers_in(story.listed.target), each_of((parts, denominator))
+    targets, left = numbers_in(story.listed.target), _each_of((parts, denominator))
     return {
         "new prediction": [y - r for y, r in zip(targets, left, strict=True)],
         "new residual": left,
@@ -131,7 +126,7 @@ def _chance_start(story: Story) -> list[Block]:
             )
         ),
         say("The log-odds turn back into a probability by"),
-        Equation(Math(Name("p"), (("=", written(logistic, _LOG_ODDS)),))),
+        defined(Name("p"), written(logistic, _LOG_ODDS)),
         say(
             f"Once the log-odds have moved, p is irrational. It is then rounded to {digits}, but "
             "never to 0 or 1. The loss is rounded alike. All else is exact for the rounded p."
@@ -141,12 +136,12 @@ def _chance_start(story: Story) -> list[Block]:
 
 def _chances(story: Story, fit: Fit) -> list[Rational]:
     assert story.listed is not None
-    pairs = zip(story.listed.target.codes.tolist(), each_of(fit.residuals), strict=True)
+    pairs = zip(story.listed.target.codes.tolist(), _each_of(fit.residuals), strict=True)
     return [y - r for y, r in pairs]
 
 
 def _slopes(story: Story, fit: Fit) -> Figures:
-    residuals, curvatures = each_of(fit.residuals), each_of(fit.curvatures)
+    residuals, curvatures = _each_of(fit.residuals), _each_of(fit.curvatures)
     return {"p": _chances(story, fit), "residual": residuals, "p(1 − p)": curvatures}
 
 
@@ -187,7 +182,7 @@ _TELLERS = {
         summed="prediction",
         loss="the sum of the squared residuals",
         start=_mean_start,
-        before=lambda story, fit: {"residual": each_of(fit.residuals)},
+        before=lambda story, fit: {"residual": _each_of(fit.residuals)},
         after=_predictions,
         term=lambda write, residual: Power(write(residual), fraction(2)),
         ending=lambda story: [],

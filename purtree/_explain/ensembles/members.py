@@ -7,16 +7,17 @@ from typing import TypeVar
 from attrs import evolve, frozen
 
 from purtree._criteria import scorer_of
-from purtree._document.blocks import Block, Equation, Grid
+from purtree._document.blocks import Block, Equation, Inline
 from purtree._document.chains import Write, added, measured
 from purtree._document.style import Style
-from purtree._document.words import cells, say, split_name, spread
+from purtree._document.words import say, split_name, spread
 from purtree._exact.rationals import rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Name, Term
 from purtree._explain.decision_working import Setting, decision_working
-from purtree._explain.listings import MOST_ROWS, Listed, listed_rows
-from purtree._explain.numbering import outline_of, size_of, tree_figure
+from purtree._explain.finished_tree import size_of, tree_figure
+from purtree._explain.listings import MOST_ROWS, Listed, grid_of, listed_rows
+from purtree._explain.numbering import outline_of
 from purtree._explain.preamble import criterion_working, rules
 from purtree._explain.split_working import ranks_by_gain
 from purtree._explain.tried_splits import scan
@@ -59,15 +60,15 @@ class Story:
         named = table.features if len(table.features) <= _MOST_FEATURES_LISTED else ()
         return listed_rows(table, range(len(table)), named)
 
-    def rounds_of(
+    def replayed(
         self, replay: Callable[[Ensemble, Sample], Iterator[T]], places: Sequence[int]
-    ) -> Iterator[tuple[T | None, T | None]]:
-        """For each of these rounds of boosting, the table or state before it and after it."""
+    ) -> Iterator[tuple[int, T | None, T | None]]:
+        """Each of these rounds, with the table or state before and after it if rows are listed."""
         found: list[T | None] = []
         if self.data and self.listed and places:
             found += islice(replay(self.ensemble, self.data), places[-1] + 2)
         pairs = dict(enumerate(pairwise([*found, None])))
-        return (pairs.get(place, (None, None)) for place in places)
+        return ((place, *pairs.get(place, (None, None))) for place in places)
 
 
 def growth_rules(story: Story) -> list[Block]:
@@ -100,37 +101,38 @@ def _root_choice(style: Style, tree: Tree, decision: Decision, table: Table | No
     """The features side by side or, if there is only one, its splits."""
     if table is not None and len(tree.features) == 1:
         search = search_for(sample(tree.recipe, table))
-        rows, by_gain = (
-            search.data.everything(),
-            ranks_by_gain(style, scorer_of(decision.criterion), decision.candidates),
-        )
-        if len(found := scan(style, search, rows, decision.chosen, by_gain=by_gain)) > 1:
+        by_gain = ranks_by_gain(style, scorer_of(decision.criterion), decision.candidates)
+        found = scan(style, search, search.data.everything(), decision.chosen, by_gain=by_gain)
+        if len(found) > 1:
             return found
     brief = Setting(evolve(style, full=False), tree)
     return [say("First, choose the split at the root."), *decision_working(brief, decision)]
 
 
-def root_split(tree: Tree) -> str:
+def summary(
+    story: Story, noun: str, *columns: tuple[Inline, Callable[[int], Inline]]
+) -> list[Block]:
+    """The members' first splits. A further column is a name, and a figure for a member's place."""
+    trees = story.ensemble.trees
+    count = len(trees)
+    places = spread(count, count if count <= _MOST_SUMMARISED else _MOST_SUMMARISED // 2)
+    grid = grid_of(
+        [
+            (noun, "r", [str(place + 1) for place in places]),
+            ("first split", "l", [_root_split(trees[place]) for place in places]),
+            *((name, "r", list(map(figure, places))) for name, figure in columns),
+        ]
+    )
+    some = f"The table has {len(places)} of the {count:,}, evenly spaced."
+    return [grid, say(some)] if len(places) < count else [grid]
+
+
+def _root_split(tree: Tree) -> str:
     return split_name(tree.root.decision.chosen) if isinstance(tree.root, Branch) else "none"
-
-
-def summarised(story: Story) -> tuple[list[int], list[Block]]:
-    """The members that a summary lists, and a remark if those are not all."""
-    count = len(story.ensemble.members)
-    if count <= _MOST_SUMMARISED:
-        return list(range(count)), []
-    places = spread(count, _MOST_SUMMARISED // 2)
-    return places, [say(f"The table has {len(places)} of the {count:,}, evenly spaced.")]
 
 
 def _trees(story: Story, places: list[int]) -> Iterator[list[Block]]:
     return (member_tree(story.style, story.ensemble.trees[place], None) for place in places)
-
-
-def _first_splits(story: Story) -> list[Block]:
-    places, remark = summarised(story)
-    rows = tuple(cells(str(i + 1), root_split(story.ensemble.trees[i])) for i in places)
-    return [Grid(cells("tree", "first split"), rows, "rl"), *remark]
 
 
 @frozen
@@ -141,7 +143,7 @@ class Teller:
     noun: str = "tree"
     method: Callable[[Story], list[Block]] = growth_rules
     members: Callable[[Story, list[int]], Iterator[list[Block]]] = _trees
-    result: Callable[[Story], list[Block]] = _first_splits
+    result: Callable[[Story], list[Block]] = lambda story: summary(story, "tree")
     # For one row: how the trees' values come to the prediction, and columns on each tree's say.
     vote: Callable[[Story, Sequence[Label]], list[Block]] = lambda story, values: []
     says: Callable[[Story], list[Listed]] = lambda story: []

@@ -2,33 +2,34 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import starmap
 
 from attrs import evolve
 
 from purtree._criteria.criterion import Sums
 from purtree._criteria.similarity import output, rise, similarity
 from purtree._criteria.tallies import AnyTally
-from purtree._document.blocks import Block, Bullets, Equation, Grid, Math, Strong
-from purtree._document.chains import Write, measured
+from purtree._document.blocks import Block, Bullets, Equation, Grid, Strong
+from purtree._document.chains import Write
 from purtree._document.number_text import amount, measurement, telling_decimals
-from purtree._document.words import cells, premise, say, series, split_name
-from purtree._ensembles.gradient_boosting import corrections_of, loss_of
+from purtree._document.words import cells, defined, premise, say, series, split_name
+from purtree._ensembles.gradient_boosting import loss_of
 from purtree._ensembles.loss import Fit
 from purtree._ensembles.xgboost import XGBoost
 from purtree._exact.terms import Name, Negative, Sigma, Sum, Term, decimal
 from purtree._exact.working import Value, written
 from purtree._explain.ensembles.boosting_rounds import (
-    fits,
+    figures_grid,
     leaves_to_work,
     outcome_for_rows,
     result,
-    rows_grid,
+    rounds,
     scheme,
     vote,
 )
 from purtree._explain.ensembles.losses import round_loss, teller_of
 from purtree._explain.ensembles.members import Story, Teller, member_figure
-from purtree._explain.numbering import Outline, outline_of, rows_of
+from purtree._explain.numbering import Outline, outline_of, rows_of, topmost
 from purtree._explain.preamble import rules_in_force
 from purtree._search.plain import PlainSearch
 from purtree._tree.decision import Candidate, Decision, gain
@@ -62,8 +63,8 @@ def _method(story: Story) -> list[Block]:
             f"A node's rows have the residuals r. Their cover is {cover}.{weighed} "
             f"With λ = {amount(recipe.l2)}:"
         ),
-        *(Equation(Math(name, (("=", term),))) for name, term in formulas.items()),
-        Bullets((rule,) for rule in _rules(story)),
+        *starmap(defined, formulas.items()),
+        Bullets(cells(*_rules(story))),
     ]
 
 
@@ -86,15 +87,13 @@ def _rules(story: Story) -> Iterator[str]:
 
 
 def _members(story: Story, places: list[int]) -> Iterator[list[Block]]:
-    corrections = corrections_of(story.ensemble)
-    for place, (before, after) in zip(places, fits(story, places), strict=True):
-        step = corrections[place]
+    for step, before, after in rounds(story, places):
         yield [
-            *([rows_grid(story, teller_of(story).before(story, before))] if before else []),
+            *([figures_grid(story, teller_of(story).before(story, before))] if before else []),
             *(_growth(story, step.tree, before) if story.style.full else []),
             *member_figure(story.style, step.tree),
             *_leaf_values(story, step.tree),
-            *([rows_grid(story, outcome_for_rows(story, step.tree, after))] if after else []),
+            *([figures_grid(story, outcome_for_rows(story, step.tree, after))] if after else []),
             round_loss(story, step, after),
         ]
 
@@ -107,7 +106,7 @@ def _growth(story: Story, tree: Tree, fit: Fit | None) -> Iterator[Block]:
         outline = outline_of(evolve(recipe, gamma=0).tree_for(tree.recipe, story.data, fit))
         search = PlainSearch(recipe.sample_for(tree.recipe, story.data, fit))
     decisions = {path: node.decision for path, node in outline.nodes.items() if node.decision}
-    worked = sorted(sorted(decisions, key=len)[:_MOST_WORKED])
+    worked = topmost(decisions, _MOST_WORKED)
     rows = rows_of(outline, search.data, worked) if search else {}
     for path in worked:
         every = search.splits(rows[path], search.data.feature_names, "all") if search else ()
@@ -126,7 +125,7 @@ def _growth(story: Story, tree: Tree, fit: Fit | None) -> Iterator[Block]:
 
 
 def _place(outline: Outline, path: Path) -> str:
-    way = (premise(outline.condition(path[: depth + 1])) for depth in range(len(path)))
+    way = map(premise, outline.way(path))
     return f"Where {' and '.join(way)}" if path else "At the root"
 
 
@@ -140,7 +139,7 @@ def _line(story: Story, name: Term, formula: Callable[[Value, Sums], Value], at:
     def form(write: Write) -> Term:
         return written(formula, l2, [*map(write, sums)])
 
-    return Equation(measured(name, formula(l2, sums), story.style.decimals, form))
+    return Equation(story.style.measured(name, formula(l2, sums), form))
 
 
 def _decision(story: Story, place: str, decision: Decision, every: list[Candidate]) -> list[Block]:
@@ -153,7 +152,10 @@ def _decision(story: Story, place: str, decision: Decision, every: list[Candidat
     if len(splits) > _MOST_LISTED:
         ranked = sorted(splits, key=partial(gain, decision.criterion), reverse=True)
         splits, which = ranked[:_MOST_LISTED], f"The best splits of {_MOST_LISTED} features:"
-    value, decimals = _gain(decision), story.style.decimals
+    value = _gain(decision)
+    risen = story.style.measured(
+        Name("gain"), value, lambda write: written(rise, write(own), [*map(write, sides)])
+    )
     return [
         say(Strong(f"{place}.")),
         _line(story, Name("similarity"), similarity, decision.tally),
@@ -164,11 +166,7 @@ def _decision(story: Story, place: str, decision: Decision, every: list[Candidat
             _line(story, Name("similarity", side), similarity, tally)
             for side, tally in zip(("left", "right"), chosen.tallies, strict=True)
         ),
-        Equation(
-            measured(
-                Name("gain"), value, decimals, lambda w: written(rise, w(own), [*map(w, sides)])
-            )
-        ),
+        Equation(risen),
         *([] if value > 0 else [say("That is not above 0, so this node is a leaf.")]),
     ]
 
@@ -200,10 +198,9 @@ def _ties(decision: Decision) -> Iterator[str]:
 
 def _pruning(story: Story, decision: Decision, *, stays: bool) -> Block:
     value, gamma = _gain(decision), _settings(story).gamma
-    difference = measured(
+    difference = story.style.measured(
         Sum((Name("gain"), Negative(Name("γ")))),
         value - gamma,
-        story.style.decimals,
         lambda write: Sum((write(value), Negative(decimal(gamma)))),
     )
     weak = "but a split below it stays, so it stays too" if stays else "so it is pruned"

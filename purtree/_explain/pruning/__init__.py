@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection
 from purtree._document.blocks import Block, Section
 from purtree._document.style import Style
 from purtree._document.words import clipped, counted, say
-from purtree._explain.numbering import Outline, outline_of, size_of, tree_figure
+from purtree._explain.finished_tree import size_of, tree_figure
+from purtree._explain.numbering import Outline, outline_of
 from purtree._explain.pruning import cross_validation, significance, weakest_links
 from purtree._explain.pruning.error_estimates import PESSIMISM, VALIDATION
 from purtree._explain.pruning.reviews import Reviewer

@@ -9,7 +9,7 @@ from purtree._document.blocks import Block, Equation, Grid, Math, Plot, Section,
 from purtree._document.chains import Write
 from purtree._document.number_text import measurement, telling_decimals
 from purtree._document.style import Style
-from purtree._document.words import cells, clipped, counted, say, spread
+from purtree._document.words import cells, clipped, counted, defined, say, spread
 from purtree._exact.reals import sqrt
 from purtree._exact.terms import Name, Sum, Term
 from purtree._exact.working import Value, over, written
@@ -72,7 +72,7 @@ def _method(method: CrossValidated, noun: str) -> list[Block]:
             f"predicts the fold's rows. E is the sum of the {noun} on all N rows, and Q is the "
             "sum of their squares. The standard error of E is:"
         ),
-        Equation(Math(_SE, (("=", written(_standard_error, _Q, _E, _N)),))),
+        defined(_SE, written(_standard_error, _Q, _E, _N)),
     ]
 
 
@@ -87,11 +87,7 @@ def _table(style: Style, trials: Sequence[Trial], taken: int, noun: str) -> list
         shown = (measurement(x, style.decimals) for x in (trial.alpha, trial.cp, *figures))
         return [f"{trial.leaves:,}", *shown]
 
-    some = (
-        f" These are {len(listed)} of the {len(trials):,} trees."
-        if listed[-1] >= len(listed)
-        else ""
-    )
+    some = f" These are {len(listed)} of the {len(trials):,} trees." * (len(listed) < len(trials))
     return [
         say(f"cp is α divided by the root's risk.{some} The marked tree is taken."),
         Grid(

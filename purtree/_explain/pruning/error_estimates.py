@@ -3,22 +3,14 @@
 from functools import partial
 
 from purtree._criteria.tallies import errors
-from purtree._document.blocks import Block, Equation, Math
-from purtree._document.chains import measured, staged
+from purtree._document.blocks import Block, Equation
+from purtree._document.chains import staged
 from purtree._document.number_text import amount, measurement
 from purtree._document.style import Style
-from purtree._document.words import counted, say
+from purtree._document.words import counted, defined, say
 from purtree._exact.rationals import Rational, ratio
 from purtree._exact.reals import Number, divide, order
-from purtree._exact.terms import (
-    Call,
-    Name,
-    Quotient,
-    Sum,
-    Term,
-    decimal,
-    fraction,
-)
+from purtree._exact.terms import Call, Name, Quotient, Sum, Term, decimal, fraction
 from purtree._exact.working import written
 from purtree._explain.pruning.reviews import Cell, Reviewer, error_columns
 from purtree._pruning.pessimistic import (
@@ -87,15 +79,15 @@ def _pessimism(style: Style, pruning: Pruning) -> list[Block]:
     )
     blocks += [
         say(f"{origin}The limit is that of the normal approximation:"),
-        Equation(Math(z, (("=", decimal(deviate(method))),))),
-        Equation(Math(f, (("=", Quotient(seen, n)),))),
-        Equation(Math(_limit(e, n), (("=", written(normal_limit, f, n, z)),))),
+        defined(z, decimal(deviate(method))),
+        defined(f, Quotient(seen, n)),
+        defined(_limit(e, n), written(normal_limit, f, n, z)),
         *_example(style, method, [s for s in sizes if s[0] >= 1 or not method.corrected]),
     ]
     if method.corrected:
         blocks += [
             say("A leaf with no errors takes the binomial limit instead:"),
-            Equation(Math(_limit(fraction(0), n), (("=", written(binomial_limit, level, n)),))),
+            defined(_limit(fraction(0), n), written(binomial_limit, level, n)),
             *_example(style, method, [s for s in sizes if not s[0]]),
             say(
                 "Between 0 and 1 errors the charge follows a straight line. Where f would reach 1, "
@@ -118,7 +110,7 @@ def _example(
             name, value = _limit(Name("E"), Name("N")), upper_limit(method, rows, wrong)
             return [
                 say(f"For example, one leaf below has {' in '.join(seen)}:"),
-                Equation(measured(name, value, style.decimals, *staged(term))),
+                Equation(style.measured(name, value, *staged(term))),
             ]
     return []
 

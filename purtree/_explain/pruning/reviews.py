@@ -12,10 +12,10 @@ from purtree._document.blocks import Block, Equation, Grid, Section, Strong
 from purtree._document.chains import added
 from purtree._document.number_text import amount, measurement
 from purtree._document.style import Style
-from purtree._document.words import cells, census, outcome, question_name, say
+from purtree._document.words import cells, census, outcome_at, question_name, say
 from purtree._exact.reals import Number
 from purtree._exact.terms import Name
-from purtree._explain.numbering import Outline
+from purtree._explain.numbering import Outline, is_within
 from purtree._pruning.cutting import with_cuts
 from purtree._tree.nodes import Leaf, Path, walk_nodes
 from purtree._tree.pruning import Method, Pruning, Review
@@ -35,6 +35,15 @@ def error_columns(style: Style, pruning: Pruning, leaf: Leaf, rows: str = "rows"
     if is_regression(pruning.before.recipe):
         return [holds, ("squared error", "r", measurement(wrong, style.decimals))]
     return [holds, ("errors", "r", amount(wrong, style.decimals))]
+
+
+def ruling(style: Style, review: Review) -> Strong:
+    actions = {
+        "kept": "Keep the split.",
+        "cut": f"Cut it to a leaf: {outcome_at(review.leaf, style.decimals)}.",
+        "raised": "Raise that branch in its place.",
+    }
+    return Strong(actions[review.action])
 
 
 @frozen
@@ -58,12 +67,14 @@ class Reviewer:
         )
         for place in shown:
             review = pruning.reviews[place]
-            if above := [path for i, path in raisings if i < place and _within(review.path, path)]:
+            if above := [
+                path for i, path in raisings if i < place and is_within(review.path, path)
+            ]:
                 title = f"Review again, in the subtree raised to node {before.numbers[min(above)]}"
             else:
                 title = f"Review node {before.numbers[review.path]}"
             # The cuts that follow a raising are at paths of the raised subtree.
-            moved = any(_within(review.path, p) or _within(p, review.path) for _, p in raisings)
+            moved = any(is_within(review.path, p) or is_within(p, review.path) for _, p in raisings)
             ends = [] if moved else _ends(before, review.path, cuts)
             body = self._review(style, pruning, review, ends)
             heading = f"{title}: the split on {question_name(review.question)}"
@@ -91,13 +102,7 @@ class Reviewer:
             few = style.full and 1 < len(leaves) <= MOST_LEAVES
             forms = [added([cost([leaf]) for leaf in leaves])] if few else []
             yield Equation(style.worked(Name(name), value, *forms))
-        label = outcome(review.leaf.value, is_regression(recipe), style.decimals)
-        action = {
-            "kept": "Keep the split.",
-            "cut": f"Cut it to a leaf: {label}.",
-            "raised": "Raise that branch in its place.",
-        }[review.action]
-        yield say(f"{self.grounds(review, costs)} " if self.grounds else "", Strong(action))
+        yield say(f"{self.grounds(review, costs)} " if self.grounds else "", ruling(style, review))
 
     def _grid(
         self,
@@ -107,7 +112,7 @@ class Reviewer:
         numbers: list[int],
     ) -> Grid:
         def row(name: str, node: str, leaf: Leaf) -> list[Cell]:
-            guess = outcome(leaf.value, is_regression(pruning.before.recipe), style.decimals)
+            guess = outcome_at(leaf, style.decimals)
             guess += " (for rows with no branch)" if leaf.reason == "unseen" else ""
             return [
                 ("option", "l", name),
@@ -127,13 +132,9 @@ class Reviewer:
         return Grid(cells(*names), texts, "".join(sides))
 
 
-def _within(path: Path, top: Path) -> bool:
-    return path[: len(top)] == top
-
-
 def _ends(before: Outline, top: Path, cuts: set[Path]) -> list[int]:
     """The numbers of the leaves under `top`, once the cuts below it are made."""
     root = with_cuts(
-        {path[len(top) :] for path in cuts - {top} if _within(path, top)}, before.nodes[top]
+        {path[len(top) :] for path in cuts - {top} if is_within(path, top)}, before.nodes[top]
     )
     return [before.numbers[top + path] for path, node in walk_nodes(root) if isinstance(node, Leaf)]

@@ -6,15 +6,16 @@ from fractions import Fraction
 from attrs import evolve
 
 from purtree._criteria.chi_square import chi_square, freedom, shape
-from purtree._document.blocks import Block, Equation, Math, Section, Strong
+from purtree._document.blocks import Block, Equation, Math, Section
 from purtree._document.number_text import amount, telling_decimals
 from purtree._document.style import Style
-from purtree._document.words import answer, clipped, question_name, say
+from purtree._document.words import answer, defined, question_name, say
 from purtree._exact.rationals import Rational
 from purtree._exact.terms import Name, Numeral
 from purtree._exact.working import written
 from purtree._explain.numbering import Outline
 from purtree._explain.pearson import STATISTIC, pearson_formulas, pearson_working
+from purtree._explain.pruning.reviews import ruling
 from purtree._pruning.chi_square import MOST_ZEROS, ChiSquare, counts_of, critical_value, p_value
 from purtree._tree.pruning import Pruning, Review
 
@@ -35,7 +36,7 @@ def working(style: Style, pruning: Pruning, before: Outline, shown: list[int]) -
     ]
     if style.full:
         degrees = written(freedom, Name("branches"), Name("classes"))
-        blocks += *pearson_formulas(), Equation(Math(_DF, (("=", degrees),)))
+        blocks += *pearson_formulas(), defined(_DF, degrees)
     for review in (pruning.reviews[place] for place in shown):
         number, question = before.numbers[review.path], question_name(review.question)
         body = (*_statistic(style, before, review), *_test(style, level, review))
@@ -52,10 +53,10 @@ def _statistic(style: Style, before: Outline, review: Review) -> list[Block]:
 
 def _test(style: Style, level: Rational, review: Review) -> Iterator[Block]:
     size, statistic = shape(counts_of(review)), chi_square(counts_of(review))
-    df, cut = freedom(*size), Strong(f"Cut it to a leaf: {clipped(review.leaf.value)}.")
+    df, action = freedom(*size), ruling(style, review)
     yield Equation(style.worked(_DF, df, lambda _: written(freedom, *size)))
     if not df:
-        yield say("With no degrees of freedom, there is nothing to test. ", cut)
+        yield say("With no degrees of freedom, there is nothing to test. ", action)
         return
     critical, p = critical_value(level, df), p_value(statistic, df)
     finer = evolve(style, decimals=telling_decimals(critical, [statistic], style.decimals))
@@ -66,6 +67,6 @@ def _test(style: Style, level: Rational, review: Review) -> Iterator[Block]:
         finer = evolve(style, decimals=telling_decimals(p, [level], style.decimals))
         yield Equation(finer.worked(_P, p))
     if review.action == "kept":
-        yield say("The chi-square is above the critical value. ", Strong("Keep the split."))
+        yield say("The chi-square is above the critical value. ", action)
     else:
-        yield say("The chi-square is below the critical value, so it may well be chance. ", cut)
+        yield say("The chi-square is below the critical value, so it may well be chance. ", action)

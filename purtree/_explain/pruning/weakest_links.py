@@ -9,12 +9,12 @@ from purtree._document.blocks import Block, Equation, Grid, Math, Section, Stron
 from purtree._document.chains import Form, Write
 from purtree._document.number_text import amount, share_term
 from purtree._document.style import Style
-from purtree._document.words import cells, outcome, question_name, say, spread
+from purtree._document.words import cells, defined, question_name, say, spread
 from purtree._exact.reals import Number, divide
 from purtree._exact.terms import Call, Name, Product, Sum, Term, fraction
 from purtree._exact.working import written
 from purtree._explain.numbering import Outline
-from purtree._explain.pruning.reviews import MOST_LEAVES
+from purtree._explain.pruning.reviews import MOST_LEAVES, ruling
 from purtree._pruning.cost_complexity import (
     CostComplexity,
     link_alpha,
@@ -25,7 +25,6 @@ from purtree._pruning.cost_complexity import (
 from purtree._pruning.cutting import bare, with_cuts
 from purtree._tree.nodes import Branch, Leaf, walk_nodes
 from purtree._tree.pruning import Pruning, Review
-from purtree._tree.recipe import is_regression
 from purtree._tree.tree import leaves
 
 _MOST_LINKS = 10  # that are all listed at each step
@@ -100,9 +99,7 @@ def _method(links: _Links) -> list[Block]:
             f"A leaf's risk R is its {measure} times its share of all the rows, and a subtree's "
             "is the sum over its leaves. Cutting a split raises the risk by α for each leaf saved:"
         ),
-        Equation(
-            Math(_ALPHA, (("=", written(rise_for_each_leaf, _LEAF, _SUBTREE, Name("leaves"))),))
-        ),
+        defined(_ALPHA, written(rise_for_each_leaf, _LEAF, _SUBTREE, Name("leaves"))),
         say(
             "The split with the least α is the weakest link. Weakest links are cut in turn, for as "
             "long as α is at most ",
@@ -128,9 +125,8 @@ def _step(links: _Links, path: tuple[Review, ...], place: int, *, taken: bool) -
         style.worked(_SUBTREE, subtree, *parts),
         style.worked(_ALPHA, links.alpha(review), quotient),
     ]
-    label = outcome(review.leaf.value, is_regression(links.before.tree.recipe), style.decimals)
-    ruling = (
-        say("That is within the limit. ", Strong(f"Cut it to a leaf: {label}."))
+    verdict = (
+        say("That is within the limit. ", ruling(style, review))
         if taken
         else say("That is above the limit. ", Strong("Stop."))
     )
@@ -138,7 +134,7 @@ def _step(links: _Links, path: tuple[Review, ...], place: int, *, taken: bool) -
         *(_rivals(links, path, place) if style.full else []),
         say(f"The weakest link is node {links.before.numbers[review.path]}."),
         *map(Equation, lines if style.full else lines[-1:]),
-        ruling,
+        verdict,
     )
     return Section((f"Step {place + 1}",), body)
 

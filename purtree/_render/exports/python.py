@@ -150,7 +150,7 @@ def _blending(tree: Tree, readers: dict[str, str]) -> list[str]:
     ]
     if tree.target.values is None:
         return [*parts, runtime.LANDINGS, runtime.BLEND_MEANS]
-    voices = {p: voice(n, (n if n.tally.total else nodes[p[:-1]]).tally) for p, n in nodes.items()}
+    voices = {p: voice(n, outline.speaker(p)) for p, n in nodes.items()}
     backing = {
         p: dict(zip(v.labels, with_priors(v).counts, strict=True))
         for p, v in voices.items()

@@ -12,6 +12,7 @@ from purtree._table.exact_array import Label
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
 from purtree._tree.evaluation import confusion, fit_of, importances, predictions_to_test
+from purtree._tree.nodes import Node
 from purtree._tree.tree import Tree, leaves
 
 _MOST_CLASSES = 12
@@ -28,10 +29,13 @@ def scores_section(model: Model, table: Table, style: Style) -> Section:
     return Section((scores_title(table),), (*fit, *_importances(model, style)), "test")
 
 
+def errors_below(top: Tree | Node) -> Rational:
+    return sum(errors(leaf.value, leaf.tally) for leaf in leaves(top))
+
+
 def training_error(style: Style, tree: Tree) -> list[Inline]:
     """A sentence on the error, as the tree's leaves count it."""
-    wrong = sum(errors(leaf.value, leaf.tally) for leaf in leaves(tree))
-    rows = tree.root.tally.total
+    wrong, rows = errors_below(tree), tree.root.tally.total
     error = "cost" if tree.recipe.costs else "error" if tree.target.values else "mean squared error"
     name = Name(f"training {error}")
     line = style.worked(name, ratio(wrong, rows), lambda w: written(over, w(wrong), w(rows)))

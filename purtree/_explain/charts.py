@@ -1,6 +1,6 @@
 """The pictures that a derivation gains on request: the plane's partition, and impurity curves."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from math import inf, isfinite
 from typing import Literal, TypeAlias, get_args
@@ -21,13 +21,13 @@ from purtree._document.words import answer, clipped, series, split_name, spread
 from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._exact.rationals import rational
 from purtree._explain.numbering import anchor, outline_of
-from purtree._explain.selection import Wanted, select
+from purtree._explain.selection import Wanted, one_or_many, select
 from purtree._table.table import Table
 from purtree._tree.conditions import Condition, narrowed
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Ensemble, Model
 from purtree._tree.nodes import Branch, Leaf, descend, preorder
-from purtree._tree.tree import Tree, leaves
+from purtree._tree.tree import Tree, leaves, stages_of
 
 Picture: TypeAlias = Literal["partition", "impurity"]
 
@@ -63,7 +63,7 @@ def with_pictures(
 
 
 def _names(wanted: object) -> list[object]:
-    names = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else [*wanted]
+    names = one_or_many(wanted)
     for name in names:
         if name not in (known := get_args(Picture)):
             raise PurtreeError(
@@ -126,9 +126,7 @@ def _marked(model: Model | Decision, nodes: Wanted) -> tuple[Decision, str, str 
     if isinstance(model, Decision) and _has_two_classes(model):
         return model, "the node", None
     if isinstance(model, Tree):
-        while model.pruning:
-            model = model.pruning.before
-        grown = outline_of(model)
+        grown = outline_of(stages_of(model)[0])
         for path in select(grown, nodes):
             if (decision := grown.nodes[path].decision) and _has_two_classes(decision):
                 return decision, f"node {grown.numbers[path]}", anchor(grown, path)
