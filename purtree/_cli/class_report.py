@@ -12,8 +12,9 @@ from purtree._document.blocks import Document
 from purtree._document.words import counted
 from purtree._document.words import say as paragraph
 from purtree._errors import PurtreeError
-from purtree._render.formats import render, save, write_whole
-from purtree._render.spreadsheet import csv_text
+from purtree._render.escaping import csv_text
+from purtree._render.files import write_whole
+from purtree._render.formats import render, save
 from purtree._teaching.answer_files import Key
 from purtree._teaching.marks import Grade
 

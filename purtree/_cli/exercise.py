@@ -18,7 +18,8 @@ from purtree._cli.output import print_text
 from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
 from purtree._document.words import counted
 from purtree._errors import PurtreeError, visible
-from purtree._render.formats import save, write_whole
+from purtree._render.files import write_whole
+from purtree._render.formats import save
 from purtree._teaching.exercise_files import key_text
 from purtree._teaching.exercises import MAX_ROWS, Exercise, exercises
 from purtree._tree.recipe import is_regression

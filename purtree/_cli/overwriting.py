@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from purtree._errors import PurtreeError
-from purtree._render.formats import require_path
+from purtree._render.files import require_path
 
 # The arguments, of any command, that name what it reads and what it writes.
 _INPUTS = ("data", "test", "validation", "tree", "files", "answers")

@@ -29,8 +29,8 @@ from purtree._errors import PurtreeError, listed, quoted
 from purtree._exact.rationals import exact_text, fraction_text, rational
 from purtree._explain.why import reasons
 from purtree._readers.like_model import Rows, read_rows
+from purtree._render.escaping import csv_text
 from purtree._render.formats import render
-from purtree._render.spreadsheet import csv_text
 from purtree._table.exact_array import Label
 from purtree._tree.ensemble import Model
 from purtree._tree.nodes import Branch

@@ -29,7 +29,8 @@ from purtree._proofreading.report import (
     report_record,
 )
 from purtree._readers.markup.manuscripts import read_manuscript
-from purtree._render.formats import as_document, format_of, render, write_whole
+from purtree._render.files import write_whole
+from purtree._render.formats import as_document, format_of, render
 
 USAGE = "FILE..."
 FIRST = ("files", "data", "strict", "output")

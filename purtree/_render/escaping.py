@@ -1,14 +1,18 @@
-"""Any text as HTML, SVG or LaTeX that prints it. pdflatex needs T1 fonts and no other package."""
+"""Any text as HTML, SVG, LaTeX or CSV that shows it, and never runs it."""
 
+import csv
 import html
+import io
 import re
 import unicodedata
+from collections.abc import Iterable
 from itertools import groupby
 
 from purtree._errors import visible
+from purtree._exact.rationals import DECIMAL
 
 
-def escape_text(text: str) -> str:
+def escape_html(text: str) -> str:
     return html.escape(visible(text), quote=False)
 
 
@@ -47,13 +51,13 @@ _LIGATURE = re.compile(r"([-,]|\\text(?:less|greater)\{\})(?=\1)|([–‘’!?])
 _QUOTE = re.compile(r"(?<![^\W_])'|'(?![^\W_])")
 
 
-def escape(text: str) -> str:
-    r"""`text` for LaTeX's text mode.
+def escape_latex(text: str) -> str:
+    r"""`text` for LaTeX's text mode. pdflatex needs T1 fonts and no other package.
 
     pdflatex has no letters for most scripts. It prints their code points, and the engines that
     know Unicode print the letters.
 
-    >>> print(escape("5% of 色"))
+    >>> print(escape_latex("5% of 色"))
     5\% of \ifdefined\Umathchar 色\else{[U+8272]}\fi{}
     """
     runs = groupby(unicodedata.normalize("NFC", visible(text)), is_settable)
@@ -73,3 +77,30 @@ def _settable(text: str) -> str:
 def _foreign(text: str) -> str:
     codes = r"\allowbreak".join(f"{{[U+{ord(c):04X}]}}" for c in text)
     return rf"\ifdefined\Umathchar {text}\else{codes}\fi{{}}"
+
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def _inert(cell: object) -> str:
+    """A leading apostrophe makes a spreadsheet take a cell as text."""
+    # Line breaks and tabs are at home in a quoted cell. Other controls could drive a terminal.
+    text = "" if cell is None else str(cell)
+    if not text.isprintable():
+        text = "".join(c if c in "\n\r\t" else visible(c) for c in text)
+    is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    return f"'{text}" if is_formula and not DECIMAL.fullmatch(text) else text
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """The rows as CSV for a spreadsheet. None is an empty cell.
+
+    >>> print(csv_text([["=1+1", -2.5, None, "a,b"]]), end="")
+    '=1+1,-2.5,,"a,b"
+    """
+    lines = []
+    for row in rows:
+        # The writer quotes only the line breaks that are in its own line ending.
+        csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(map(_inert, row))
+        lines.append(line.getvalue().removesuffix("\r\n") + "\n")
+    return "".join(lines)

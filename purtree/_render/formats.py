@@ -1,14 +1,13 @@
 """From a value to the text of a format, or to a file. Writers load when they are needed."""
 
 import os
-import shutil
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias, get_args
 
 from purtree._document.blocks import Document, Documented, ImpurityCurves, Partition, TreeFigure
 from purtree._errors import PurtreeError, listed, quoted, suggestion
+from purtree._render.files import require_path, write_whole
 from purtree._tree.decision import Decision
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.tree import Tree
@@ -33,7 +32,7 @@ Format: TypeAlias = Literal[
 PAGE_FORMATS = ("text", "markdown", "html", "latex", "typst")
 TREE_FORMATS = ("svg", "dot", "mermaid", "rules", "python", "sql")
 FORMATS = get_args(Format)
-FILE_FORMATS = ("pdf", "png")  # which are not text
+_FILE_FORMATS = ("pdf", "png")  # which are not text
 
 EXTENSIONS: Mapping[str, Any] = MappingProxyType(
     {
@@ -133,13 +132,13 @@ def _page(format: str, document: Document, fragment: bool) -> str:
         return document_text(document)
     from purtree._render.pages import html, latex, markdown, typst_source
 
-    if format == "html":
-        return html.document_html(document, fragment=fragment)
-    if format == "latex":
-        return latex.document_latex(document, fragment=fragment)
-    if format == "markdown":
-        return markdown.document_markdown(document, fragment=fragment)
-    return typst_source.document_typst(document, fragment=fragment)
+    writers = {
+        "html": html.document_html,
+        "latex": latex.document_latex,
+        "markdown": markdown.document_markdown,
+        "typst": typst_source.document_typst,
+    }
+    return writers[format](document, fragment=fragment)
 
 
 def pictures_in(subject: object) -> list[Partition | ImpurityCurves]:
@@ -187,7 +186,7 @@ def _require_format(format: object, fragment: bool) -> None:
         )
     if fragment and format not in PAGE_FORMATS[1:]:
         raise PurtreeError(f"Only {listed(PAGE_FORMATS[1:])} have fragments, not {quoted(format)}.")
-    if format in FILE_FORMATS:
+    if format in _FILE_FORMATS:
         raise PurtreeError(
             f"A {format.upper()} is not text. Write it with purtree.save('name.{format}', subject)."
         )
@@ -206,53 +205,3 @@ def _mismatch(format: str, subject: object) -> str:
     else:
         cure = "Grow one with purtree.grow"
     return f"The format {format!r} takes {takes}, not {quoted(subject)}. {cure}."
-
-
-def require_path(path: object) -> Path:
-    text = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(text, str) or not text or "\0" in text:
-        raise PurtreeError(f"Expected the path of a file to write, not {quoted(path)}.")
-    return Path(os.path.expanduser(text))
-
-
-def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
-    """Puts `content` at `path`, text as UTF-8. If that fails, an earlier file there stays whole."""
-    target = require_path(path)
-    try:
-        data = content.encode() if isinstance(content, str) else content
-        if target.exists() and not target.is_file():
-            target.write_bytes(data)  # A pipe or a terminal must not be replaced by a file.
-        else:
-            _replace(Path(os.path.realpath(target)), data)
-    except (OSError, UnicodeError) as error:
-        raise PurtreeError(f"Cannot write {quoted(str(target), 200)}: {_why(error)}.") from error
-
-
-def _replace(target: Path, data: bytes) -> None:
-    earlier = target.exists()
-    if earlier and not os.access(target, os.W_OK):
-        raise PermissionError
-    draft = target.with_name(f".purtree-{os.urandom(8).hex()}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if earlier:
-                shutil.copymode(target, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _why(error: OSError | UnicodeError) -> str:
-    match error:
-        case FileNotFoundError() | NotADirectoryError():
-            return "its folder does not exist. Make the folder first"
-        case IsADirectoryError():
-            return "it is a folder. Give the name of a file"
-        case PermissionError():
-            return "permission is denied. Choose another place"
-        case OSError(strerror=str(reason)):
-            return reason.lower()
-    return str(error)

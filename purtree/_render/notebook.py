@@ -1,8 +1,8 @@
 """What a value shows of itself in a notebook."""
 
-from purtree._document.blocks import Block, Bullets, Document, Grid, Line, Paragraph, TreeFigure
-from purtree._document.words import counted
-from purtree._explain.listings import cell_text
+from purtree._document.blocks import Block, Bullets, Document, TreeFigure
+from purtree._document.words import cells, counted, say
+from purtree._explain.listings import Listed, cell_text, grid_of
 from purtree._render.formats import as_document
 from purtree._render.pages.html import document_html
 from purtree._table.columns import Column
@@ -33,25 +33,18 @@ def _ends(count: int, most: int) -> list[int | None]:
 def _table_document(table: Table) -> Document:
     every = table.columns
     columns = [None if i is None else every[i] for i in _ends(len(every), _MOST_COLUMNS)]
-    grid = Grid(
-        (("row",), *((column.name if column else "…",) for column in columns)),
-        tuple(
-            (
-                ("…" if row is None else str(table.row_numbers[row]),),
-                *(_cell(c, row) for c in columns),
-            )
-            for row in _ends(len(table), _MOST_ROWS)
-        ),
-        "r" + "".join("r" if column and column.numeric else "l" for column in columns),
-    )
-    notes: list[Block] = [Bullets(tuple((note,) for note in table.notes))] if table.notes else []
-    return Document("", (grid, Paragraph((_caption(table),)), *notes))
+    rows = _ends(len(table), _MOST_ROWS)
+    numbers = ["…" if row is None else str(table.row_numbers[row]) for row in rows]
+    grid = grid_of([("row", "r", numbers), *(_listed(column, rows) for column in columns)])
+    notes: list[Block] = [Bullets(cells(*table.notes))] if table.notes else []
+    return Document("", (grid, say(_caption(table)), *notes))
 
 
-def _cell(column: Column | None, row: int | None) -> Line:
-    if column is None or row is None:
-        return ("…",)
-    return (cell_text(column, row),)
+def _listed(column: Column | None, rows: list[int | None]) -> Listed:
+    if column is None:
+        return "…", "l", ["…"] * len(rows)
+    texts = ["…" if row is None else cell_text(column, row) for row in rows]
+    return column.name, "r" if column.numeric else "l", texts
 
 
 def _caption(table: Table) -> str:

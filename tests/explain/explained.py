@@ -18,6 +18,10 @@ def prose(text):
     return " ".join(text.split())
 
 
+def told(model, **options):
+    return prose(pt.render("text", pt.explain(model, **options)))
+
+
 def assert_in_order(text, *pieces):
     for piece in pieces:
         assert piece in text, f"{piece!r} is not in {text[:2000]!r}"

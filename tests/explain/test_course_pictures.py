@@ -1,7 +1,6 @@
 """The partition of the plane and the impurity curves, as data and as drawn."""
 
 import math
-from xml.etree import ElementTree
 
 import pytest
 from attrs import evolve
@@ -12,7 +11,7 @@ import purtree as pt
 from purtree._cli import main
 from purtree._errors import visible
 from purtree.document import ImpurityCurves, Partition, Section
-from tests.render import pages
+from tests.render import drawn, pages
 
 GOLF = pt.datasets.golf()
 TREE = pt.grow(pt.ID3, GOLF)
@@ -26,8 +25,7 @@ def picture(name, model, **options):
 
 
 def lettering(document):
-    svg = ElementTree.fromstring(pt.render("svg", document))
-    return [text.text for text in svg.iter("{http://www.w3.org/2000/svg}text")]
+    return drawn.lettering(pt.render("svg", document))
 
 
 def entropy(p):
@@ -138,3 +136,11 @@ def test_the_command_writes_one_picture_alone(tmp_path, monkeypatch, capsys):
     assert "holds one picture" in capsys.readouterr().err
     assert main(["explain", "t.csv", "--pictures", "impurity"]) == 0
     assert "leave pictures out" in capsys.readouterr().err
+
+
+def test_a_name_that_is_cut_short_above_the_curves_says_so():
+    long = "a value whose name is far too long to stand above the curves"
+    tree = pt.grow(pt.ID3, pt.table({"x": [long, long, "short"], "y": list("aab")}))
+    [shown] = [text for text in lettering(pt.explain(tree, pictures="impurity")) if "whose" in text]
+    assert shown.endswith("…")
+    assert long.startswith(shown[:-1])

@@ -6,16 +6,12 @@ from attrs import evolve
 
 import purtree as pt
 from purtree._document.blocks import Plot, Section, TreeFigure
-from tests.explain.explained import assert_in_order, book, parts, prose
+from tests.explain.explained import assert_in_order, book, parts, prose, told
 
 GOLF = pt.datasets.golf()
 GINI = evolve(pt.ID3, criterion="gini")
 XOR = pt.table({"a": list("ppqq"), "b": list("pqpq"), "y": list("nyyn")})
 SIX = pt.table({"x": [40, 48, 60, 72, 80, 90], "y": ["no", "no", "yes", "yes", "yes", "no"]})
-
-
-def told(model, **options):
-    return prose(pt.render("text", pt.explain(model, **options)))
 
 
 def derived(recipe, table, **options):

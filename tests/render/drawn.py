@@ -1,13 +1,19 @@
-"""Trees that are hard to draw or to export."""
+"""Trees that are hard to draw or to export, and how to read a drawing back."""
 
 from functools import cache
 from random import Random
+from xml.etree import ElementTree
 
 from attrs import evolve
 
 import purtree as pt
 
 GINI = evolve(pt.ID3, criterion="gini")
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def lettering(svg):
+    return [text.text for text in ElementTree.fromstring(svg).iter(f"{SVG}text")]
 
 
 def stump(low, high, **settings):

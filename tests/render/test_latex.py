@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree._document.blocks import Document, TreeFigure
 from purtree._errors import visible
-from purtree._render.escaping import escape
+from purtree._render.escaping import escape_latex
 from tests.explain.explained import assert_in_order
 from tests.render import pages
 from tests.render.drawn import named
@@ -25,7 +25,7 @@ ACTIVE_HYPHEN = r"\useshorthands{-}\shorthandoff{-}\AddToHook{begindocument/end}
 def compiled(folder, source, engine="pdflatex"):
     """The text of the PDF. Nothing may be wider or taller than the page, or lack a glyph."""
     (folder / "page.tex").write_text(source, encoding="utf-8")
-    result = pages.run(engine, "-halt-on-error", "-no-shell-escape", "page.tex", cwd=folder)
+    result = pages.run(engine, "-halt-on-error", "-no-shell-escape_latex", "page.tex", cwd=folder)
     log = (folder / "page.log").read_text(encoding="latin-1")
     assert result.returncode == 0, log[-1500:]
     assert re.findall("Overfull.*|Missing character.*", log) == []
@@ -115,7 +115,7 @@ def test_any_ascii_stays_text(tmp_path, texts):
 
 def test_no_character_stops_pdflatex(tmp_path):
     codes = [*range(0x400), *range(0x2000, 0x2300), 0xD800, 0xFEFF, 0xFFFF, 0x1F333]
-    body = "\n".join(escape(f"a{chr(code)}b") for code in codes)
+    body = "\n".join(escape_latex(f"a{chr(code)}b") for code in codes)
     source = host(f"% \\usepackage[T1]{{fontenc}}\n\n\\raggedright {body}\n")
     assert "a[U+1F333]b" in compiled(tmp_path, source)
 

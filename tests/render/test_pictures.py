@@ -18,12 +18,11 @@ from purtree._errors import visible
 from purtree._render.pictures import chart_svg, chart_tikz, tree_svg, tree_svg_pages, tree_tikz
 from purtree._render.pictures.diagram import tidy
 from purtree._render.pictures.text_width import text_width, wrap
-from tests.render.drawn import GINI, deep_chain, fan, loans, named, stump
+from tests.render.drawn import GINI, SVG, deep_chain, fan, lettering, loans, named, stump
 from tests.render.pages import MARKUP_TEXTS, needs, run
 from tests.strategies import AWKWARD_TEXTS, as_table, problems
 
 ROOT = Path(__file__).parents[2]
-SVG = "{http://www.w3.org/2000/svg}"
 HARD_TEXTS = (*AWKWARD_TEXTS, *MARKUP_TEXTS, "\\N", "\\l", "&#60;", "#quot;", "fa:fa-car", "\ufffe")
 texts = st.sampled_from(HARD_TEXTS) | st.text(min_size=1, max_size=5).filter(
     lambda text: text.strip() not in ("", "?")
@@ -40,10 +39,6 @@ CURVES = (
 
 def golf(**options):
     return pt.grow(GINI, pt.datasets.golf(), **options)
-
-
-def lettering(svg):
-    return [text.text for text in ElementTree.fromstring(svg).iter(f"{SVG}text")]
 
 
 def tips(svg):

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 import purtree as pt
-from purtree._render.formats import EXTENSIONS, FORMATS, PAGE_FORMATS, write_whole
+from purtree._render.files import write_whole
+from purtree._render.formats import EXTENSIONS, FORMATS, PAGE_FORMATS
 
 GOLF = pt.datasets.golf()
 TREE = pt.grow(pt.ID3, GOLF)

@@ -67,9 +67,8 @@ class Reviewer:
         )
         for place in shown:
             review = pruning.reviews[place]
-            if above := [
-                path for i, path in raisings if i < place and is_within(review.path, path)
-            ]:
+            above = [path for i, path in raisings if i < place and is_within(review.path, path)]
+            if above:
                 title = f"Review again, in the subtree raised to node {before.numbers[min(above)]}"
             else:
                 title = f"Review node {before.numbers[review.path]}"

@@ -35,9 +35,9 @@ def _literal(value: Label) -> str:
     if isinstance(value, Fraction):
         parts = value.as_integer_ratio()[: 1 if value.denominator == 1 else 2]
         return f"Fraction({', '.join(map(_literal, parts))})"
-    text = str(Decimal(value)) if isinstance(value, Decimal) else repr(float(value))
     if isinstance(value, Decimal):
-        return f"Decimal({text!r})"
+        return f"Decimal({str(Decimal(value))!r})"
+    text = repr(float(value))
     return text if text[-1].isdigit() else f"float({text!r})"
 
 

@@ -38,7 +38,7 @@ _SHORT_STEP = 9.0
 _LONGEST_WORD = 24
 
 
-def text_width(text: str) -> float:
+def book_width(text: str) -> float:
     """About how wide `text` is in a book face."""
     return sum(map(_letter_width, text))
 
@@ -51,7 +51,7 @@ def _letter_width(c: str) -> float:
     return 0.8 if c.isupper() or c in "mw&#_+=<>−×≈≤≥" else 0.52
 
 
-def word_parts(word: str) -> list[str]:
+def _word_parts(word: str) -> list[str]:
     """The parts of a word that a line may break between. An ordinary word is one part."""
     if len(word) <= _LONGEST_WORD:
         return [word]
@@ -70,7 +70,7 @@ def breakable(text: str) -> list[str]:
     for word in re.split(
         "( )", TIED.sub(lambda tied: tied[0].replace(" ", "\u00a0"), visible(text))
     ):
-        first, *rest = word_parts(word)
+        first, *rest = _word_parts(word)
         parts[-1] += first
         parts += rest
     return parts
@@ -81,7 +81,7 @@ class Measure:
     """The room that a line has, and how to tell the width of text."""
 
     room: float
-    ruler: Ruler = text_width
+    ruler: Ruler = book_width
 
     def width(self, boxes: Row) -> float:
         return sum(map(self._box_width, boxes))
@@ -94,7 +94,7 @@ class Measure:
             case Digits(text) | Word(text):
                 return self.ruler(text)
             case Sign(text, role):
-                return text_width(text) + _SPACE.get(role, 0)
+                return book_width(text) + _SPACE.get(role, 0)
             case Bracket(_, tall):
                 return 0.8 if tall else 0.4
             case Fenced(inside):
@@ -156,7 +156,7 @@ def _opened(box: Box) -> Row:
             return (base, Bracket("["), *below, Bracket("]"))
         case Digits(text) | Word(text, italic=False):
             words = re.findall(r"\S+\s*|\s+", text)
-            return tuple(type(box)(part) for word in words for part in word_parts(word))
+            return tuple(type(box)(part) for word in words for part in _word_parts(word))
     return (box,)
 
 

@@ -17,6 +17,7 @@ from purtree._document.blocks import (
     Paragraph,
     Strong,
     TreeFigure,
+    text_of,
 )
 from purtree._errors import visible
 from purtree._render.pages.breaking import Measure, breakable, pieces
@@ -24,6 +25,8 @@ from purtree._render.pages.math_boxes import is_tall, sides
 
 GAP = 1.2  # between columns, in ems
 PIECE = 12.0  # the most maths that is kept on one line in a cell or a sentence
+MARGIN = 2.5  # beside an equation
+SMALL = 1.09  # tables are set a size smaller than the text, so a line holds this much more
 _BOLD = 1.16
 _NARROWEST = 7.0
 _TALL = 2.5  # lines, for one with a fraction in it
@@ -156,7 +159,7 @@ def line_width(measure: Measure, line: Line) -> float:
     return sum(
         sum(map(measure.width, sides(part)))
         if isinstance(part, Math)
-        else _weight(part) * measure.ruler(_text(part))
+        else _weight(part) * measure.ruler(visible(text_of(part)))
         for part in line
     )
 
@@ -166,15 +169,10 @@ def _unbroken(measure: Measure, part: Inline) -> float:
     if isinstance(part, Math):
         cell = evolve(measure, room=PIECE)
         return max(measure.width(piece) for side in sides(part) for piece in pieces(cell, side))
-    words = (word for bit in breakable(_text(part)) for word in bit.split(" "))
+    words = (word for bit in breakable(text_of(part)) for word in bit.split(" "))
     # Scripts that are written without spaces break between their letters.
     widths = (measure.ruler(w) if w.isascii() else min(PIECE, measure.ruler(w)) for w in words)
     return _weight(part) * max(widths)
-
-
-def _text(part: Inline) -> str:
-    assert not isinstance(part, Math)
-    return visible(part if isinstance(part, str) else part.text)
 
 
 def _weight(part: Inline) -> float:

@@ -2,9 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache
 from html import escape
-from importlib.resources import files
 from math import inf
 from typing import assert_never
 
@@ -26,8 +24,10 @@ from purtree._document.blocks import (
     Section,
     Strong,
     TreeFigure,
+    text_of,
 )
-from purtree._render.escaping import escape_text
+from purtree._render.escaping import escape_html
+from purtree._render.pages import style_sheet
 from purtree._render.pages.breaking import TIED, Measure, breakable, pieces
 from purtree._render.pages.fitting import GAP, PIECE, Fitted, fit, is_one_piece, runs_of
 from purtree._render.pages.math_boxes import (
@@ -80,18 +80,14 @@ _FRAGMENT = """\
 def document_html(document: Document, *, fragment: bool = False) -> str:
     """A fragment takes its colours from the page that it is put in, and styles only itself."""
     if not fragment:
-        style = _sheet("html_page.css") + _sheet("html.css")
+        style = style_sheet("html_page.css") + style_sheet("html.css")
         return _PAGE.format(
-            title=escape_text(document.title), style=style, body=_Page("").body(document)
+            title=escape_html(document.title), style=style, body=_Page("").body(document)
         )
     # Several fragments may share a page, so each has anchors of its own.
     digest = hashlib.sha256(_Page("pt-").body(document).encode()).hexdigest()
-    return _FRAGMENT.format(style=_sheet("html.css"), body=_Page(f"pt{digest[:8]}-").body(document))
-
-
-@cache
-def _sheet(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+    body = _Page(f"pt{digest[:8]}-").body(document)
+    return _FRAGMENT.format(style=style_sheet("html.css"), body=body)
 
 
 @frozen
@@ -99,7 +95,7 @@ class _Page:
     prefix: str  # of every anchor in a fragment, and empty for a whole page
 
     def body(self, document: Document) -> str:
-        title = f"<h1>{escape_text(document.title)}</h1>\n" if document.title else ""
+        title = f"<h1>{escape_html(document.title)}</h1>\n" if document.title else ""
         return title + self._contents(document.blocks) + self._blocks(document.blocks, 2)
 
     def _contents(self, blocks: Iterable[Block]) -> str:
@@ -188,15 +184,15 @@ class _Page:
     def _inline(self, part: Inline, large: bool) -> str:
         match part:
             case str():
-                return TIED.sub(r'<span class="pt-tied">\g<0></span>', escape_text(part))
+                return TIED.sub(r'<span class="pt-tied">\g<0></span>', escape_html(part))
             case Math():
                 return "<wbr/>".join(side_spans(part, large=large))
             case Strong(text):
-                return f"<strong>{escape_text(text)}</strong>"
+                return f"<strong>{escape_html(text)}</strong>"
             case Code(text):
-                return f"<code>{escape_text(text)}</code>"
+                return f"<code>{escape_html(text)}</code>"
             case Link(text, anchor):
-                return f'<a href="#{escape(self.prefix + anchor)}">{escape_text(text)}</a>'
+                return f'<a href="#{escape(self.prefix + anchor)}">{escape_html(text)}</a>'
         assert_never(part)
 
 
@@ -213,7 +209,7 @@ def _map(sections: list[Section]) -> str:
 
 
 def _cell_class(side: str, cell: Line) -> str:
-    texts = (p if isinstance(p, str) else p.text for p in cell if not isinstance(p, Math))
+    texts = (text_of(part) for part in cell if not isinstance(part, Math))
     overlong = any(len(breakable(text)) > 1 for text in texts)
     names = ["pt-r"] * (side == "r") + ["pt-long"] * overlong
     return f' class="{" ".join(names)}"' if names else ""

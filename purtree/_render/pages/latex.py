@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Literal, TypeAlias, assert_never
 
 from attrs import evolve, frozen
+from toolz import concat
 
 from purtree._document.blocks import (
     Block,
@@ -23,10 +24,12 @@ from purtree._document.blocks import (
     Strong,
     TreeFigure,
 )
-from purtree._render.escaping import escape, is_settable
-from purtree._render.pages.breaking import Measure, breakable, display, pieces, text_width
+from purtree._render.escaping import escape_latex, is_settable
+from purtree._render.pages.breaking import Measure, book_width, breakable, display, pieces
 from purtree._render.pages.fitting import (
+    MARGIN,
     PIECE,
+    SMALL,
     Fitted,
     fit,
     has_tall_maths,
@@ -101,7 +104,6 @@ _OWN_ROOM, _GUEST_ROOM = 47, 32.5
 # The lines of a table that fill such pages, and that leave no doubt on any, even a slide.
 _OWN_LINES, _GUEST_LINES, _FEW_LINES = 60, 45, 18
 _CODE_WIDTH = 4.6  # of a character that is printed as its code point
-_MARGIN = 2.5  # beside an equation
 _NO_TALLER_THAN_A_PAGE = (
     r"\resizebox*{!}{\ifdim\totalheight>0.9\textheight 0.9\textheight\else\totalheight\fi}"
 )
@@ -117,11 +119,11 @@ def document_latex(document: Document, *, fragment: bool = False) -> str:
 
 def _latex_width(text: str) -> float:
     """About how wide pdflatex sets `text`, in ems."""
-    return sum(text_width(c) if is_settable(c) else _CODE_WIDTH for c in text)
+    return sum(book_width(c) if is_settable(c) else _CODE_WIDTH for c in text)
 
 
 def _text(text: str) -> str:
-    return r"\allowbreak{}".join(map(escape, breakable(text)))
+    return r"\allowbreak{}".join(map(escape_latex, breakable(text)))
 
 
 @frozen
@@ -131,8 +133,7 @@ class _Page:
 
     @property
     def _small(self) -> Measure:
-        """Tables are set a size smaller than the text."""
-        return evolve(self.measure, room=self.measure.room * 1.09)
+        return evolve(self.measure, room=self.measure.room * SMALL)
 
     def blocks(self, blocks: Iterable[Block], level: int) -> str:
         return "\n\n".join(self._run(run, level) for run in runs_of(blocks))
@@ -181,17 +182,17 @@ class _Page:
         assert_never(block)
 
     def _equations(self, chains: list[Math]) -> str:
-        measure = evolve(self.measure, room=self.measure.room - _MARGIN)
+        measure = evolve(self.measure, room=self.measure.room - MARGIN)
         displays = [display(measure, math) for math in chains]
         if len(displays) == 1 and len(displays[0].lines) == 1:
-            return rf"\[ {tex(escape, displays[0].left + displays[0].lines[0])} \]"
+            return rf"\[ {tex(escape_latex, displays[0].left + displays[0].lines[0])} \]"
         # Chains share one alignment if the widest left side leaves room for every line.
         left = max(measure.width(chain.left) for chain in displays)
         shared = all(chain.left for chain in displays) and all(
             left + chain.width(measure) <= measure.room for chain in displays
         )
         groups = [displays] if shared else [[chain] for chain in displays]
-        bodies = ([line for c in group for line in aligned_lines(escape, c)] for group in groups)
+        bodies = (concat(aligned_lines(escape_latex, c) for c in group) for group in groups)
         return "\n".join(_environment("align*", [" \\\\\n".join(lines)]) for lines in bodies)
 
     def _table(self, fitted: Fitted) -> str:
@@ -247,12 +248,11 @@ class _Page:
 
 def _maths(math: Math, place: _Place) -> str:
     """In a sentence TeX breaks a formula after its signs. A narrow cell breaks it before them."""
-    body = ""
-    for piece in (
-        piece for side in sides(math) for piece in pieces(Measure(PIECE, _latex_width), side)
-    ):
+    body, measure = "", Measure(PIECE, _latex_width)
+    for piece in concat(pieces(measure, side) for side in sides(math)):
         by_itself = place != "narrow cell" and starts_with(piece, "relation", "sum")
-        body += ("" if not body else " " if by_itself else r" \allowbreak ") + tex(escape, piece)
+        gap = "" if not body else " " if by_itself else r" \allowbreak "
+        body += gap + tex(escape_latex, piece)
     large = place != "sentence" and has_tall_maths((math,))
     return rf"$\displaystyle {body}$" if large else f"${body}$"
 

@@ -24,7 +24,7 @@ from purtree._exact.terms import (
     Sum,
     Term,
 )
-from purtree._render.signs import bare, signed
+from purtree._render.text.inline_math import bare, signed
 
 
 @frozen

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from importlib.resources import files
 from typing import assert_never
 
 from attrs import evolve, frozen
@@ -25,10 +24,13 @@ from purtree._document.blocks import (
     TreeFigure,
 )
 from purtree._errors import visible
+from purtree._render.pages import style_sheet
 from purtree._render.pages.breaking import Measure, breakable, display, pieces
 from purtree._render.pages.fitting import (
     GAP,
+    MARGIN,
     PIECE,
+    SMALL,
     Fitted,
     fit,
     has_tall_maths,
@@ -54,7 +56,7 @@ from purtree._render.pictures import chart_svg, tree_svg_pages
 
 # The width of a line in ems: of our own page, and of Typst's default one.
 _OWN_ROOM, _GUEST_ROOM = 46.5, 41
-_MARGIN = 2.5  # beside an equation
+_SIGNS = {"·": "dot.op", "∑": "sum", "/": "slash", ",": r"\,", "−": "-"}
 
 
 def document_typst(document: Document, *, fragment: bool = False) -> str:
@@ -62,18 +64,14 @@ def document_typst(document: Document, *, fragment: bool = False) -> str:
     title = [f"#headline[{_text(document.title)}]"] if document.title else []
     if fragment:
         body = _Page(_GUEST_ROOM, frozenset()).blocks(document.blocks, 2)
-        return "\n\n".join(["#[\n" + _sheet("style.typ"), *title, *body, "]"]) + "\n"
+        return "\n\n".join(["#[\n" + style_sheet("style.typ"), *title, *body, "]"]) + "\n"
     parts = [
-        _sheet("page.typ") + _sheet("style.typ"),
+        style_sheet("page.typ") + style_sheet("style.typ"),
         f"#set document(title: {literal(visible(document.title))}, date: none)",
         *title,
         *_Page(_OWN_ROOM, frozenset(_anchors(document.blocks))).blocks(document.blocks, 1),
     ]
     return "\n\n".join(parts) + "\n"
-
-
-def _sheet(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _anchors(blocks: Iterable[Block]) -> Iterator[str]:
@@ -109,13 +107,12 @@ class _Page:
                 case Paragraph(parts):
                     yield self._line(parts)
                 case Equation(math):
-                    yield _equation(Measure(self.room - _MARGIN), math)
+                    yield _equation(Measure(self.room - MARGIN), math)
                 case Bullets(items):
                     room = ["spacing: 0.85em"] if any(map(has_tall_maths, items)) else []
                     yield "#list" + _array([*room, *(f"[{self._line(item)}]" for item in items)])
                 case Grid():
-                    # Tables are set a size smaller than the text.
-                    yield from map(self._table, fit(Measure(self.room * 1.09), block))
+                    yield from map(self._table, fit(Measure(self.room * SMALL), block))
                 case TreeFigure():
                     pages = tree_svg_pages(evolve(block, links=()))
                     yield from (f"#picture({literal(page)})" for page in pages)
@@ -169,7 +166,7 @@ class _Page:
 
 def _inline_maths(math: Math, large: bool) -> str:
     """A formula for each piece, so that a line can break before any of them."""
-    parts = (continued(piece) for side in sides(math) for piece in pieces(Measure(PIECE), side))
+    parts = (_continued(piece) for side in sides(math) for piece in pieces(Measure(PIECE), side))
     if large and has_tall_maths((math,)):
         return "#roomy[" + "".join(f"#box($display({part})$)" for part in parts) + "];"
     return "".join(f"#box(${part}$);" for part in parts)
@@ -178,20 +175,17 @@ def _inline_maths(math: Math, large: bool) -> str:
 def _equation(measure: Measure, math: Math) -> str:
     chain = display(measure, math)
     lines = (
-        f"& wide {continued(line)}" if indent else f"& {formula(line)}"
+        f"& wide {_continued(line)}" if indent else f"& {_formula(line)}"
         for line, indent in zip(chain.lines, chain.indents(), strict=True)
     )
-    return f"$ {formula(chain.left)} " + " \\\n  ".join(lines) + " $"
-
-
-_SIGNS = {"·": "dot.op", "∑": "sum", "/": "slash", ",": r"\,", "−": "-"}
+    return f"$ {_formula(chain.left)} " + " \\\n  ".join(lines) + " $"
 
 
 def literal(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
-def formula(boxes: Row) -> str:
+def _formula(boxes: Row) -> str:
     text = ""
     for before, box in zip((None, *boxes), boxes, strict=False):
         # Typst would print a space that stands beside a word.
@@ -201,9 +195,9 @@ def formula(boxes: Row) -> str:
     return text
 
 
-def continued(boxes: Row) -> str:
-    """As `formula`, for boxes that go on from others: a leading minus keeps the space of one."""
-    return ('"" ' if starts_with(boxes, "relation", "sum", "product") else "") + formula(boxes)
+def _continued(boxes: Row) -> str:
+    """As `_formula`, for boxes that go on from others: a leading minus keeps the space of one."""
+    return ('"" ' if starts_with(boxes, "relation", "sum", "product") else "") + _formula(boxes)
 
 
 def _box(box: Box) -> str:
@@ -221,13 +215,13 @@ def _box(box: Box) -> str:
         case Bracket(text, tall):
             return f"stretch(\\{text}, size: #2.2em)" if tall else f"\\{text}"
         case Fenced(inside):
-            body = formula(inside)
+            body = _formula(inside)
             return rf"lr(\( {body} \))" if is_tall(inside) else rf"lr(\( {body} \), size: #1em)"
         case Stacked(top, bottom):
-            return f"frac({formula(top)}, {formula(bottom)})"
+            return f"frac({_formula(top)}, {_formula(bottom)})"
         case Radical(inside):
-            return f"sqrt({formula(inside)})"
+            return f"sqrt({_formula(inside)})"
         case Scripted(base, below, above):
-            scripts = (f", {at}: {formula(s)}" for at, s in (("b", below), ("t", above)) if s)
+            scripts = (f", {at}: {_formula(s)}" for at, s in (("b", below), ("t", above)) if s)
             return f"attach({_box(base)}{''.join(scripts)})"
     assert_never(box)

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from purtree._exact.rationals import exact_text, rational
 from purtree._render.pictures.legend import LEADING, SMALL
 from purtree._render.pictures.scene import FAINT, INK, MARGIN, SOFT, Point, Shape, Text, polyline
-from purtree._render.pictures.text_width import clipped, text_width, wrap
+from purtree._render.pictures.text_width import elided, text_width, wrap
 
 WIDTH, _INSET = 400, 8
 
@@ -76,7 +76,7 @@ def axes_for(
         _axis([point[i] for point in points if math.isfinite(point[i])], most)
         for i, most in enumerate((7, height // 36))
     )
-    above, below = (clipped(wrap(text, WIDTH, 11), 3) for text in (y_label, x_label))
+    above, below = (elided(wrap(text, WIDTH, 11), 3) for text in (y_label, x_label))
     widest = max(text_width(text, SMALL) for text in xs.labels())
     left = MARGIN + max(widest / 2, *(text_width(text, SMALL) + 6 for text in ys.labels()))
     top = MARGIN + LEADING * len(above) + 2 + headroom

@@ -7,12 +7,12 @@ from attrs import frozen
 from purtree._criteria import scorer_of
 from purtree._criteria.criterion import Impurity
 from purtree._criteria.gini import GINI
-from purtree._criteria.tallies import Moments, Tally, impurity
+from purtree._criteria.tallies import Moments, Tally, best_guesses, impurity
 from purtree._document.blocks import TreeFigure
 from purtree._document.notation import Notation
 from purtree._document.number_text import closed_form, measurement
 from purtree._document.style import Style
-from purtree._document.words import census, tied_majority
+from purtree._document.words import census
 from purtree._exact.rationals import Rational, rational
 from purtree._exact.reals import Number
 from purtree._render.text.inline_math import term_text
@@ -56,11 +56,11 @@ class Caption:
         return isinstance(self.node, Leaf) and self.node.reason in _CUT
 
 
-def stated(value: Number, decimals: int, *, fractions: bool = True) -> str:
+def _stated(value: Number, decimals: int, *, fractions: bool = True) -> str:
     """The value after its sign: "=" if it is short enough to give exactly, else "≈".
 
     >>> from fractions import Fraction
-    >>> stated(Fraction(45, 98), 3), stated(Fraction(45001, 98001), 3)
+    >>> _stated(Fraction(45, 98), 3), _stated(Fraction(45001, 98001), 3)
     ('= 45/98', '≈ 0.459')
     """
     form = closed_form(value) if fractions else None
@@ -99,7 +99,7 @@ def _impurity(figure: TreeFigure, node: Node) -> str:
         return ""
     kind = _shown_impurity(figure)
     value = Style(base=figure.base).scaled(kind, impurity(kind, node.tally))
-    return stated(value, figure.decimals, fractions=figure.fractions)
+    return _stated(value, figure.decimals, fractions=figure.fractions)
 
 
 def _title(node: Node, decimals: int) -> str:
@@ -114,7 +114,7 @@ def _marks(node: Node) -> Iterator[tuple[str, str]]:
     if isinstance(node, Leaf):
         if node.reason in (*_CUT, "forced"):
             yield node.reason, node.reason
-        if isinstance(node.tally, Tally) and node.tally.total and tied_majority(node.tally):
+        if isinstance(node.tally, Tally) and node.tally.total and best_guesses(node.tally)[1:]:
             yield "tie", "tied majority"
         return
     decision, chosen = node.decision, node.decision.chosen

@@ -6,7 +6,7 @@ from purtree._document.blocks import TreeFigure
 from purtree._render.pictures.captions import Caption, impurity_name, size_text
 from purtree._render.pictures.legend import BAR, LEADING, SMALL, Key, entry_shapes, flow, line_width
 from purtree._render.pictures.scene import ACCENT, INK, RULE, SOFT, Box, Paint, Shape, Text
-from purtree._render.pictures.text_width import clipped, text_width, wrap
+from purtree._render.pictures.text_width import elided, text_width, wrap
 from purtree._tree.nodes import Leaf
 
 _TITLE, _TINY, _PAD = 12, 9.5, 7
@@ -36,7 +36,7 @@ def badge(number: int, x: float, y: float, width: float) -> list[Shape]:
 
 def label(text: str, room: float) -> Tile:
     """The words on an edge."""
-    lines = clipped(wrap(text, room, 11), MOST_LINES)
+    lines = elided(wrap(text, room, 11), MOST_LINES)
     width = max(text_width(line, 11) for line in lines)
     texts = (Text(width / 2, 11 + LEADING * i, s, 11, INK, "middle") for i, s in enumerate(lines))
     return Tile(width, LEADING * len(lines) + 2, tuple(texts))
@@ -46,11 +46,11 @@ def card(figure: TreeFigure, caption: Caption, key: Key, room: float) -> Tile:
     """Text wraps at `room`."""
     node, leaf = caption.node, isinstance(caption.node, Leaf)
     rows, pill = size_text(figure, node), badge_width(caption.number)
-    titles = clipped(wrap(caption.title, room, _TITLE, bold=True), MOST_LINES)
+    titles = elided(wrap(caption.title, room, _TITLE, bold=True), MOST_LINES)
     counts = flow(key.entries(node) if node.tally.total else [], room, 7)
     notes = [(f"{impurity_name(figure)} {caption.impurity}", SOFT)] if caption.impurity else []
     for _, phrase in caption.marks:
-        notes += [(line, ACCENT) for line in clipped(wrap(phrase, room, SMALL), 4)]
+        notes += [(line, ACCENT) for line in elided(wrap(phrase, room, SMALL), 4)]
     inner = max(
         pill + 6 + text_width(rows, _TINY),
         *(text_width(line, _TITLE, bold=True) for line in titles),

@@ -26,7 +26,7 @@ from purtree._render.pictures.scene import (
     Text,
     polyline,
 )
-from purtree._render.pictures.text_width import clipped, text_width, wrap
+from purtree._render.pictures.text_width import elided, text_width, wrap
 from purtree._tree.nodes import Leaf
 
 _SIZE, _LEADING, _INDENT, _BAR, _GAP = 11, 13, 15, 64, 10
@@ -118,7 +118,7 @@ def _guides(row: _Row, height: float) -> Iterator[Shape]:
 def _words(row: _Row, columns: _Columns) -> list[Text]:
     """The condition, and after it the marks."""
     x = _INDENT * len(row.guides) + columns.pill + 6
-    lines = clipped(wrap(row.text, columns.tree - x, _SIZE), MOST_LINES)
+    lines = elided(wrap(row.text, columns.tree - x, _SIZE), MOST_LINES)
     texts = [Text(x, 12.3 + _LEADING * i, line, _SIZE) for i, line in enumerate(lines)]
     if marks := _marks(row.caption):
         fits = x + text_width(f"{lines[-1]}  {marks}", _SIZE) <= columns.tree
@@ -135,7 +135,7 @@ def _drawn(figure: TreeFigure, row: _Row, key: Key, columns: _Columns) -> tuple[
     texts.append(Text(columns.impurity, 12.3, _impurity(caption), SMALL, SOFT, "end"))
     if isinstance(node, Leaf):
         x = columns.outcome + 4
-        lines = clipped(wrap(caption.title, columns.width - x - 4, _SIZE), MOST_LINES)
+        lines = elided(wrap(caption.title, columns.width - x - 4, _SIZE), MOST_LINES)
         texts += [Text(x, 12.3 + _LEADING * i, line, _SIZE, INK) for i, line in enumerate(lines)]
     height = max(text.y for text in texts) + 4.7
     shapes: list[Shape] = [polyline([(left + columns.pill + 6, 0), (columns.width, 0)], FAINT, 0.6)]

@@ -7,25 +7,26 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from purtree._criteria.tallies import Moments, Tally
+from purtree._criteria.tallies import Moments, Tally, impurity
+from purtree._criteria.variance import VARIANCE
 from purtree._document.blocks import TreeFigure
 from purtree._document.number_text import measurement
 from purtree._exact.rationals import Rational, rational
 from purtree._render.pictures.captions import count_text
 from purtree._render.pictures.scene import FAINT, SOFT, Box, Paint, Shape, Text, dot
-from purtree._render.pictures.text_width import clipped, text_width, wrap
+from purtree._render.pictures.text_width import elided, text_width, wrap
 from purtree._tree.nodes import Leaf, Node, preorder
 
 # Okabe and Ito's colours, then two of Paul Tol's: both sets are made for the colour-blind.
 PALETTE = ("E69F00", "0072B2", "009E73", "CC79A7", "56B4E9", "D55E00", "F0E442", "332288", "882255")
-BLUE, GREY = PALETTE[1], "999999"
+BLUE, _GREY = PALETTE[1], "999999"
 SMALL, LEADING, BAR = 10.5, 14, 8
 
 Entry: TypeAlias = tuple[str, str]  # the colour of a swatch, or "" for none, and its text
 Swatch: TypeAlias = Callable[[str, float, float], Shape]
 
 
-def entry_width(entry: Entry) -> float:
+def _entry_width(entry: Entry) -> float:
     return text_width(entry[1], SMALL) + 10 * bool(entry[0])
 
 
@@ -44,16 +45,16 @@ def flow(entries: Iterable[Entry], room: float, gap: float) -> list[list[tuple[f
     lines: list[list[tuple[float, Entry]]] = []
     x = math.inf
     for entry in entries:
-        if x + entry_width(entry) > room:
+        if x + _entry_width(entry) > room:
             lines.append([])
             x = 0
         lines[-1].append((x, entry))
-        x += entry_width(entry) + gap
+        x += _entry_width(entry) + gap
     return lines
 
 
 def line_width(line: list[tuple[float, Entry]]) -> float:
-    return line[-1][0] + entry_width(line[-1][1])
+    return line[-1][0] + _entry_width(line[-1][1])
 
 
 @frozen
@@ -73,7 +74,7 @@ class Classes:
     def tint(self, node: Node) -> Paint:
         assert isinstance(node.tally, Tally)
         colours = dict(zip(node.tally.labels, self.colours, strict=True))
-        return Paint(colours.get(node.value, GREY), 0.16)
+        return Paint(colours.get(node.value, _GREY), 0.16)
 
     def entries(self, node: Node) -> list[Entry]:
         """Among few classes the zeros are kept, so that the order tells them apart in grey too."""
@@ -118,8 +119,7 @@ class Means:
         track = Box(x, y + 3, width, 2, Paint("", 0.18), radius=1)
         if not node.tally.total:
             return [track]
-        n, total, squares = node.tally.sums
-        variance = Fraction(n * squares - total**2, n * n)
+        variance = rational(impurity(VARIANCE, node.tally))
         reach = math.sqrt(variance / (max((self.high - self.low) ** 2, variance) or 1))
         place, room = self._place(node), width - BAR
         left, right = max(0, place - reach) * room, min(1, place + reach) * room + BAR
@@ -144,8 +144,8 @@ def key_of(figure: TreeFigure) -> Key:
     coloured = dict(zip(sorted(by_weight[: len(PALETTE)]), PALETTE, strict=False))
     names = [(colour, str(tally.labels[i])) for i, colour in coloured.items()]
     if rest := by_weight[len(PALETTE) :]:
-        names.append((GREY, f"{len(rest)} others" if rest[1:] else str(tally.labels[rest[0]])))
-    colours = tuple(coloured.get(i, GREY) for i in range(len(tally.labels)))
+        names.append((_GREY, f"{len(rest)} others" if rest[1:] else str(tally.labels[rest[0]])))
+    colours = tuple(coloured.get(i, _GREY) for i in range(len(tally.labels)))
     return Classes(tree.target.name, colours, tuple(names))
 
 
@@ -156,7 +156,7 @@ def legend(
     entries = [
         ("" if index else colour, line)
         for colour, text in key
-        for index, line in enumerate(clipped(wrap(text, room - 10, SMALL), 3))
+        for index, line in enumerate(elided(wrap(text, room - 10, SMALL), 3))
     ]
     lines = flow(entries, room, 12)
     shapes = [

@@ -8,7 +8,7 @@ from toolz import concat
 
 from purtree._document.blocks import Chart, ImpurityCurves, Partition, Plot, TreeFigure
 from purtree._document.number_text import measurement
-from purtree._document.words import counted, outcome
+from purtree._document.words import counted, outcome_at
 from purtree._exact.rationals import rational
 from purtree._render.pictures.axes import WIDTH, Axes, axes_for
 from purtree._render.pictures.cards import badge, badge_width
@@ -40,19 +40,21 @@ from purtree._render.pictures.scene import (
     dot,
     polyline,
 )
-from purtree._render.pictures.text_width import clipped, text_width, wrap
+from purtree._render.pictures.text_width import elided, text_width, wrap
 
 _MOST_DOTS = 60
 _MOST_TIERS = 4  # of names above the axes
 
 
 def chart_scene(chart: Chart) -> Scene:
-    if isinstance(chart, Partition):
-        return _partition(chart)
-    if isinstance(chart, ImpurityCurves):
-        return _impurities(chart)
-    assert isinstance(chart, Plot)
-    return _plot(chart)
+    match chart:
+        case Partition():
+            return _partition(chart)
+        case ImpurityCurves():
+            return _impurities(chart)
+        case Plot():
+            return _plot(chart)
+    raise TypeError(f"not a chart that can be drawn: {chart!r}")
 
 
 def _thinned(points: Iterable[Point]) -> list[Point]:
@@ -129,7 +131,7 @@ def _tiers(spans: Iterable[tuple[float, float]], most: int) -> Iterator[int | No
 def _impurities(chart: ImpurityCurves) -> Scene:
     points = [point for _, curve in chart.curves for point in curve]
     marks = [chart.node, *chart.branches]
-    names = [clipped(wrap(name, WIDTH / 2, SMALL), 1)[0] for name, _ in marks]
+    names = [elided(wrap(name, WIDTH / 2, SMALL), 1)[0] for name, _ in marks]
     halves = [text_width(name, SMALL, bold=True) / 2 + 3 for name in names]
     # A name is centred on its mark, but stays above the axes.
     middles = [
@@ -177,7 +179,7 @@ def _partition(chart: Partition) -> Scene:
     for number, leaf, low, high in chart.regions:
         (left, floor), (right, top) = axes.at(low), axes.at(high)
         region = Box(left, top, right - left, floor - top, key.tint(leaf), SOFT)
-        text = outcome(leaf.value, not isinstance(key, Classes), chart.decimals)
+        text = outcome_at(leaf, chart.decimals)
         shapes += [region, *_caption(region, number, text, places)]
     if isinstance(key, Classes):
         colours = dict(zip(chart.tree.target.values or (), key.colours, strict=True))

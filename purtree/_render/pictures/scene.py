@@ -5,6 +5,8 @@ from typing import Literal, TypeAlias
 
 from attrs import field, frozen
 
+from purtree._frozen import as_tuple
+
 Point: TypeAlias = tuple[float, float]
 Anchor: TypeAlias = Literal["start", "middle", "end"]
 
@@ -65,15 +67,11 @@ class Stroke:
 Shape: TypeAlias = Box | Text | Stroke
 
 
-def _shapes(shapes: Iterable[Shape]) -> tuple[Shape, ...]:
-    return tuple(shapes)
-
-
 @frozen
 class Group:
     """Shapes measured from (x, y). `tip` is shown on hover, and `link` is an anchor."""
 
-    shapes: tuple[Shape, ...] = field(converter=_shapes)
+    shapes: tuple[Shape, ...] = field(converter=as_tuple)
     x: float = 0
     y: float = 0
     tip: str = ""

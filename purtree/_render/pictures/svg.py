@@ -6,7 +6,7 @@ It brings its own white paper. A page may theme it instead, by setting `color` o
 
 from html import escape
 
-from purtree._render.escaping import escape_text
+from purtree._render.escaping import escape_html
 from purtree._render.pictures.scene import INK_COLOUR, Box, Group, Paint, Scene, Shape, Text, length
 
 # The last named is the one that typst carries with it.
@@ -36,7 +36,7 @@ def _shape(shape: Shape) -> str:
         style = f'font-size="{length(shape.size)}"' + _paint("fill", shape.paint)
         style += f' text-anchor="{shape.anchor}"' * (shape.anchor != "start")
         style += ' font-weight="bold"' * shape.bold
-        return f"<text {_lengths(x=shape.x, y=shape.y)} {style}>{escape_text(shape.text)}</text>"
+        return f"<text {_lengths(x=shape.x, y=shape.y)} {style}>{escape_html(shape.text)}</text>"
     commands = [("M", (shape.start,)), *(("C" if s[1:] else "L", s) for s in shape.steps)]
     path = "".join(
         letter + " ".join(f"{length(x)} {length(y)}" for x, y in points)
@@ -47,7 +47,7 @@ def _shape(shape: Shape) -> str:
 
 
 def _group(group: Group) -> str:
-    tip = f"<title>{escape_text(group.tip)}</title>" if group.tip else ""
+    tip = f"<title>{escape_html(group.tip)}</title>" if group.tip else ""
     moved = f' transform="translate({length(group.x)} {length(group.y)})"'
     body = f"<g{moved}>{tip}{''.join(map(_shape, group.shapes))}</g>"
     if not group.link:
@@ -61,7 +61,7 @@ def to_svg(scene: Scene) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" class="purtree-picture" {size} '
         f'viewBox="0 0 {length(scene.width)} {length(scene.height)}" '
         f'color="#{INK_COLOUR}" font-family="{_FONTS}">',
-        f"<title>{escape_text(scene.title)}</title>",
+        f"<title>{escape_html(scene.title)}</title>",
         f'<rect class="purtree-paper" {size} rx="6" fill="#FFFFFF"/>',
         *map(_group, scene.groups),
         "</svg>\n",

@@ -61,6 +61,8 @@ def wrap(text: str, room: float, size: float, bold: bool = False) -> list[str]:
     return [line.rstrip(" ") for line in lines]
 
 
-def clipped(lines: list[str], most: int) -> list[str]:
-    """No more than `most` lines. An ellipsis shows where the middle ones were."""
-    return lines if len(lines) <= most else [*lines[: most - 2], "…", lines[-1]]
+def elided(lines: list[str], most: int) -> list[str]:
+    """No more than `most` lines. An ellipsis shows where the others were."""
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 2], "…", lines[-1]] if most > 1 else [f"{lines[0]}…"]

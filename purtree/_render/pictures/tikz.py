@@ -1,6 +1,6 @@
 """A scene as TikZ, shrunk if need be to the line's width and the page's height."""
 
-from purtree._render.escaping import escape
+from purtree._render.escaping import escape_latex
 from purtree._render.pictures.scene import (
     INK_COLOUR,
     Box,
@@ -52,7 +52,7 @@ def _shape(shape: Shape) -> str:
         return (
             rf"\node[anchor={_ANCHORS[shape.anchor]},text={_colour(shape.paint)},font={font}] "
             rf"at {_at((shape.x, shape.y))} "
-            rf"{{\sbox0{{{escape(shape.text)}}}\sbox2{{\kern{room}}}\purtreefit}};"
+            rf"{{\sbox0{{{escape_latex(shape.text)}}}\sbox2{{\kern{room}}}\purtreefit}};"
         )
     steps = (
         f".. controls {_at(s[0])} and {_at(s[1])} .. {_at(s[2])}" if s[1:] else f"-- {_at(s[0])}"

@@ -1,6 +1,7 @@
 """A document as text for a terminal."""
 
 from collections.abc import Iterable, Iterator
+from typing import assert_never
 
 from purtree._document.blocks import (
     Block,
@@ -59,7 +60,9 @@ def _block(block: Block, width: int, level: int) -> list[str]:
             rule = ("━" if level == 0 else "╌") * max(map(span, heading))
             body = _blocks(blocks, width - len(_INDENT), level + 1)
             return [*heading, rule, *(line and _INDENT + line for line in body)]
-    return []
+        case Chart():
+            return []
+    assert_never(block)
 
 
 def _equation(math: Math, width: int) -> list[str]:

@@ -1,5 +1,7 @@
 """Terms as plain text that reads by the ordinary rules of arithmetic."""
 
+from collections.abc import Iterator
+
 from purtree._document.blocks import Math
 from purtree._errors import visible
 from purtree._exact.terms import (
@@ -14,13 +16,33 @@ from purtree._exact.terms import (
     Quotient,
     Root,
     Sigma,
+    Stage,
     Sum,
     Term,
 )
-from purtree._render.signs import bare, signed
 
 _LOWERED = dict(zip("0123456789+-ijkmnt", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₘₙₜ", strict=True))
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def bare(term: Term) -> Term:
+    """`term` without the wrappers that print as nothing, and with a numeral's sign set apart."""
+    match term:
+        case Stage(_, inner) | Sum((inner,)) | Product((inner,)):
+            return bare(inner)
+        case Sum(()):
+            return Numeral(0, "0")
+        case Product(()):
+            return Numeral(1, "1")
+        case Numeral(value, text) if text.startswith(("-", "−")):
+            return Negative(Numeral(-value, text[1:]))
+    return term
+
+
+def signed(terms: tuple[Term, ...]) -> Iterator[tuple[str, Term]]:
+    """The later terms of a sum, each with the sign that joins it: a + (−b) is written a − b."""
+    for term in map(bare, terms):
+        yield ("−", term.term) if isinstance(term, Negative) else ("+", term)
 
 
 def term_text(term: Term) -> str:
@@ -37,7 +59,7 @@ def term_text(term: Term) -> str:
         case Name(text, subscript):
             return visible(text) + _lowered(visible(subscript))
         case Sum():
-            return " ".join(addends(term))
+            return " ".join(_addends(term))
         case Negative(inner):
             return "−" + _grouped(inner, Sum, Negative)
         case Product(factors):
@@ -61,7 +83,7 @@ def term_text(term: Term) -> str:
     raise TypeError(f"not a term: {term!r}")
 
 
-def addends(term: Term) -> list[str]:
+def _addends(term: Term) -> list[str]:
     """The text of `term` in pieces, between which a line may break: "1", "− (5/14)²", …"""
     term = bare(term)
     if not isinstance(term, Sum):
@@ -75,9 +97,9 @@ def addends(term: Term) -> list[str]:
 
 def math_steps(math: Math) -> list[list[str]]:
     """The pieces of each term of a chain. Every term but the first begins with its relation."""
-    found = [addends(math.first)]
+    found = [_addends(math.first)]
     for relation, term in math.steps:
-        first, *rest = addends(term)
+        first, *rest = _addends(term)
         found.append([f"{relation} {first}", *rest])
     return found
 

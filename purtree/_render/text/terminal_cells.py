@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from purtree._document.blocks import Code, Inline, Line, Math
+from purtree._document.blocks import Code, Inline, Line, Math, text_of
 from purtree._errors import visible
 from purtree._render.text.inline_math import math_steps
 
@@ -28,7 +28,7 @@ def _inline(part: Inline) -> str:
         return " ".join(p.replace(" ", _GLUE) for step in math_steps(part) for p in step)
     if isinstance(part, Code):
         return visible(part.text).replace(" ", _GLUE)
-    return visible(part if isinstance(part, str) else part.text)
+    return visible(text_of(part))
 
 
 def span(text: str) -> int:

@@ -1,7 +1,7 @@
 """A tree as text: a line for each node, indented under its parent."""
 
 from purtree._criteria.tallies import Moments
-from purtree._document.words import census, outcome
+from purtree._document.words import bulk, census, outcome_at
 from purtree._errors import visible
 from purtree._render.text.terminal_cells import pieces, span, wrapped
 from purtree._tree.nodes import Branch, Leaf, Node
@@ -56,7 +56,7 @@ def _hung(text: str, twig: str, stem: str, width: int | None) -> list[str]:
 def _node_text(node: Node, condition: str, decimals: int, weighed: bool) -> str:
     size = census(node.tally, decimals, weighed=weighed)
     if isinstance(node, Leaf):
-        regression = isinstance(node.tally, Moments)
-        condition = f"{condition} → {outcome(node.value, regression, decimals)}".lstrip()
-        size = size.partition(" (")[0] if regression else size
+        condition = f"{condition} → {outcome_at(node, decimals)}".lstrip()
+        if isinstance(node.tally, Moments):  # the prediction says the mean already
+            size = bulk(node.tally, decimals, weighed=weighed)
     return visible(f"{condition}: {size}" if condition else size)
