@@ -105,7 +105,8 @@ def test_every_equals_sign_of_a_pruning_is_exact(problem, data):
 @settings(max_examples=15)
 @given(data=st.data())
 def test_every_equals_sign_of_an_ensemble_is_exact(criteria, ensemble, data):
-    recipe, columns = data.draw(problems(criteria, limits=False, c45=False))
+    cart = criteria != CLASSIFICATION  # AdaBoost takes no priors or costs
+    recipe, columns = data.draw(problems(criteria, limits=False, c45=False, cart=cart))
     table = as_table(columns)
     model = pt.grow(ensemble(attrs.evolve(recipe, max_depth=1)), table)
     assert_sound(pt.explain(model, table=table))
