@@ -22,11 +22,10 @@ from purtree._document.blocks import (
     Strong,
 )
 from purtree._document.chains import chain
-from purtree._document.number_text import amount, approximation, figure, measurement
+from purtree._document.number_text import amount, figure, measurement, tail
 from purtree._document.words import cells, census, clipped, premise, say, series
-from purtree._exact.rationals import Rational, rational
-from purtree._exact.reals import Number
-from purtree._exact.terms import Numeral, Term, decimal, evaluate
+from purtree._exact.rationals import rational
+from purtree._exact.terms import Numeral, Term, evaluate
 
 _MOST_ROWS = 12
 _MODES = {"half_up": "rounded", "half_even": "rounded half to even", "truncate": "truncated"}
@@ -120,18 +119,15 @@ def _ranking(choice: Choice, decimals: int) -> Grid:
     return Grid(cells("split", choice.ranked_by), rows, "lr", marked)
 
 
-def _coming_to(term: Term, value: Number, decimals: int) -> Math:
+def coming_to(term: Term, decimals: int) -> Math:
     """`term` just as it stands, and its value."""
-    near = approximation(value, decimals)
-    if isinstance(plain := evaluate(near), Rational) and plain == value:
-        return Math(term, (("=", decimal(plain)),))
-    return Math(term, (("≈", near),))
+    return Math(term, tail(evaluate(term), decimals)[-1:])
 
 
 def _carried(carry: Carry, decimals: int) -> Iterator[Block]:
     stages = series(STAGES[stage] for stage in carry.stages)
     yield say(f"With {stages} {_MODES[carry.mode]} to {carry.places} places:")
-    yield Equation(_coming_to(carry.term, evaluate(carry.term), decimals))
+    yield Equation(coming_to(carry.term, decimals))
 
 
 def _diagnosis(slip: Slip | None) -> Block:
@@ -160,4 +156,4 @@ def _lines(judged: Judgement, decimals: int) -> Iterator[Block]:
             yield _diagnosis(bad.slip)
         if bad.mended is not None:
             yield say("Mended, it reads:")
-            yield Equation(_coming_to(bad.mended, evaluate(bad.mended), decimals))
+            yield Equation(coming_to(bad.mended, decimals))

@@ -13,7 +13,14 @@ from purtree._proofreading.arithmetic import Working
 from purtree._proofreading.data_tables import Condition, Data, Mentions, merged, tables_in
 from purtree._proofreading.formulas import OF_CLASSES, kind_of, quantities, with_used
 from purtree._proofreading.names import words_of
-from purtree._proofreading.readings import Reading, closely, corroborated, is_telling, loosely
+from purtree._proofreading.readings import (
+    Reading,
+    closely,
+    corroborated,
+    figure_of,
+    is_telling,
+    loosely,
+)
 from purtree._proofreading.statements import Cells, Item, Statement, Title
 from purtree._proofreading.subjects import Node, Subject, counts_at, greedy_nodes
 from purtree._table.table import Table
@@ -143,6 +150,11 @@ def _bound(
         if (value := (of := option.subject).value()) is None:
             continue
         kind = closely(printed, value)
+        if kind and likeliest and not holds and option.parent != likeliest[0].parent:
+            # Two places are near some figure of some node, so the words must point there too.
+            is_coarse = (figure_of(printed, value).places or 0) <= 2
+            if is_coarse and (kind == "carried" or not option.mentioned):
+                return None
         is_expected = option.mentioned or (not likeliest and (option.named or statement.row))
         if kind and (is_telling(value) or is_expected):
             likeliest = option, Reading("", of.term(), value, kind)
@@ -259,7 +271,7 @@ def _subjects(
         if chosen and not said.features and (name.role, name.kind) != ("impurity", "entropy"):
             above = merged([*parent, *chosen[:-1]])  # the last condition may be the question
             yield from ((Subject(data, above, q, *chosen[-1]), False) for q in of_split)
-        if said.features or name.role not in ("", "impurity"):
+        if said.features or name.is_of_split:
             around = [
                 column for column in (*heading[:1], *topics[:3]) if column not in dict(chosen)
             ]

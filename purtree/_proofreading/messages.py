@@ -4,17 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from purtree._arithmetic.printed_figures import read_figure
+from purtree._claims.verdict_page import coming_to
 from purtree._document.blocks import Code, Inline, Line, Math
-from purtree._document.chains import chain
-from purtree._document.number_text import measurement, tail
+from purtree._document.chains import Step, chain
+from purtree._document.number_text import closed_form, measurement, short
 from purtree._document.words import counted, series
 from purtree._exact.reals import Number
-from purtree._exact.terms import Numeral, Term, evaluate
+from purtree._exact.terms import Numeral, evaluate
 from purtree._proofreading.findings import Doubt, Finding
 from purtree._proofreading.readings import OWN_WORKING
 from purtree._readers.markup.passages import Located
+from purtree._render.text.inline_math import math_text, term_text
 
 _LONGEST_QUOTE = 160
+_LONGEST_WORKING = 140
 
 
 def printed(outcome: Finding | Doubt) -> str:
@@ -71,18 +74,31 @@ def details(finding: Finding) -> Iterator[Line]:
         yield "as written: ", as_read
     if finding.slip:
         yield (f"likely slip: {finding.slip.sentence}",)
+    if (working := _right_working(finding)) and (brief := _abridged(working)):
+        yield "right working: ", brief
+
+
+def _right_working(finding: Finding) -> Math | None:
+    reading, decimals = finding.reading, _decimals(finding)
     if finding.mended:
-        yield "right working: ", _worked(finding.mended, finding)
-    elif reading.about != OWN_WORKING and not isinstance(reading.term, Numeral):
-        yield "right working: ", chain(reading.term, _decimals(finding) - 1, value=reading.value)
-    elif finding.is_wrong:
-        yield "right working: ", _worked(reading.term, finding)
+        return coming_to(finding.mended, decimals)
+    if reading.about != OWN_WORKING and not isinstance(reading.term, Numeral):
+        return chain(reading.term, decimals - 1, value=reading.value)
+    return coming_to(reading.term, decimals) if finding.is_wrong else None
 
 
-def _worked(term: Term, finding: Finding) -> Math:
-    value = evaluate(term)
-    last = tail(value, _decimals(finding))[-1]
-    return Math(term, (last,))
+def _abridged(working: Math) -> Math | None:
+    """With steps left out until it fits a line, the longest first. None if no step fits."""
+    steps: list[Step] = [("=", working.first), *working.steps]
+    value = evaluate(working.first)
+    # Nobody works by way of a closed form such as log₂ 5 − 9/5, so that goes before the rest.
+    detour = closed_form(value) if short(value) is None else None
+    while steps[1:]:
+        brief = Math(steps[0][1], tuple(steps[1:]))
+        if len(math_text(brief)) <= _LONGEST_WORKING:
+            return brief
+        steps.remove(max(steps[:-1], key=lambda s: (s[1] == detour, len(term_text(s[1])))))
+    return None
 
 
 def summary(judged: int, faults: int, doubts: Sequence[Doubt]) -> list[str]:

@@ -45,6 +45,11 @@ class Name:
     subject: tuple[str, ...]
     letter: str = ""
 
+    @property
+    def is_of_split(self) -> bool:
+        """Whether it surely is. An impurity may be of a node, or the weighted one of a split."""
+        return self.role in _ROLES
+
 
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[str, ...]:

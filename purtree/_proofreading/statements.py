@@ -22,6 +22,10 @@ _DECIMAL = r"[-+]? ?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?(?: ?%)?"
 _FIGURE = re.compile(rf"{_DECIMAL}|-?\d+ ?/ ?\d+|-? ?frac ?\{{\d+\}} ?\{{\d+\}}")
 _FINISHED = re.compile(rf"[-+*/}}][^=≈]*[=≈] ?{_DECIMAL}$")
 _NOT_FLAT = re.compile(r"matrix\}|cases\}|[=≈] *[-─_]{3}")
+# What joins two figures of one split: "SplitInfo(Wind) = 0.985, which gives a gain ratio of 0.049".
+_SEQUEL = re.compile(
+    r",? (?:and )?(?:(?:which gives|giving|so|hence|thus|therefore) )?(?:(?:an?|the|its) )?"
+)
 _WAIVER = re.compile(r"purtree: *ignore\b")
 
 
@@ -32,6 +36,7 @@ class Statement:
     `lead` is the text before it on its line or, in a table, the label of its row. `source` is the
     line as it was typed. The cells of one column, or the items of one list, share a `series`.
     If the title is only a label, the quantity may be the `topic` of the list, as in "Gains:".
+    If it is only a quantity, its subject may be that of an `antecedent` in the same sentence.
     """
 
     figure: Located
@@ -44,6 +49,7 @@ class Statement:
     header: tuple[str, ...] = ()
     series: object = None
     topic: str = ""
+    antecedent: Name | None = None
     waived: bool = False
 
     @property
@@ -56,7 +62,8 @@ class Statement:
     def name(self) -> Name:
         if self.topic:
             return evolve(read_name(self.topic), subject=words_of(self.title))
-        return read_name(self.title)
+        name = read_name(self.title)
+        return evolve(name, subject=self.antecedent.subject) if self.antecedent else name
 
 
 @frozen
@@ -186,7 +193,7 @@ def _in_prose(sentences: Iterable[list[_Part]], heading: str) -> Iterator[Item]:
     for parts in sentences:
         texts = [re.sub(r"^- (?=[=≈])", "", part.text) for part in parts]
         line, starts = " ".join(texts), list(accumulate(len(text) + 1 for text in texts))
-        done, is_flat = 0, all(part.is_flat for part in parts)
+        done, last, is_flat = 0, None, all(part.is_flat for part in parts)
         carried, unfinished = unfinished, ("", ())
         for chain in chains_in(line) if re.search(r"\d", line) else ():
             sources = [parts[bisect(starts, side.start)].source for side in chain.sides]
@@ -205,13 +212,25 @@ def _in_prose(sentences: Iterable[list[_Part]], heading: str) -> Iterator[Item]:
                     is_item = not lead.strip("-,; ")
                     topic = topic if is_item else _topic(lead) if lead.endswith(": ") else ""
                     is_label = chain.name and not statement.name.role and not statement.working
-                    yield evolve(
+                    done = chain.sides[-1].end
+                    statement = evolve(
                         statement, lead=lead, series=series, topic=topic if is_label else ""
                     )
-                    done = chain.sides[-1].end
+                    if last and _is_sequel(last, statement, line[done:]):
+                        statement = evolve(statement, antecedent=last)
+                    last = statement.name
+                    yield statement
         if not done:
             series, topic = object(), _topic(line)
         yield Remark(line[done:])
+
+
+def _is_sequel(last: Name, statement: Statement, rest: str) -> bool:
+    """Whether it is another quantity of the `last` figure's split, and nothing says otherwise."""
+    name = statement.name
+    is_bare = not name.subject and re.match(r" ?(?:[.,;]|$)", rest)
+    are_of_splits = last.is_of_split and name.is_of_split and last.role != name.role
+    return bool(is_bare and are_of_splits and _SEQUEL.fullmatch(statement.lead))
 
 
 def _topic(text: str) -> str:

@@ -78,6 +78,7 @@ TABLE = [
     "Gini(Wind = Weak) = «0.375»",
     "SplitInfo(Outlook) = «1.577»",
     "GainRatio(Outlook) = «0.156»",
+    "The split information of Outlook is 1.577, which gives a gain ratio of «0.156».",
     "g(D, Humidity) = «0.152»",
     "### Wind\n\nInformation gain = «0.048»",
     "### Branch Sunny\n\nIG(Humidity) = 0.971\n\nIG(Temperature) = «0.571»",
@@ -144,6 +145,9 @@ INNOCENT = [
     "H = 1 - (0.5 * (0.2 + 0.3) = 0.9",
     TENNIS + "For a fair die, entropy = 2.585.",
     TENNIS + "H(Outlook) = 1.577",
+    TENNIS + "Gain(Wind) = 0.048, and the gain ratio is 0.156 for Outlook.",
+    TENNIS + "Gain(Wind) = 0.048, and the best gain ratio is 0.156.",
+    TENNIS + "Gain(Wind) = 0.048, and the entropy is 0.940.",
     TENNIS + "Gain(Humidity) = 0.152\n\nNow for the left branch.\n\nGain(Humidity) = 0.971",
     TENNIS + "Gini(Outlook) = 0.357",  # overcast against the rest
     TENNIS + "E(Sunny) = 5/14 * 0.971 = 0.347",
@@ -186,6 +190,21 @@ def test_a_wrong_figure_is_told_from_wrong_working():
 def test_information_gain_is_of_gini_only_where_there_is_no_entropy(before, exact):
     [fault] = proofread(f"{TENNIS}{before}\n\nThe information gain of Outlook is 0.427.").faults
     assert round(float(fault.exact), 3) == exact
+
+
+def test_two_places_that_are_only_near_a_figure_of_another_node_do_not_pass():
+    """Mitchell has 0.570 for Temperature where it is sunny."""
+    report = proofread(TENNIS + "Gain(Temperature) = 0.56")
+    assert (report.figures, printed(report.unchecked)) == ((), ["0.56"])
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [("Gain", r"0\.940\d? − 0\.693\d? ≈ 0\.247"), ("GainRatio", r"0\.24\d+/1\.577\d? ≈ 0\.156")],
+)
+def test_the_right_working_is_cut_to_a_line(name, ending):
+    [fault] = proofread(f"{TENNIS}{name}(Outlook) = 0.333").faults
+    assert re.search(rf"\n    right working: .{{,120}} ≈ {ending}$", str(fault))
 
 
 def test_a_lost_sign_in_a_middle_step_is_found():
