@@ -104,9 +104,11 @@ def _cut(pattern: str, text: str) -> list[str]:
 def _chain(pieces: list[str], base: Base) -> Line:
     terms, texts, names = [], [], []
     for place, piece in enumerate(pieces):
+        if not piece:
+            continue
         try:
-            terms += [parse_term(piece, base)] if piece else []
-            texts += [piece] if piece else []
+            terms.append(parse_term(piece, base))
+            texts.append(piece)
         except PurtreeError:
             if len(pieces) == 1 or not _is_name(piece, first=place == 0):
                 raise

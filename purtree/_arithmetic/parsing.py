@@ -38,6 +38,14 @@ _DECIMAL_COMMA = r"[0-9]+,[0-9]+"
 _LOG = r"(?i:log) ?_ ?\{ ?([0-9]{1,3}|e) ?\}|(?i:log)(?: ?_ ?)?(10(?!\.)|[2-9]|e(?![a-z]))|(?i:log)"
 _CLOSING = {"(": r"\)", "[": r"\]", "{": r"\}"}
 
+FUNCTIONS: dict[str, Literal["entropy", "gini", "boolean", "max", "min"]] = {
+    **dict.fromkeys(("e", "h", "i", "ent", "info", "entropy"), "entropy"),
+    **dict.fromkeys(("g", "gini"), "gini"),
+    "b": "boolean",  # Russell and Norvig's B(q): the entropy of q against 1 − q
+    "max": "max",
+    "min": "min",
+}
+
 
 def parse_term(text: str, base: Base = 2) -> Term:
     """One expression in the plain form that `typography.plain` gives."""
@@ -137,14 +145,17 @@ class _Parser:
         raise self.expected("a number, a bracket or a function such as log2, sqrt or E(3,1)")
 
     def group(self) -> Term:
-        opening = self.take(r"([(\[{])")
-        if not opening:
-            raise self.expected("a bracket")
+        opening = self.open(r"[(\[{]")
         listing, self.listing = self.listing, False
         term = self.sum()
         self.listing = listing
-        self.close(opening[1])
+        self.close(opening)
         return term
+
+    def open(self, brackets: str) -> str:
+        if not (opening := self.take(brackets)):
+            raise self.expected("a bracket")
+        return opening[0].strip()
 
     def close(self, opening: str) -> None:
         if not self.take(_CLOSING[opening]):
@@ -180,7 +191,7 @@ class _Parser:
         else:
             nodes = [self.arguments()]
         self.listing = listing
-        calls = [Call(Name(name), node, meaning(name.lower(), node, self.base)) for node in nodes]
+        calls = [Call(Name(name), node, _meaning(name.lower(), node, self.base)) for node in nodes]
         if len(calls) == 1:
             return calls[0]
         whole = Sum(tuple(count for node in nodes for count in node))
@@ -188,9 +199,7 @@ class _Parser:
         return Sum(tuple(Product((Quotient(Sum(node), whole), call)) for node, call in pairs))
 
     def arguments(self) -> tuple[Term, ...]:
-        opening, start = self.take(r"([(\[])"), self.at
-        if not opening:
-            raise self.expected("a bracket")
+        opening, start = self.open(r"[(\[]"), self.at
         terms = [self.sum()]
         while self.take("[,;]"):
             terms.append(self.sum())
@@ -199,7 +208,7 @@ class _Parser:
             raise PurtreeError("the arguments of a function must be counts or fractions")
         if len(terms) > MAX_NESTING:
             raise PurtreeError(f"a function has more than {MAX_NESTING} arguments")
-        self.close(opening[1])
+        self.close(opening)
         return tuple(terms)
 
 
@@ -211,16 +220,7 @@ def _base(written: str | Base) -> Base:
     return int(written)
 
 
-FUNCTIONS: dict[str, Literal["entropy", "gini", "boolean", "max", "min"]] = {
-    **dict.fromkeys(("e", "h", "i", "ent", "info", "entropy"), "entropy"),
-    **dict.fromkeys(("g", "gini"), "gini"),
-    "b": "boolean",  # Russell and Norvig's B(q): the entropy of q against 1 − q
-    "max": "max",
-    "min": "min",
-}
-
-
-def meaning(name: str, arguments: Sequence[Term], base: Base) -> Term:
+def _meaning(name: str, arguments: Sequence[Term], base: Base) -> Term:
     """What a call stands for. An impurity takes counts, or shares."""
     function = FUNCTIONS[name]
     if function == "boolean" and len(arguments) == 1:

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeGuard
 
 from attrs import frozen
 
 from purtree._arithmetic.parsing import parse_term
-from purtree._arithmetic.safe_evaluate import value_of
+from purtree._arithmetic.safe_evaluate import value_of, within
 from purtree._arithmetic.typography import plain
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import DECIMAL, rational
 from purtree._exact.reals import Number
 from purtree._exact.rounding import rounded
+from purtree._exact.terms import Numeral, Term
 
 Kind: TypeAlias = Literal["exact", "rounded", "truncated", "carried", "wrong"]
 KINDS: tuple[Kind, ...] = ("exact", "rounded", "truncated", "carried", "wrong")
@@ -72,13 +73,25 @@ def _read(tidy: str, near: Number) -> Figure:
 
 
 def _decimal(text: str, percent: bool) -> Figure:
-    value = rational(text)
-    digits, _, exponent = text.lower().partition("e")
-    places = len(digits.partition(".")[2]) - int(exponent or 0)
+    value, places = rational(text), places_in(text)
     if percent:
         return Figure(value / 100, places + 2)
     # A bare 0 or 1 says "none" or "all". Nobody means by it a gain of 0.311, rounded.
     return Figure(value, None if places == 0 and abs(value) <= 1 else places)
+
+
+def places_in(number: str) -> int:
+    """How many decimals it is written to: 0.250 has 3, and so has 2.50e-1."""
+    digits, _, exponent = number.lower().partition("e")
+    return len(digits.partition(".")[2]) - int(exponent or 0)
+
+
+def is_decimal(term: Term) -> TypeGuard[Numeral]:
+    return isinstance(term, Numeral) and "." in term.text
+
+
+def decimals_in(term: Term) -> list[Numeral]:
+    return list(filter(is_decimal, within(term)))
 
 
 def fit(figure: Figure, value: Number) -> Kind | None:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice, product
-from typing import TypeAlias, TypeGuard
+from typing import TypeAlias
 
 from purtree._arithmetic.carried_rounding import MAX_PLACES, carried_steps
-from purtree._arithmetic.printed_figures import Figure, fit, read_figure
+from purtree._arithmetic.printed_figures import Figure, decimals_in, fit, is_decimal, places_in
 from purtree._arithmetic.rounding_intervals import slack, within_reach
-from purtree._arithmetic.safe_evaluate import parts_of, value_of, within
+from purtree._arithmetic.safe_evaluate import children, value_of, within
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import Numeral, Sum, Term, evaluate, map_parts, value_term
@@ -35,7 +35,7 @@ def retraced(sides: Sequence[tuple[Term, Number]], textbook: Term, asked: int) -
     A decimal may round a step, or a result of an earlier side. It has at least the `asked` places.
     """
     precisions = {
-        side: {_places(n, asked) for n in _decimals(side) if slack(n)} for side, _ in sides
+        side: {_places(n, asked) for n in decimals_in(side) if slack(n)} for side, _ in sides
     }
     known: _Known = {(_size(step), _size(step)): None for step in steps_of(textbook)}
     for places in sorted(set().union(*precisions.values())):
@@ -66,22 +66,14 @@ def _value(term: Term) -> Number | None:
     return None
 
 
-def _is_decimal(term: Term) -> TypeGuard[Numeral]:
-    return isinstance(term, Numeral) and "." in term.text
-
-
-def _decimals(term: Term) -> list[Numeral]:
-    return list(filter(_is_decimal, within(term)))
-
-
 def _places(decimal: Numeral, asked: int) -> int:
-    return max(read_figure(decimal.text).places or 0, asked, 1 if slack(decimal) else 2)
+    return max(places_in(decimal.text), asked, 1 if slack(decimal) else 2)
 
 
 def _readings(side: Term, known: _Known, asked: int) -> Iterator[Term]:
     """`side` with each decimal as something that it may stand for, the likeliest first."""
-    meanings = {n: _meanings(n, known, asked) for n in set(_decimals(side))}
-    for chosen in product(*(meanings[decimal] for decimal in _decimals(side))):
+    meanings = {n: _meanings(n, known, asked) for n in set(decimals_in(side))}
+    for chosen in product(*(meanings[decimal] for decimal in decimals_in(side))):
         yield _put_back(iter(chosen), side)
 
 
@@ -96,7 +88,7 @@ def _meanings(decimal: Numeral, known: _Known, asked: int) -> list[Term]:
 
 
 def _put_back(chosen: Iterator[Term], term: Term) -> Term:
-    return next(chosen) if _is_decimal(term) else map_parts(partial(_put_back, chosen), term)
+    return next(chosen) if is_decimal(term) else map_parts(partial(_put_back, chosen), term)
 
 
 def _pads(side: Term, reading: Term) -> bool:
@@ -107,7 +99,7 @@ def _pads(side: Term, reading: Term) -> bool:
 
 def _pairs(written: Term, meant: Term) -> Iterator[tuple[Term, Term]]:
     """Each calculation within `written`, beside the same in `meant`."""
-    if parts := parts_of(written):
+    if parts := children(written):
         yield written, meant
-        for pair in zip(parts, parts_of(meant), strict=True):
+        for pair in zip(parts, children(meant), strict=True):
             yield from _pairs(*pair)

@@ -8,20 +8,17 @@ from itertools import product
 from math import ceil, floor
 from typing import TypeAlias
 
-from purtree._arithmetic.safe_evaluate import parts_of, value_of, within
+from purtree._arithmetic.safe_evaluate import children, value_of, with_children, within
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number, bounds
 from purtree._exact.rounding import Mode, rounded
 from purtree._exact.terms import (
     Call,
-    Exp,
     Log,
-    Negative,
     Numeral,
     Power,
     Product,
     Quotient,
-    Root,
     Stage,
     Sum,
     Term,
@@ -79,9 +76,9 @@ def _span(term: Term, sources: Sources | None, places: int = 0) -> Span:
         unit = slack(term)
         ends: list[Number] = [term.value - unit / 2 if term.value else 0, term.value + unit]
         return _hull([*ends, sources.get(term.value, term.value)] if unit else ends)
-    if isinstance(term, Product) and not value_of(term) and any(map(_is_log, term.factors)):
+    if isinstance(term, Product) and Log in map(type, term.factors) and not value_of(term):
         return Fraction(0), Fraction(0)  # such as 0·log 0
-    spans = [_span(part, sources, places) for part in parts_of(term)]
+    spans = [_span(part, sources, places) for part in children(term)]
     match term:
         case Call():
             return spans[0]
@@ -99,21 +96,12 @@ def _span(term: Term, sources: Sources | None, places: int = 0) -> Span:
     return _hull(_corners(term, spans))
 
 
-def _is_log(term: Term) -> bool:
-    return isinstance(term, Log)
-
-
 def _corners(term: Term, spans: list[Span]) -> Iterator[Number]:
     """Each of these operations is monotone on either side of 0, so its extremes are among these."""
     first, *rest = spans
     firsts = [*first, Fraction(0)] if first[0] < 0 < first[1] else first
     for ends in product(set(firsts), *map(set, rest)):
-        a, *b = map(fraction, ends)
-        if isinstance(term, Quotient | Power):
-            yield evaluate(type(term)(a, *b))
-        else:
-            assert isinstance(term, Negative | Log | Root | Exp)
-            yield evaluate(Log(a, term.base) if isinstance(term, Log) else type(term)(a))
+        yield evaluate(with_children(term, map(fraction, ends)))
 
 
 def _hull(values: Iterable[Number]) -> Span:

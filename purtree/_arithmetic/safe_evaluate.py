@@ -27,8 +27,8 @@ MAX_TERMS = 200  # different logarithms and roots, once products are multiplied 
 MAX_LOG_FACTORS = 3  # logarithms multiplied together
 
 
-def parts_of(term: Term) -> list[Term]:
-    """The immediate parts of `term`."""
+def children(term: Term) -> list[Term]:
+    """The immediate parts of `term`. That of a call is its meaning."""
     parts: list[Term] = []
 
     def note(part: Term) -> Term:
@@ -39,12 +39,16 @@ def parts_of(term: Term) -> list[Term]:
     return parts
 
 
+def with_children(term: Term, parts: Iterator[Term]) -> Term:
+    return map_parts(lambda _: next(parts), term)
+
+
 def within(term: Term) -> Iterator[Term]:
-    """`term` and every part of it, each before its own parts."""
+    """`term` and every part that its value comes from, each before its own parts."""
     pending = [term]
     while pending:
         yield (part := pending.pop())
-        pending += reversed(parts_of(part))
+        pending += reversed(children(part))
 
 
 def value_of(term: Term) -> Number:
@@ -65,7 +69,7 @@ def value_of(term: Term) -> Number:
         case Exp(argument):
             _exponent(argument)
         case _:
-            for part in parts_of(term):
+            for part in children(term):
                 value_of(part)
     return _small(evaluate(term))
 

@@ -4,7 +4,6 @@ from purtree._claims.context import Scene
 from purtree._claims.node_quantities import in_class, of_node, of_split
 from purtree._claims.queries import Worked
 from purtree._criteria import chi_square as pearson
-from purtree._criteria.criterion import Branches
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.terms import value_term
 from purtree._exact.working import written
@@ -13,16 +12,12 @@ from purtree._table.columns import MISSING
 from purtree._table.where import matches
 
 
-def branches_of(scene: Scene) -> Branches:
-    return [tally.sums for tally in scene.split.tallies]
-
-
 def chi_square(scene: Scene) -> Worked:
-    return of_split(scene, written(pearson.chi_square, branches_of(scene)))
+    return of_split(scene, written(pearson.chi_square, scene.branches))
 
 
 def degrees_of_freedom(scene: Scene) -> Worked:
-    return of_split(scene, written(pearson.freedom, *pearson.shape(branches_of(scene))))
+    return of_split(scene, written(pearson.freedom, *pearson.shape(scene.branches)))
 
 
 def expected_count(scene: Scene) -> Worked:
@@ -41,7 +36,7 @@ def expected_count(scene: Scene) -> Worked:
 
 
 def _df(scene: Scene) -> int:
-    df: int = pearson.freedom(*pearson.shape(branches_of(scene)))
+    df: int = pearson.freedom(*pearson.shape(scene.branches))
     if not df:
         raise PurtreeError(
             f"The split on {quoted(scene.split.question.feature)} has no degrees of freedom, so "
@@ -57,7 +52,7 @@ def critical_value(scene: Scene) -> Worked:
 
 
 def p_value(scene: Scene) -> Worked:
-    if (p := test.p_value(pearson.chi_square(branches_of(scene)), _df(scene))) is None:
+    if (p := test.p_value(pearson.chi_square(scene.branches), _df(scene))) is None:
         raise PurtreeError(
             f"This p is below 1e-{test.MOST_ZEROS}, too small to work out. Claim its chi_square."
         )

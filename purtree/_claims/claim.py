@@ -12,6 +12,7 @@ from purtree._arithmetic.printed_figures import KINDS, Kind
 from purtree._claims.options import refuse_unknown
 from purtree._claims.quantities import CHOICES, require_sense
 from purtree._claims.queries import Query
+from purtree._document.words import clipped
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Amount, SympyNumber, exact_text
 from purtree._table.where import where_text
@@ -88,8 +89,7 @@ class Claim(Query):
         return ": ".join(filter(None, [subject(self), stated(self)]))
 
     def __repr__(self) -> str:
-        text = str(self)
-        return f"<Claim {text if len(text) <= 120 else text[:119] + '…'}>"
+        return f"<Claim {clipped(self, 120)}>"
 
 
 def subject(query: Query) -> str:

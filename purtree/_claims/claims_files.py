@@ -24,8 +24,8 @@ from purtree._readers.counts import as_counts
 from purtree._readers.memory import table as make_table
 from purtree._table.table import Table
 
-_ROLES = ["target", "ignore", "categorical", "weight", "order", "class_counts", "missing_values"]
-_ROLES += ["ordinal"]
+_LISTS = ["ignore", "categorical", "ordinal", "class_counts", "missing_values"]
+_ROLES = ["target", "weight", "order", *_LISTS]
 READING = [*_ROLES, "delimiter", "encoding", "decimal", "keep_case", "header_line", "sheet"]
 _KEYS = ["source", "note", "data", "counts", *READING, *SETTINGS, "claim"]
 MAX_BYTES = 10**7
@@ -151,7 +151,7 @@ def table_in(path: Path, content: dict[str, Any]) -> Table:
     from purtree._readers.files import read
 
     _require_text(content, "target", "weight", "delimiter", "encoding", "sheet")
-    for key in ("ignore", "categorical", "ordinal", "class_counts", "missing_values"):
+    for key in _LISTS:
         value = content.get(key, [])
         if not isinstance(value, str | list) or not all(isinstance(item, str) for item in value):
             raise PurtreeError(f"{key} must be a list of text, not {quoted(value)}.")
@@ -168,12 +168,6 @@ def _verdicts(file: ClaimsFile) -> tuple[Verdict, ...]:
         with at(f"{file.path}, claim {number}"):
             verdicts.append(check(claim, file.table))
     return tuple(verdicts)
-
-
-def _tally_text(verdicts: Iterable[Verdict]) -> str:
-    """Such as "2 exact, 9 rounded, 1 wrong"."""
-    counts = Counter(verdict.kind for verdict in verdicts)
-    return ", ".join(f"{counts[kind]} {kind}" for kind in KINDS if counts[kind])
 
 
 def _failures(verdicts: tuple[Verdict, ...], allow: list[str]) -> dict[int, str]:
@@ -193,7 +187,9 @@ def _surprise(verdict: Verdict) -> str:
 def _outcome(file: ClaimsFile, verdicts: tuple[Verdict, ...], failed: int) -> str:
     claims = counted(len(verdicts), "claim")
     result = f"{failed} of {claims} failed" if failed else f"{claims} passed"
-    return f"{visible(file.path)}: {result} ({_tally_text(verdicts)})."
+    counts = Counter(verdict.kind for verdict in verdicts)
+    kinds = ", ".join(f"{counts[kind]} {kind}" for kind in KINDS if counts[kind])
+    return f"{visible(file.path)}: {result} ({kinds})."
 
 
 def assert_claims(path: str | PathLike[str], *, allow: Iterable[str] = ()) -> tuple[Verdict, ...]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from fractions import Fraction
+from itertools import starmap
 from typing import Any
 
 from purtree._claims.claim import Claim
@@ -33,10 +34,31 @@ def _cells(column: Column) -> list[str]:
     return ["" if code == MISSING else str(column.label(code)) for code in column.codes.tolist()]
 
 
-def claim_entry(claim: Claim) -> dict[str, object]:
-    """The keys that name a figure of a node."""
+def claim_table(claim: Claim, **more: object) -> str:
+    """The [[claim]] that names a figure of a node."""
     given = {key: value for key, usual in _USUAL.items() if (value := getattr(claim, key)) != usual}
-    return {"quantity": claim.quantity, **given}
+    return toml_table({"quantity": claim.quantity, **given, **more}, "[[claim]]")
+
+
+def file_text(*parts: str) -> str:
+    return "\n\n".join(parts) + "\n"
+
+
+def toml_table(entries: Mapping[str, object], heading: str = "") -> str:
+    """Fractions, and the items of a list, are written as text.
+
+    >>> print(toml_table({"a b": [1, 'x"'], "costs": {("no", "yes"): 5}}, "[recipe]"))
+    [recipe]
+    "a b" = ["1", "x\\""]
+    costs = { no.yes = 5 }
+    """
+    return "\n".join(filter(None, [heading, *starmap(_entry, entries.items())]))
+
+
+def _entry(key: object, value: object) -> str:
+    names = map(str, key if isinstance(key, tuple) else [key])
+    spelled = (name if re.fullmatch("[A-Za-z0-9_-]+", name) else _value(name) for name in names)
+    return f"{'.'.join(spelled)} = {_value(value)}"
 
 
 def _escaped(character: str) -> str:
@@ -47,23 +69,10 @@ def _escaped(character: str) -> str:
 
 def _value(value: object) -> str:
     if isinstance(value, Mapping):
-        return f"{{ {', '.join(lines({key: item}) for key, item in value.items())} }}"
+        return f"{{ {', '.join(starmap(_entry, value.items()))} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(_value(str(item)) for item in value)}]"
     if isinstance(value, int):
         return str(value).lower()
     text = exact_text(value) if isinstance(value, Fraction) else str(value)
     return f'"{"".join(map(_escaped, text))}"'
-
-
-def lines(entries: Mapping[str, object]) -> str:
-    """Fractions, and the items of a list, are written as text.
-
-    >>> print(lines({"a b": [1, 'x"'], "on": True}))
-    "a b" = ["1", "x\\""]
-    on = true
-    """
-    return "\n".join(
-        f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
-        for key, value in entries.items()
-    )

@@ -14,7 +14,7 @@ from purtree._criteria.tallies import AnyTally
 from purtree._document.words import series
 from purtree._ensembles.boosting import Boosting
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import ratio
+from purtree._exact.rationals import Rational, ratio
 from purtree._grow import train
 from purtree._grow.forced_splits import splits_by
 from purtree._methods import ENSEMBLES
@@ -60,9 +60,7 @@ class Scene:
             )
             return Recipe(criterion=criterion, missing="fractional")
         recipe = self.boosting.recipe if self.query.round else table_recipe(given)
-        if self.criterion is None:
-            return recipe
-        if scorer_of(self.criterion).task is scorer_of(recipe.criterion).task:
+        if not self.criterion or scorer_of(self.criterion).task is scorer_of(recipe.criterion).task:
             return recipe
         return Recipe(criterion=self.criterion, splits=recipe.splits, missing=recipe.missing)
 
@@ -149,6 +147,10 @@ class Scene:
     def split(self) -> Candidate:
         return self.split_of(self.rows, self.tally, self.query)
 
+    @property
+    def branches(self) -> list[tuple[Rational, ...]]:
+        return [tally.sums for tally in self.split.tallies]
+
     def split_of(self, rows: Rows, tally: AnyTally, split: Split) -> Candidate:
         """The split that is spelled out or, where a threshold or subset is left open, the best."""
         column = self.data.table.column(split.feature or "")
@@ -198,9 +200,9 @@ class Scene:
                 choices[path] = choice = self.split_of(rows, self.data.tally(rows), split)
                 parts = enumerate(self.data.divide(choice, rows))
                 pending += [((*path, i), part) for i, part in parts if len(part.index)]
-        for split in unplaced.values():
+        if stray := next(iter(unplaced.values()), None):
             raise PurtreeError(
-                f"tree has no node where {where_text(split.where or {})}. List the splits above it."
+                f"tree has no node where {where_text(stray.where or {})}. List the splits above it."
             )
         return choices
 

@@ -28,8 +28,7 @@ def similarity(scene: Scene) -> Worked:
 
 def similarity_gain(scene: Scene) -> Worked:
     l2, scene = scene.booster(XGBoost).l2, _in_round(scene)
-    branches = [tally.sums for tally in scene.split.tallies]
-    return of_split(scene, written(formulas.similarity_gain, l2, branches))
+    return of_split(scene, written(formulas.similarity_gain, l2, scene.branches))
 
 
 def _slopes(scene: Scene) -> Sums:
@@ -49,7 +48,7 @@ def cover(scene: Scene) -> Worked:
 def leaf_value(scene: Scene) -> Worked:
     """What the rows would be given as a leaf, before the learning rate."""
     l2, scene = getattr(scene.booster(GradientBoosting), "l2", 0), _in_round(scene)
-    return Worked(tally=scene.tally, term=written(formulas.output, l2, _slopes(scene)))
+    return of_node(scene, written(formulas.output, l2, _slopes(scene)))
 
 
 def log_odds(scene: Scene) -> Worked:

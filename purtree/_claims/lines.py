@@ -1,10 +1,9 @@
 """A verdict for each line of a person's working."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import combinations, count, groupby
+from itertools import count, groupby
 from operator import attrgetter
 
 from attrs import evolve, field, frozen
@@ -14,18 +13,17 @@ from purtree._arithmetic.parse_line import parse_line
 from purtree._arithmetic.printed_figures import KINDS, Figure, Kind, fit, read_figure
 from purtree._arithmetic.retracing import retraced, steps_of
 from purtree._arithmetic.rounding_intervals import Sources, could_be
-from purtree._arithmetic.safe_evaluate import value_of, within
+from purtree._arithmetic.safe_evaluate import value_of
 from purtree._claims.claim import Claim
 from purtree._claims.queries import Worked
-from purtree._claims.slips import LOST_SIGN, NATURAL_LOG, Slip
+from purtree._claims.slips import LOST_SIGN, Slip, repaired
 from purtree._errors import PurtreeError, quoted
 from purtree._exact.reals import Number
-from purtree._exact.terms import Base, Log, Negative, Sum, Term, map_parts
+from purtree._exact.terms import Base, Term
 
 MAX_NUMBERS = 2000  # in one working
 MAX_RESULTS = 200
 _MOST_DIAGNOSES = 10  # of wrong sides, since each tries every slip
-_MOST_SIGNS = 16  # to try turning
 
 _SHORT_NAMES = {
     "entropy": "h e i ent info",
@@ -194,35 +192,11 @@ def _diagnosed(verdict: JudgedLine, side: _Side, diagnose: Diagnose) -> JudgedLi
     """A mistake that shows in the line itself comes first: undoing it mends the line."""
     if side.holds(-verdict.due):
         return evolve(verdict, slip=LOST_SIGN)
-    for slip, term in repairs(side.term):
-        with suppress(PurtreeError):
-            if value_of(term) == verdict.due or could_be(term, verdict.due, side.sources):
-                return evolve(verdict, slip=slip, mended=term)
+    if repair := repaired(side.term, partial(_comes_to, verdict.due, side.sources)):
+        slip, mended = repair
+        return evolve(verdict, slip=slip, mended=mended)
     return verdict if verdict.aside else evolve(verdict, slip=diagnose(side.holds))
 
 
-def repairs(term: Term) -> Iterator[tuple[Slip, Term]]:
-    yield NATURAL_LOG, _in_bits(term)
-    signs = sum(len(part.terms) for part in within(term) if isinstance(part, Sum))
-    if signs <= _MOST_SIGNS:
-        for size, slip in enumerate([LOST_SIGN, evolve(LOST_SIGN, sentence="two lost signs")], 1):
-            for turned in combinations(range(signs), size):
-                yield slip, _turned(turned, count(), term)
-
-
-def _in_bits(term: Term) -> Term:
-    if isinstance(term, Log) and term.base == "e":
-        return Log(term.argument)
-    return map_parts(_in_bits, term)
-
-
-def _turned(which: tuple[int, ...], places: Iterator[int], term: Term) -> Term:
-    """`term` with the signs turned at those `places` among the terms of its sums."""
-    turn = partial(_turned, which, places)
-    if not isinstance(term, Sum):
-        return map_parts(turn, term)
-    return Sum(tuple(_opposite(turn(t)) if next(places) in which else turn(t) for t in term.terms))
-
-
-def _opposite(term: Term) -> Term:
-    return term.term if isinstance(term, Negative) else Negative(term)
+def _comes_to(due: Number, sources: Sources, term: Term) -> bool:
+    return value_of(term) == due or could_be(term, due, sources)

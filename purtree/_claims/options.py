@@ -27,9 +27,7 @@ def refuse_unknown(what: str, given: Mapping[Any, object], known: list[str]) -> 
             raise PurtreeError(f"{what} has no key {quoted(key)}. {suggestion(key, known)}")
 
 
-def as_recipe(
-    given: Plan | str | Mapping[str, Any] | None,
-) -> Plan | None:
+def as_recipe(given: Plan | str | Mapping[str, Any] | None) -> Plan | None:
     """A recipe, a preset's name, or a mapping of fields with an optional "preset"."""
     if given is None or isinstance(given, Plan):
         return given

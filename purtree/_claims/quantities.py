@@ -204,6 +204,10 @@ def answer_in(scene: Scene) -> Answer:
     return QUANTITIES[scene.query.quantity].work(scene)
 
 
+def answer_to(query: Query, table: Table | Counted) -> Answer:
+    return answer_in(scene_of(query, table))
+
+
 def handed_out(answer: Answer) -> Any:
     """The answer as a caller gets it: sympy, or a name or a label. Of tied ones, the first."""
     if not isinstance(answer, Choice):
@@ -254,4 +258,4 @@ def measure(
     given |= {"subset": subset, "base": base, "ddof": ddof, "known_only": known_only}
     query = Query(quantity, **given, recipe=recipe, **keys)
     require_sense(query)
-    return handed_out(answer_in(scene_of(query, table)))
+    return handed_out(answer_to(query, table))

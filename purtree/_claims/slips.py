@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice, pairwise, product
+from itertools import combinations, count, islice, pairwise, product
 from typing import Any
 
 from attrs import evolve, frozen
 from toolz import compose_left
 
 from purtree._arithmetic.printed_figures import fit, read_figure
-from purtree._claims.chi_square_quantities import branches_of
+from purtree._arithmetic.safe_evaluate import within
 from purtree._claims.claim import subject
 from purtree._claims.context import Scene
 from purtree._claims.node_quantities import node_term, weighted_term
@@ -23,6 +23,7 @@ from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.rounding import rounded
 from purtree._exact.terms import (
+    Log,
     Negative,
     Quotient,
     Sum,
@@ -30,12 +31,14 @@ from purtree._exact.terms import (
     decimal,
     evaluate,
     fraction,
+    map_parts,
     replace_stage,
 )
 from purtree._exact.working import Value, over, sqrt, step, whole, written
 from purtree._table.where import Cell
 
 _MOST_RIVALS = 60  # other branches or features to try
+_MOST_SIGNS = 16  # to try turning
 _OPPOSITES = {"<=": ">", "≤": ">", ">=": "<", "≥": "<", "<": ">=", ">": "<="}
 
 
@@ -72,6 +75,42 @@ def transposition(printed: str, value: Number) -> Slip | None:
     return None
 
 
+def repaired(term: Term, holds: Callable[[Term], object]) -> tuple[Slip, Term] | None:
+    """A slip that shows in a typed `term`, and the term that `holds` once the slip is undone."""
+    for slip, mended in _repairs(term):
+        with suppress(PurtreeError):
+            if holds(mended):
+                return slip, mended
+    return None
+
+
+def _repairs(term: Term) -> Iterator[tuple[Slip, Term]]:
+    yield NATURAL_LOG, _in_bits(term)
+    signs = sum(len(part.terms) for part in within(term) if isinstance(part, Sum))
+    if signs <= _MOST_SIGNS:
+        for size, slip in enumerate([LOST_SIGN, evolve(LOST_SIGN, sentence="two lost signs")], 1):
+            for turned in combinations(range(signs), size):
+                yield slip, _turned(turned, count(), term)
+
+
+def _in_bits(term: Term) -> Term:
+    if isinstance(term, Log) and term.base == "e":
+        return Log(term.argument)
+    return map_parts(_in_bits, term)
+
+
+def _turned(which: tuple[int, ...], places: Iterator[int], term: Term) -> Term:
+    """`term` with the signs turned at those `places` among the terms of its sums."""
+    turn = partial(_turned, which, places)
+    if not isinstance(term, Sum):
+        return map_parts(turn, term)
+    return Sum(tuple(_opposite(turn(t)) if next(places) in which else turn(t) for t in term.terms))
+
+
+def _opposite(term: Term) -> Term:
+    return term.term if isinstance(term, Negative) else Negative(term)
+
+
 def usual_slips(scene: Scene, worked: Worked) -> Iterator[Slip]:
     """A mistake of method comes before a figure from elsewhere, which more often fits by chance."""
     query = scene.query
@@ -82,7 +121,7 @@ def usual_slips(scene: Scene, worked: Worked) -> Iterator[Slip]:
         yield from _instead(scene, NATURAL_LOG.name, NATURAL_LOG.sentence, base="e")
     yield from _in_the_formula(scene)
     if query.quantity == "chi_square":
-        yield from _square_roots(branches_of(scene))
+        yield from _square_roots(scene.branches)
     if query.where:
         kind = "figure" if query.feature else query.quantity
         yield from _instead(scene, "root_reused", f"the root's {kind} was reused", where=None)
@@ -147,7 +186,7 @@ def _added_roots(counts: Iterable[tuple[Value, Value]]) -> Value:
 
 
 def _evenly(branches: Branches) -> list[tuple[Value, Value]]:
-    return [(count, over(whole(b), len(b))) for b in contingency(branches) for count in b]
+    return [(seen, over(whole(b), len(b))) for b in contingency(branches) for seen in b]
 
 
 _ROOTS = "adding the cells' square roots, not the cells themselves"

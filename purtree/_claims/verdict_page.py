@@ -52,11 +52,12 @@ def decimals_for(judged: Judgement) -> int:
 
 
 def exact_figure(answer: Answer, decimals: int) -> Inline:
-    """The true value in brief. Of a choice, all the right answers."""
-    if isinstance(answer, Worked):
-        return figure(answer.value, decimals)
-    are_numbers = answer.gaps and not answer.scale
-    names = [amount(rational(name)) if are_numbers else name for name in answer.winners]
+    return figure(answer.value, decimals) if isinstance(answer, Worked) else right_choices(answer)
+
+
+def right_choices(choice: Choice) -> str:
+    are_numbers = choice.gaps and not choice.scale
+    names = [amount(rational(name)) if are_numbers else name for name in choice.winners]
     return series(dict.fromkeys(names), last="or")
 
 

@@ -50,7 +50,7 @@ class Mentions:
 
 @frozen(eq=False, slots=False)
 class Data:
-    """A table to measure. It is `given` if the caller named it, and else stands at `line`."""
+    """A table to measure. It stands at a `line` of the document, unless the caller gave it."""
 
     table: Table
     line: int | None = None

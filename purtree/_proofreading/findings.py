@@ -3,24 +3,22 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 
 from attrs import evolve, frozen
 
 from purtree._arithmetic.carried_rounding import MAX_DRIFT
-from purtree._arithmetic.printed_figures import Kind
+from purtree._arithmetic.printed_figures import Kind, decimals_in, is_decimal, places_in
 from purtree._arithmetic.safe_evaluate import value_of, within
 from purtree._claims.judging import judge
-from purtree._claims.lines import repairs
-from purtree._claims.slips import LOST_SIGN, Slip, transposition
+from purtree._claims.slips import LOST_SIGN, Slip, repaired, transposition
 from purtree._document.number_text import approximation
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import Base, Numeral, Quotient, Term, map_parts, value_term
-from purtree._proofreading.arithmetic import BARE_LOG, Side, Working, gives, workings
-from purtree._proofreading.binding import by_table
-from purtree._proofreading.counts import by_counts
+from purtree._proofreading.by_counts import by_counts
+from purtree._proofreading.by_table import by_table
+from purtree._proofreading.by_working import BARE_LOG, Side, Working, gives, workings
 from purtree._proofreading.readings import OWN_WORKING, Reading, closely, figure_of, is_telling
 from purtree._proofreading.repeats import Repeat, repeats
 from purtree._proofreading.statements import Item, Statement
@@ -52,6 +50,10 @@ class Finding:
     def is_wrong(self) -> bool:
         """Whether the figure itself is, and not perhaps only its working."""
         return self.reading.kind == "wrong" and self.reading.firm
+
+    @property
+    def origin(self) -> "Finding":
+        return self.cause or self
 
 
 @frozen
@@ -134,14 +136,13 @@ def _weighed(
         outside = outside or _agreed(statement, readings)
         return _diagnosed(Finding(statement, outside)) if outside else None
     first = working.sides[0]
-    used = [latest.get(number.value) for number in first.decimals if len(number.text) > 3]
-    causes = [finding for finding in used if finding and finding.is_wrong]
+    causes = [finding for finding in map(latest.get, first.results) if finding and finding.is_wrong]
     broken = working.broken if working.firm else None
     if outside and outside.kind == "wrong":
         drift = figure_of(printed, outside.value).distance(outside.value)
-        if first.decimals and not (working.broken or causes) and drift < MAX_DRIFT:
+        if decimals_in(first.term) and not (working.broken or causes) and drift < MAX_DRIFT:
             return Finding(statement, evolve(outside, kind="carried"))
-        cause = causes[0].cause or causes[0] if causes and not broken else None
+        cause = causes[0].origin if causes and not broken else None
         return _diagnosed(Finding(statement, evolve(outside, firm=True), broken, cause=cause))
     if outside:
         return _diagnosed(Finding(statement, outside, broken))
@@ -149,7 +150,7 @@ def _weighed(
         as_rounded, exact, value = mended
         if not gives(printed, as_rounded):
             reading = Reading(OWN_WORKING, exact, value, "wrong", firm=True)
-            return Finding(statement, reading, broken, cause=causes[0].cause or causes[0])
+            return Finding(statement, reading, broken, cause=causes[0].origin)
         if broken:
             return Finding(statement, Reading(OWN_WORKING, exact, value, "carried"), broken)
     if working.broken and not broken:
@@ -179,10 +180,8 @@ def _looks_right(working: Working, recent: Sequence[Number]) -> bool:
     """Whether no side gives the figure, the shares add up, and the parts were just worked out."""
     first = working.sides[0]
     shares = [value_of(part) for part in within(first.term) if _is_share(part)]
-    parts = [number.value for number in first.decimals if len(number.text) > 3]
-    are_fresh = set(parts) <= set(list(recent)[-len(shares) - 1 :]) or (
-        len(parts) < 3 and not shares
-    )
+    before = list(recent)[-len(shares) - 1 :]
+    are_fresh = set(first.results) <= set(before) or (len(first.results) < 3 and not shares)
     return working.agrees and are_fresh and (len(shares) < 2 or sum(shares) in range(len(shares)))
 
 
@@ -196,15 +195,15 @@ def _mended(causes: Sequence[Finding], term: Term) -> tuple[Term, Term, Number] 
     truths = {_printed_value(cause): cause.reading.value for cause in causes}
 
     def mend(is_exact: bool, part: Term) -> Term:
-        if isinstance(part, Numeral) and "." in part.text and part.value in truths:
-            places = len(part.text.partition(".")[2])
-            truth = truths[part.value]
+        if is_decimal(part) and part.value in truths:
+            truth, places = truths[part.value], max(places_in(part.text), 0)
             return value_term(truth) if is_exact else approximation(truth, places)
         return map_parts(partial(mend, is_exact), part)
 
     try:
-        value_of(mend(False, term))
-        return mend(False, term), mend(True, term), value_of(mend(True, term))
+        as_rounded, exact = mend(False, term), mend(True, term)
+        value_of(as_rounded)  # which may divide by 0 where the exact one does not
+        return as_rounded, exact, value_of(exact)
     except PurtreeError:
         return None
 
@@ -227,7 +226,7 @@ def _repeated(
         reading = Reading(about, reading.term, reading.value, kind, firm=True)
         return None if original.kind == "wrong" else _diagnosed(Finding(statement, reading))
     if original.is_wrong:
-        return Finding(statement, (own or original).reading, cause=original.cause or original)
+        return Finding(statement, (own or original).reading, cause=original.origin)
     if reading.kind == "wrong":
         return own
     kind = closely(statement.figure.text, reading.value) or "carried"
@@ -242,10 +241,9 @@ def _diagnosed(finding: Finding) -> Finding:
     if finding.broken and not finding.is_wrong:
         if finding.broken.value and closely(printed, -finding.broken.value):
             return evolve(finding, slip=LOST_SIGN)
-        for slip, term in repairs(finding.broken.term):
-            with suppress(PurtreeError):
-                if closely(printed, value_of(term)):
-                    return evolve(finding, slip=slip, mended=term)
+        if repair := repaired(finding.broken.term, lambda term: closely(printed, value_of(term))):
+            slip, mended = repair
+            return evolve(finding, slip=slip, mended=mended)
     if reading.kind != "wrong":
         return finding
     if reading.claim and reading.table:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 
 from purtree._document.blocks import Block, Bullets, Document, Grid, Inline, Line, Section, Strong
-from purtree._document.words import cells, say
+from purtree._document.words import cells, clipped, say
 from purtree._proofreading import messages
 from purtree._proofreading.findings import Doubt, Finding
 from purtree._readers.markup.manuscripts import Manuscript
@@ -49,7 +49,7 @@ def _row(
     number: int, line: str, outcomes: Sequence[Finding | Doubt], faults: Container[Finding]
 ) -> tuple[Line, ...]:
     if not outcomes:
-        return cells(str(number), line[:_LONGEST_LINE] + ("…" if line[_LONGEST_LINE:] else ""), "")
+        return cells(str(number), clipped(line, _LONGEST_LINE), "")
     verdicts = map(_verdict, outcomes)
     return (str(number),), tuple(_marked(line, outcomes, faults)), ("; ".join(verdicts),)
 

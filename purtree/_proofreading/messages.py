@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from purtree._arithmetic.printed_figures import read_figure
 from purtree._claims.verdict_page import coming_to
-from purtree._document.blocks import Code, Inline, Line, Math
+from purtree._document.blocks import Code, Line, Math
 from purtree._document.chains import Step, chain
 from purtree._document.number_text import closed_form, measurement, short
-from purtree._document.words import counted, series
+from purtree._document.words import clipped, counted, series
 from purtree._exact.reals import Number
 from purtree._exact.terms import Numeral, evaluate
 from purtree._proofreading.findings import Doubt, Finding
@@ -68,10 +68,8 @@ def details(finding: Finding) -> Iterator[Line]:
     broken, reading = finding.broken, finding.reading
     if broken and not (finding.is_wrong and reading.about == OWN_WORKING):
         text = broken.written.text
-        as_read: Inline = (
-            Math(broken.term) if len(text) <= _LONGEST_QUOTE else Code(text[:80] + "…")
-        )
-        yield "as written: ", as_read
+        is_short = len(text) <= _LONGEST_QUOTE
+        yield "as written: ", Math(broken.term) if is_short else Code(clipped(text, 80))
     if finding.slip:
         yield (f"likely slip: {finding.slip.sentence}",)
     if (working := _right_working(finding)) and (brief := _abridged(working)):

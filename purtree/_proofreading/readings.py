@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import TypeAlias
 
 from attrs import evolve, frozen
 
@@ -33,9 +32,6 @@ class Reading:
     firm: bool = False
     claim: Claim | None = None
     table: Table | None = None
-
-
-Readings: TypeAlias = Mapping[Statement, Reading]
 
 
 @lru_cache(maxsize=4096)
@@ -76,17 +72,14 @@ def is_telling(value: Number) -> bool:
     return value not in (0, Fraction(1, 2), 1)
 
 
-def corroborated(readings: Readings) -> dict[Statement, Reading]:
+def corroborated(readings: Mapping[Statement, Reading]) -> dict[Statement, Reading]:
     """A reading is firm if its like fit most of the figures in its column or its list.
 
     That does not hold against a figure's own working.
     """
     votes = {s: -1 if r.kind == "wrong" else int(is_telling(r.value)) for s, r in readings.items()}
     borne = borne_out(votes, by_rows=False)
-    return {
-        **readings,
-        **{s: evolve(readings[s], firm=True) for s in borne if not s.working},
-    }
+    return {**readings, **{s: evolve(readings[s], firm=True) for s in borne if not s.working}}
 
 
 def borne_out(votes: Mapping[Statement, int], *, by_rows: bool) -> set[Statement]:

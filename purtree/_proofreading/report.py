@@ -139,7 +139,10 @@ def _account(report: Report) -> Iterator[str]:
     faults = findings_of(report.faults)
     groups: dict[Finding, list[Finding]] = {}
     for fault in faults:
-        groups[fault.cause].append(fault) if fault.cause in groups else groups.setdefault(fault, [])
+        if fault.cause in groups:
+            groups[fault.cause].append(fault)
+        else:
+            groups[fault] = []
     for fault, followers in groups.items():
         yield from _lines(fault)
         yield from (f"    {_lines(follower)[0]}" for follower in followers)

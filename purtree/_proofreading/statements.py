@@ -9,8 +9,8 @@ from typing import TypeAlias
 from attrs import evolve, frozen
 
 from purtree._arithmetic.typography import displayed
-from purtree._proofreading.chains import Chain, chains_in
 from purtree._proofreading.names import Name, read_name, words_of
+from purtree._proofreading.prose_chains import NUMBER, Chain, chains_in
 from purtree._readers.markup.passages import Comment, Heading, Located, Passage, Prose, Tabular
 
 _BREAK = re.compile(
@@ -18,7 +18,7 @@ _BREAK = re.compile(
 )
 _GAP = re.compile(r"([=≈] *[-−]?[\d.,]+)\s{3,}(?=[\w(])")  # between columns of working
 _NUMBERED = re.compile(r"^(?:\* |\(?\d{1,2}\) (?![-+*/])|\d{1,2}\. )")
-_DECIMAL = r"[-+]? ?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?(?: ?%)?"
+_DECIMAL = rf"[-+]? ?{NUMBER}"
 _FIGURE = re.compile(rf"{_DECIMAL}|-?\d+ ?/ ?\d+|-? ?frac ?\{{\d+\}} ?\{{\d+\}}")
 _FINISHED = re.compile(rf"[-+*/}}][^=≈]*[=≈] ?{_DECIMAL}$")
 _NOT_FLAT = re.compile(r"matrix\}|cases\}|[=≈] *[-─_]{3}")
@@ -107,9 +107,8 @@ def items_of(passages: Sequence[Passage]) -> list[Item]:
     for is_prose, group in groupby(shown, lambda pair: isinstance(pair[1], Prose)):
         run = list(group)
         if is_prose:
-            items += _in_prose(
-                _sentences(_parts(run)), getattr(items[-1], "text", "") if items else ""
-            )
+            heading = getattr(items[-1], "text", "") if items else ""
+            items += _in_prose(_sentences(_parts(run)), heading)
         for _, passage in run:
             if isinstance(passage, Heading):
                 items.append(Title(displayed(_bounded(passage.title.text)), passage.level))

@@ -7,13 +7,19 @@ from attrs import frozen
 
 from purtree._claims.claim import Claim
 from purtree._claims.context import Scene
-from purtree._claims.quantities import answer_in, scene_of
+from purtree._claims.quantities import answer_to, scene_of
 from purtree._claims.queries import Choice, Quantity, Query
 from purtree._errors import PurtreeError
 from purtree._exact.reals import Number
 from purtree._exact.terms import Base, Term
 from purtree._proofreading.data_tables import Condition, Data, is_comparison
-from purtree._proofreading.formulas import OF_CLASSES, Counts, kind_of, term_from, value_from
+from purtree._proofreading.named_quantities import (
+    OF_CLASSES,
+    Counts,
+    kind_of,
+    term_from,
+    value_from,
+)
 
 Node: TypeAlias = tuple[Condition, ...]  # at most one for each column
 
@@ -68,7 +74,7 @@ def _branches(
 ) -> tuple[Counts, ...]:
     try:
         scene = _whole(data, of_classes).varied(**_keys(node, feature, cut))
-        return tuple(tally.sums for tally in (scene.split.tallies if feature else [scene.tally]))
+        return tuple(scene.branches) if feature else (scene.tally.sums,)
     except PurtreeError:
         return ()
 
@@ -83,7 +89,7 @@ def greedy_nodes(data: Data, node: Node = ()) -> tuple[Node, ...]:
     if len(node) == _DEEPEST:
         return ()
     try:
-        best = answer_in(scene_of(Query("best_feature", where=dict(node)), data.table))
+        best = answer_to(Query("best_feature", where=dict(node)), data.table)
     except PurtreeError:
         return ()
     feature = best.winners[0] if isinstance(best, Choice) else None

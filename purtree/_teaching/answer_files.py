@@ -11,7 +11,7 @@ from attrs import field, frozen
 from purtree._claims.claim import Claim, claim_from, subject
 from purtree._claims.claims_files import MAX_CLAIMS, READING, at, parse_toml, read_toml, table_in
 from purtree._claims.options import as_recipe, refuse_unknown
-from purtree._claims.quantities import answer_in, scene_of
+from purtree._claims.quantities import answer_to
 from purtree._errors import PurtreeError, quoted
 from purtree._readers.decoding import decoded
 from purtree._table.table import Table, require_table
@@ -94,7 +94,7 @@ def _key(path: Path, content: dict[str, Any]) -> Key:
     table = table_in(path, content)
     sample(recipe, table)
     for figure in figures:
-        answer_in(scene_of(figure, table))
+        answer_to(figure, table)
     name, decimals = str(content.get("exercise", path.stem)), content.get("decimals", 2)
     return Key(recipe, table, name=name, figures=tuple(figures), decimals=decimals)
 

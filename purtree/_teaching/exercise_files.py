@@ -2,7 +2,7 @@
 
 from attrs import fields
 
-from purtree._claims.claims_writer import claim_entry, lines, table_entries
+from purtree._claims.claims_writer import claim_table, file_text, table_entries, toml_table
 from purtree._errors import PurtreeError, quoted
 from purtree._readers.memory import table as make_table
 from purtree._table.columns import MISSING, Column
@@ -27,14 +27,13 @@ def answer_file(key: Key) -> str:
         ("mean", "4.25", "7") if is_regression(key.recipe) else ("label", "no", "yes")
     )
     second = "= red" if key.recipe.splits == "multiway" else "in {red, yellow}"
-    parts = [
-        lines({"exercise": key.name, "name": ""}),
+    return file_text(
+        toml_table({"exercise": key.name, "name": ""}),
         _HOW_TO_TYPE.format(*leaves, outcome=outcome, second=second),
         f"# Type each figure between the quotes after printed: to {key.decimals} decimals, or as "
         "a fraction.",
-        *("[[claim]]\n" + lines(claim_entry(claim) | {"printed": ""}) for claim in key.figures),
-    ]
-    return "\n\n".join(parts) + "\n"
+        *(claim_table(claim, printed="") for claim in key.figures),
+    )
 
 
 def key_text(key: Key) -> str:
@@ -48,14 +47,13 @@ def key_text(key: Key) -> str:
                 f"The values of {quoted(column.name)} would not read back from text as they are. "
                 "Give the pattern decimals, or categories that are distinct and not empty."
             )
-    parts = [
+    return file_text(
         "# For the teacher: `purtree grade` marks answers by this table, recipe and claims.",
-        lines({"exercise": key.name, "decimals": key.decimals, **reading}),
-        "[recipe]\n" + lines(_recipe_entry(key.recipe)),
-        "[data]\n" + lines(data),
-        *("[[claim]]\n" + lines(claim_entry(figure)) for figure in key.figures),
-    ]
-    return "\n\n".join(parts) + "\n"
+        toml_table({"exercise": key.name, "decimals": key.decimals, **reading}),
+        toml_table(_recipe_entry(key.recipe), "[recipe]"),
+        toml_table(data, "[data]"),
+        *map(claim_table, key.figures),
+    )
 
 
 def _outline(column: Column) -> tuple[bool, int, int]:

@@ -180,7 +180,7 @@ def _search(recipe: Recipe, pattern: Table, order: _Order) -> Iterator[tuple[Tab
 
 
 def _least_figure(recipe: Recipe, table: Table) -> Number:
-    return min(sheets.value_of(claim, table) for claim in sheets.figures_of(recipe, table))
+    return min(sheets.true_value(claim, table) for claim in sheets.figures_of(recipe, table))
 
 
 def _aim(order: _Order, numbers: Iterator[int]) -> int:

@@ -22,8 +22,6 @@ from purtree._teaching.typed_lines import named
 from purtree._tree.recipe import Recipe
 from purtree._tree.sample import sample
 
-__all__ = ["Grade", "Mark", "grade"]
-
 NEAR_MISSES = ("truncated", "carried")
 ANSWER_TYPES = (".toml", ".txt", ".md", ".json", ".rules", ".dot", ".gv", ".mmd")
 

@@ -52,10 +52,8 @@ def _leads(search: Search, node: Node, rows: Rows) -> Iterator[Number]:
     searched = node.decision is not None or (isinstance(node, Leaf) and node.reason == "min_cv")
     if recipe.min_cv and searched and isinstance(tally, Moments) and tally.sum:
         # The limit is restated as an impurity, since that is the margin's unit.
-        kind, spread = (
-            scorer_of(recipe.criterion).impurity,
-            recipe.min_cv * Fraction(tally.sum, tally.total),
-        )
+        kind = scorer_of(recipe.criterion).impurity
+        spread = recipe.min_cv * Fraction(tally.sum, tally.total)
         assert kind is not None
         excess = impurity(kind, tally) - kind.of((1, 0, spread**2))
         yield max(excess, -excess)

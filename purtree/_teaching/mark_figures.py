@@ -11,9 +11,9 @@ from attrs import evolve
 from purtree._arithmetic.printed_figures import Figure, read_figure
 from purtree._claims.claim import Claim, subject
 from purtree._claims.judging import Judgement, judge
-from purtree._claims.quantities import answer_in, scene_of
+from purtree._claims.quantities import answer_to
 from purtree._claims.queries import Worked
-from purtree._claims.verdict_page import account
+from purtree._claims.verdict_page import account, right_choices
 from purtree._document.number_text import measurement
 from purtree._document.words import clipped, series
 from purtree._errors import PurtreeError
@@ -67,7 +67,7 @@ def _mark(
         return Mark(item, "wrong", remark=f"It is answered more than once: {series(own)}."), None
     [reply] = own.values()
     result = _RESULT.search(reply.printed, 1)  # of "0.985 − 0.689 = 0.296", but not of a label
-    if result and isinstance(answer_in(scene_of(asked, key.table)), Worked):
+    if result and isinstance(answer_to(asked, key.table), Worked):
         reply = evolve(reply, printed=result[1], working=reply.working or (reply.printed,))
     try:
         as_typed = judge(evolve(asked, printed=reply.printed), key.table, key.decimals)
@@ -115,4 +115,4 @@ def _right_answer(verdict: Judgement, decimals: int) -> str:
     answer = verdict.answer
     if isinstance(answer, Worked):
         return measurement(answer.value, max(3, decimals))
-    return series(dict.fromkeys(answer.winners), last="or")
+    return right_choices(answer)

@@ -62,20 +62,16 @@ def _size(ties: Ties, site: Site) -> int:
 
 
 def _wrong(ties: Ties, visit: Visit, fault: Fault) -> Mark:
-    where, working = " and ".join(visit.way) or "the root", _working(ties, visit.site, fault)
+    where, working = " and ".join(visit.way) or "the root", tuple(_working(ties, visit.site, fault))
     return Mark(TREE, "wrong", remark=fault.remark, hint=fault.hint, where=where, working=working)
 
 
-def _working(ties: Ties, site: Site, fault: Fault) -> tuple[Block, ...]:
+def _working(ties: Ties, site: Site, fault: Fault) -> Iterator[Block]:
     data, style = ties.data, Style()
-
-    def blocks() -> Iterator[Block]:
-        yield say(f"The node holds {census(site.tally)}.")
-        yield from rows_grid(style, data, site.rows)
-        if fault.worked and (decision := decision_in(own := ties.at(site)[0])):
-            whole = data.as_tree(leaf(data.root_site(), "forced"))
-            setting, taken = Setting(style, whole, ties.search), own is decision
-            yield from node_impurity(style, scorer_of(data.recipe.criterion).impurity, site.tally)
-            yield from decision_working(setting, decision, site.rows, taken=taken)
-
-    return tuple(blocks())
+    yield say(f"The node holds {census(site.tally)}.")
+    yield from rows_grid(style, data, site.rows)
+    if fault.worked and (decision := decision_in(own := ties.at(site)[0])):
+        whole = data.as_tree(leaf(data.root_site(), "forced"))
+        setting, taken = Setting(style, whole, ties.search), own is decision
+        yield from node_impurity(style, scorer_of(data.recipe.criterion).impurity, site.tally)
+        yield from decision_working(setting, decision, site.rows, taken=taken)

@@ -1,5 +1,6 @@
 """What grading finds."""
 
+from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from attrs import field, frozen
@@ -54,9 +55,13 @@ class Grade(Displayed):
     notes: tuple[str, ...] = ()
 
     @property
+    def _marks(self) -> tuple[Mark, ...]:
+        return *self.figures, self.tree
+
+    @property
     def fault(self) -> Mark | None:
         """The first mark that is not right. The figures come before the tree."""
-        return next((mark for mark in (*self.figures, self.tree) if mark.status != "right"), None)
+        return next((mark for mark in self._marks if mark.status != "right"), None)
 
     @property
     def ok(self) -> bool:
@@ -65,29 +70,17 @@ class Grade(Displayed):
     @property
     def score(self) -> int:
         """The points of all the marks. A slip that is carried on rightly costs once."""
-        return sum(mark.points for mark in (*self.figures, self.tree))
+        return sum(mark.points for mark in self._marks)
 
     @property
     def out_of(self) -> int:
-        return sum(mark.out_of for mark in (*self.figures, self.tree))
+        return sum(mark.out_of for mark in self._marks)
 
     @property
     def feedback(self) -> Document:
         """Every mark, and the right working for the first wrong figure and the first wrong node."""
-        marks = (*self.figures, self.tree)
-        rows = tuple(cells(m.item, m.status, f"{m.points} of {m.out_of}") for m in marks)
-        wrong = [mark for mark in self.figures if mark.status == "wrong"]
-        remarks = [m for m in self.figures if m.remark and m not in wrong[:1]]
-        notes = [*map(str, remarks), *self.notes]
-        blocks: list[Block] = [
-            say("Everything is right." if self.ok else f"Not yet right. {_summary(self)}."),
-            say(f"The score is {self.score} of {self.out_of}."),
-            *[Grid(cells("asked", "mark", "points"), rows, "llr")] * bool(self.figures),
-            *map(_section, wrong[:1] + [self.tree] * bool(self.tree.remark)),
-            *[Section(("Notes",), (Bullets(cells(*notes)),))] * bool(notes),
-        ]
         about = ", ".join(filter(None, [self.name, self.exercise and f"exercise {self.exercise}"]))
-        return Document(f"Feedback: {about}" if about else "Feedback", tuple(blocks))
+        return Document(f"Feedback: {about}" if about else "Feedback", tuple(_feedback(self)))
 
     def __bool__(self) -> bool:
         return self.ok
@@ -103,14 +96,28 @@ class Grade(Displayed):
 
 
 def _summary(grade: Grade) -> str:
+    if not grade.figures:
+        return f"The tree is {grade.tree.status}"
     right = sum(mark.status == "right" for mark in grade.figures)
-    figures = f"{right} of {len(grade.figures)} figures right, " * bool(grade.figures)
-    return f"{figures}tree {grade.tree.status}" if figures else f"The tree is {grade.tree.status}"
+    return f"{right} of {len(grade.figures)} figures right, tree {grade.tree.status}"
+
+
+def _feedback(grade: Grade) -> Iterator[Block]:
+    yield say("Everything is right." if grade.ok else f"Not yet right. {_summary(grade)}.")
+    yield say(f"The score is {grade.score} of {grade.out_of}.")
+    if grade.figures:
+        rows = tuple(cells(m.item, m.status, f"{m.points} of {m.out_of}") for m in grade._marks)
+        yield Grid(cells("asked", "mark", "points"), rows, "llr")
+    if first := next((mark for mark in grade.figures if mark.status == "wrong"), None):
+        yield _section(first)
+    if grade.tree.remark:
+        yield _section(grade.tree)
+    remarks = [str(mark) for mark in grade.figures if mark.remark and mark != first]
+    if notes := [*remarks, *grade.notes]:
+        yield Section(("Notes",), (Bullets(cells(*notes)),))
 
 
 def _section(mark: Mark) -> Section:
-    working = [Section(("The right working",), mark._working)] * bool(mark._working)
-    title = _title(mark)
-    return Section(
-        (title[0].upper() + title[1:],), (say(f"{mark.remark} {mark.hint}".strip()), *working)
-    )
+    title, remark = _title(mark), say(f"{mark.remark} {mark.hint}".strip())
+    working = [Section(("The right working",), mark._working)] if mark._working else []
+    return Section((title[0].upper() + title[1:],), (remark, *working))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from purtree._claims.claim import Claim
-from purtree._claims.quantities import FAMILIES, answer_in, scene_of
+from purtree._claims.quantities import FAMILIES, answer_to
 from purtree._claims.queries import Quantity, Worked
 from purtree._criteria import CRITERIA, scorer_of
 from purtree._document.blocks import Block, Bullets, Code, Document, Grid, Section
@@ -44,25 +44,25 @@ def figures_of(recipe: Recipe, table: Table) -> tuple[Claim, ...]:
     anyway, and to name the best one would give the tree away.
     """
     criterion = scorer_of(recipe.criterion)
-    family = [
-        names for name, names in FAMILIES.items() if CRITERIA[name].measure is criterion.measure
-    ]
     if not isinstance(recipe.criterion, str):
         raise PurtreeError(f"Exercises need a built-in criterion, not {quoted(criterion.name)}.")
-    claims = [Claim(impurity, "", recipe=recipe) for impurity, _, _ in family]
+    claims: list[Claim] = []
     score: Quantity = "chi_square"  # which is the fall in no impurity
-    for _, weighted, gain in family:
-        score = weighted if Notation().of(criterion).lowest_wins else gain
-    score = "gain_ratio" if criterion.divisor else score
+    for name, (impurity, weighted, gain) in FAMILIES.items():
+        if CRITERIA[name].measure is criterion.measure:
+            claims.append(Claim(impurity, "", recipe=recipe))
+            score = weighted if Notation().of(criterion).lowest_wins else gain
+    if criterion.divisor:
+        score = "gain_ratio"
     search = search_for(sample(recipe, table))
-    for name in search.data.feature_names[:_MOST_FEATURES]:
-        splits = search.splits(search.data.everything(), [name], "all")
+    for feature in search.data.feature_names[:_MOST_FEATURES]:
+        splits = search.splits(search.data.everything(), [feature], "all")
         if questions := [s.question for s in splits if not isinstance(s.question, IsMissing)]:
             question = questions[len(questions) // 2]
             cut = question.limit if isinstance(question, AtMost) else None
             subset = question.values if isinstance(question, OneOf) else None
             claims.append(
-                Claim(score, "", feature=name, threshold=cut, subset=subset, recipe=recipe)
+                Claim(score, "", feature=feature, threshold=cut, subset=subset, recipe=recipe)
             )
     return tuple(claims)
 
@@ -124,14 +124,14 @@ def _hand_in(key: Key) -> Section:
     return Section(("What to hand in",), blocks, "hand-in")
 
 
-def value_of(claim: Claim, table: Table) -> Number:
-    answer = answer_in(scene_of(claim, table))
+def true_value(claim: Claim, table: Table) -> Number:
+    answer = answer_to(claim, table)
     assert isinstance(answer, Worked)
     return answer.value
 
 
 def solution_sheet(key: Key, tree: Tree) -> Document:
-    values = ((in_words(claim), value_of(claim, key.table)) for claim in key.figures)
+    values = ((in_words(claim), true_value(claim, key.table)) for claim in key.figures)
     rows = tuple(cells(name, figure(value, key.decimals)) for name, value in values)
     figures = Section(("The figures",), (Grid(cells("asked", "value"), rows, "lr"),), "figures")
     working = explain(tree, table=key.table, decimals=key.decimals, nodes="all")

@@ -78,11 +78,8 @@ def _dot_labels(text: str) -> Iterator[tuple[str, str, list[str]]]:
 def _mermaid_labels(text: str) -> Iterator[tuple[str, str, list[str]]]:
     for parent, edge, child, node, label in _MERMAID.findall(text):
         lines = (edge or label).split("<br>")
-        yield (
-            parent,
-            child or node,
-            [re.sub("#([0-9]{2,3});", lambda m: chr(int(m[1])), s) for s in lines],
-        )
+        plain = [re.sub("#([0-9]{2,3});", lambda code: chr(int(code[1])), line) for line in lines]
+        yield parent, child or node, plain
 
 
 def _outline(labels: list[tuple[str, str, list[str]]]) -> Iterator[str]:

@@ -12,6 +12,8 @@ from attrs import evolve
 
 import purtree as pt
 from purtree._cli import main
+from purtree._teaching.answer_files import Key, read_key
+from purtree._teaching.exercise_files import key_text
 from tests import strategies
 from tests.oracle import Oracle, compare, shape
 
@@ -234,6 +236,16 @@ def test_awkward_text_survives_the_key_file(tmp_path, monkeypatch):
     assert main(["exercise", "odd.csv", "-o", "odd", "--recipe", "cart", "--max-depth", "3"]) == 0
     [exercise] = pt.exercises(evolve(pt.CART, max_depth=3), pt.read("odd.csv"))
     assert pt.grade("odd/teacher/01-key.toml", solved(exercise)).ok
+
+
+def test_priors_and_costs_survive_the_key_file(tmp_path):
+    table = pt.table({"x": [1, 2, 3, 4], "y": [0, 1, 2, 2]}, target="y")
+    stakes = {"costs": {(0, 1): "2.5", (0, 2): 3}, "priors": {0: "0.5", 1: "0.25", 2: "0.25"}}
+    (tmp_path / "key.toml").write_text(key_text(Key(evolve(pt.CART, **stakes), table)))
+    key = read_key(tmp_path / "key.toml")
+    assert key.recipe.costs == {("0", "1"): 2.5, ("0", "2"): 3}
+    assert key.recipe.priors == {"0": 0.5, "1": 0.25, "2": 0.25}
+    assert pt.grow(key.recipe, key.table).root.value == "0"  # not the majority, which is 2
 
 
 def test_a_typed_tree_is_marked_by_a_table_of_ones_own(tmp_path, monkeypatch):

@@ -396,6 +396,12 @@ def test_an_answer_file_as_an_editor_may_save_it(key, tmp_path, encoding):
     assert (result.ok, result.name) == (True, "Zoë")
 
 
+def test_the_right_threshold_is_told_as_a_decimal():
+    key = Key(*STEPS, figures=(pt.Claim("best_threshold", "", feature="x"),))
+    result = pt.grade(key, '[[claim]]\nquantity = "best_threshold"\nfeature = "x"\nprinted = "3"')
+    assert result.fault.remark == "It is −0.5, not 3."
+
+
 def gain_key(tmp_path, feature):
     """The gains are 0.2958 for outlook, 0.6380 for temp, 0.0060 and 0.0113."""
     data = {

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import TypeAlias
 
 from attrs import evolve, frozen
 
 from purtree._exact.terms import Base
-from purtree._proofreading.formulas import (
+from purtree._proofreading.named_quantities import (
     OF_CLASSES,
     Counts,
     kind_of,
@@ -174,9 +174,7 @@ def _in_row(header: Sequence[str], row: Sequence[str]) -> list[_Run]:
     return [run if columns != cells else _without_total(run)] if any(run.counts) else []
 
 
-def _under_tables(
-    items: Sequence[Item],
-) -> Iterator[tuple[Statement, _Options]]:
+def _under_tables(items: Sequence[Item]) -> Iterator[tuple[Statement, _Options]]:
     """Each figure that may be of a split whose table of counts came before, or of its rows."""
     splits: dict[tuple[str, ...], tuple[Counts, ...]] = {}  # by the table's first heading
     rows: dict[tuple[str, ...], Counts] = {}  # of the last table
@@ -213,32 +211,22 @@ def _counted(table: Cells) -> dict[tuple[str, ...], Counts]:
 
 
 def _read(
-    statement: Statement,
-    options: _Options,
-    bases: Sequence[Base],
-    firm: bool,
-    is_own: bool,
+    statement: Statement, options: _Options, bases: Sequence[Base], firm: bool, is_own: bool
 ) -> Reading | None:
     """The first of the options that fits or, if none does, the first of all."""
     printed, first = statement.figure.text, None
-    for quantity, branches in options:
-        for base in bases:
-            value = (
-                value_from(quantity, branches, base) if kind_of(quantity) in OF_CLASSES else None
-            )
-            if value is None:
-                continue
-            if (kind := closely(printed, value)) and (is_own or is_telling(value)):
-                return evolve(_reading(quantity, branches, base), kind=kind, firm=firm)
-            first = first or evolve(_reading(quantity, branches, base), firm=firm)
+    for (quantity, branches), base in product(options, bases):
+        value = value_from(quantity, branches, base) if kind_of(quantity) in OF_CLASSES else None
+        if value is None:
+            continue
+        about = f"{quantity} of the counts {' and '.join(map(_listing, branches))}"
+        if (kind := closely(printed, value)) and (is_own or is_telling(value)):
+            return Reading(about, term_from(quantity, branches, base), value, kind, firm)
+        first = first or Reading(about, term_from(quantity, branches, base), value, "wrong", firm)
     if first is None or closely(printed, first.value):
         return None
     return evolve(first, kind=loosely(printed, first.term, first.value))
 
 
-def _reading(quantity: str, branches: tuple[Counts, ...], base: Base) -> Reading:
-    counts = " and ".join(f"[{', '.join(map(str, branch))}]" for branch in branches)
-    value = value_from(quantity, branches, base) or 0
-    return Reading(
-        f"{quantity} of the counts {counts}", term_from(quantity, branches, base), value, "wrong"
-    )
+def _listing(counts: Counts) -> str:
+    return f"[{', '.join(map(str, counts))}]"

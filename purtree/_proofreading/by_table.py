@@ -9,9 +9,9 @@ from attrs import evolve, frozen
 
 from purtree._claims.claim import subject
 from purtree._exact.terms import Base, Product, Quotient
-from purtree._proofreading.arithmetic import Working
+from purtree._proofreading.by_working import Working
 from purtree._proofreading.data_tables import Condition, Data, Mentions, merged, tables_in
-from purtree._proofreading.formulas import OF_CLASSES, kind_of, quantities, with_used
+from purtree._proofreading.named_quantities import OF_CLASSES, kind_of, quantities, with_used
 from purtree._proofreading.names import words_of
 from purtree._proofreading.readings import (
     Reading,
@@ -71,11 +71,10 @@ def by_table(
         working = workings.get(statement)
         if found := _bound(statement, _options(statement, view, working, bases), working, stated):
             bound[statement] = found
-            stated.add(found[0].subject)
-            of = found[0].subject
-            if of.data.gaps & {of.feature, *dict(of.node)} or not _said(statement, of.data)[1]:
-                unclear.add(statement)
-            if view.is_cut_short or (of.cut and found[0].parent):
+            stated.add(of := found[0].subject)
+            has_gaps = of.data.gaps & {of.feature, *dict(of.node)}
+            is_guess = view.is_cut_short or (of.cut and found[0].parent)
+            if has_gaps or is_guess or not _said(statement, of.data)[1]:
                 unclear.add(statement)
             if not view.has_seen:
                 early.add(statement)

@@ -8,11 +8,12 @@ from attrs import evolve, frozen
 from purtree._arithmetic.parsing import FUNCTIONS
 from purtree._proofreading.names import WIDE, name_start
 
+NUMBER = r"(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?(?: ?%)?"
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}\}){0,160}\}"
 _ROUND = r"\((?:[^()]|\((?:[^()]|\([^()]{0,80}\)){0,80}\)){0,200}\)"
 _BRACKETS = rf"(?:{_ROUND}|\[(?:[^\[\]]|\[[^\[\]]{{0,80}}\]){{0,200}}\])"
-_NUMBERS = r"(?:frac|[\d .,;/{}+*-])"
-_COUNTS = rf"[(\[](?:{_NUMBERS}|[(\[]{_NUMBERS}{{1,200}}+[)\]]){{1,300}}+[)\]]"
+_IN_COUNTS = r"(?:frac|[\d .,;/{}+*-])"
+_COUNTS = rf"[(\[](?:{_IN_COUNTS}|[(\[]{_IN_COUNTS}{{1,200}}+[)\]]){{1,300}}+[)\]]"
 _WORD = (
     rf"[{WIDE}]+|\\[a-zA-Z]+ ?{_BRACES}|"
     rf"\\?[^\W\d_](?:[^\W_{WIDE}]|[\u0300-\u036f]|'(?!\w\w)|-(?=[a-z]{{3}})(?!log|frac|sqrt))*"
@@ -25,7 +26,7 @@ _TOKENS = {
     "relation": r"(?<![<>!=]):?[=≈](?![=>])(?: ?[=≈])*",
     "colon": r":|\b(?:is|was|equals)(?: about| approximately| only)?(?= -?\d)|\bof(?= 0\.)",
     "counts": r"[(\[] ?\d+ ?[+-]? ?, ?\d+ ?[+-] ?[)\]]",
-    "number": r"(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?(?: ?%)?",
+    "number": NUMBER,
     "operator": r"[+*/^]|-(?!-?>)|(?:(?<=[\d)}\]])|(?<=[\d)}\]] ))[xX](?= ?[\d(\[{.lf]| -\d)",
     "function": rf"(?:{_CALLED}) ?{_COUNTS}|(?:{_FUNCTION})(?![a-z]{{2}}|[a-z]\b)|(?i:log)(?=frac)",
     "word": rf"(?:{_WORD}){_SCRIPT}*(?:{_BRACKETS}|{_SPACED}{_BRACKETS}(?= ?[=≈:]))?",
@@ -153,9 +154,8 @@ def _opened(piece: _Piece, head: int) -> tuple[int, Chain]:
     """The chain that begins at the end of a piece, and the token at which it does."""
     shape, size = piece.shape, len(piece.shape)
     start = max(head, len(shape.rstrip("nfo()")))
-    start += (
-        start == 1 and shape.startswith(")", 1) and piece.tokens[1][0] == ")"
-    )  # as in "a) 1 + 2 = 3"
+    if start == 1 and shape.startswith(")", 1) and piece.tokens[1][0] == ")":  # "a) 1 + 2 = 3"
+        start = 2
     while shape.startswith("(", start) and shape.count("(", start) > shape.count(")", start):
         start += 1
     if re.fullmatch(r"[nfo()y]+y\)*", shape) and re.search("[ny)]o", shape) and not head:

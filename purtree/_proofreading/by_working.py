@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from purtree._arithmetic.carried_rounding import MAX_DRIFT
 from purtree._arithmetic.parsing import parse_term
-from purtree._arithmetic.printed_figures import Kind
+from purtree._arithmetic.printed_figures import Kind, decimals_in, places_in
 from purtree._arithmetic.rounding_intervals import could_be
 from purtree._arithmetic.safe_evaluate import value_of, within
 from purtree._arithmetic.typography import plain
@@ -54,9 +54,8 @@ _RESPELLINGS = [
         (r" ?%", ""),
     ]
 ]
-_NO_ARITHMETIC = re.compile(
-    r"-?[\d.,]+|\d+(?:-\d+)+|[01](?: ?[+*^] ?[01])+"
-)  # a number, a range, or Boolean algebra
+# A number, a range, or Boolean algebra.
+_NO_ARITHMETIC = re.compile(r"-?[\d.,]+|\d+(?:-\d+)+|[01](?: ?[+*^] ?[01])+")
 
 
 @frozen
@@ -66,8 +65,9 @@ class Side:
     value: Number
 
     @property
-    def decimals(self) -> list[Numeral]:
-        return [p for p in within(self.term) if isinstance(p, Numeral) and "." in p.text]
+    def results(self) -> list[Number]:
+        """Its decimals that are long enough to have been worked out before."""
+        return [number.value for number in decimals_in(self.term) if len(number.text) > 3]
 
 
 @frozen
@@ -186,8 +186,8 @@ def _restarts(first: Side, second: Side) -> bool:
 def _agree(first: Side, second: Side) -> bool:
     if first.value == second.value:
         return True
-    decimals = second.decimals
-    coarse = any(len(number.text.partition(".")[2]) == 1 for number in decimals)
+    decimals = decimals_in(second.term)
+    coarse = any(places_in(number.text) == 1 for number in decimals)
     gap = first.value - second.value
     if decimals and max(gap, -gap) < (Fraction(1, 20) if coarse else MAX_DRIFT):
         return True
