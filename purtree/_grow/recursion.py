@@ -30,9 +30,10 @@ def grow_node(stages: Stages, site: Site) -> Recursion[Node]:
     if isinstance(decision, Leaf):  # there is no split, or the best one is not worth taking
         return decision
 
-    children = yield [grow_node(stages, part) for part in stages.divide(site, decision.chosen)]
+    calls = [grow_node(stages, part) for part in stages.divide(site, decision.chosen)]
     rounded = site.rows.rounded  # the fractions of rows with missing values, if they grew too long
-    return stages.finish(Branch(decision, children, rounded=rounded))
+    del site  # or the rows of every level would be held to the end
+    return stages.finish(Branch(decision, (yield calls), rounded=rounded))
 
 
 def grow_root(search: Search, stages: Stages) -> Node:

@@ -22,6 +22,12 @@ def sorted_by_code(node: Array, codes: Array, tags: Array) -> tuple[Array, Array
     return keys >> tag_bits & ((1 << code_bits) - 1), keys & ((1 << tag_bits) - 1)
 
 
+def _shortened(array: Array, width: int) -> Array:
+    """A view, until a copy would free a good part of the memory."""
+    whole, part = array if array.base is None else array.base, array[:, :width]
+    return part.copy() if 4 * part.size < 3 * whole.size else part
+
+
 class Presort:
     """Holds one level: for each feature, the rows of each node in a stretch of their own."""
 
@@ -68,7 +74,8 @@ class Presort:
             moves = np.concatenate(parts, axis=1)
             for array in (self._rows, self._ranks):
                 array[block, : len(index)] = array[block].take(moves)
-        self._rows, self._ranks = self._rows[:, : len(index)], self._ranks[:, : len(index)]
+        self._rows = _shortened(self._rows, len(index))
+        self._ranks = _shortened(self._ranks, len(index))
 
     def places(self, ledger: Ledger) -> Array | slice:
         """Where the rows of some of the level's nodes lie."""
