@@ -9,6 +9,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree._errors import PurtreeError, quoted
+from purtree._readers.notes import CATEGORICAL
 from purtree._readers.sources import Source, Style, refuse_width
 from purtree._table.arrays import objects
 
@@ -104,7 +105,7 @@ def _milliseconds(pattern: str, text: str) -> str:
     except (ValueError, re.error):
         raise PurtreeError(
             f"{quoted(text)} cannot be read as a date of the form {quoted(pattern)}. Correct it, "
-            "or name the column in categorical= (--categorical)"
+            f"or name the column in {CATEGORICAL}"
         ) from None
     year = time.year if "y" in pattern else _EPOCH.year
     time = time.replace(year=year, tzinfo=time.tzinfo or UTC)

@@ -12,7 +12,7 @@ from purtree._errors import PurtreeError, listed, quoted, suggestion
 from purtree._readers.declared_order import Order, orders_in, read_in_order
 from purtree._readers.distinct_cells import distinct_cells
 from purtree._readers.inference import Kind, Noted, read_column, read_ignored
-from purtree._readers.notes import ORDINAL, order_note, table_notes
+from purtree._readers.notes import CATEGORICAL, ORDINAL, order_note, table_notes
 from purtree._readers.ordinal import read_ordinal
 from purtree._readers.sources import Source, refuse_duplicates
 from purtree._table.cells import fault_at, is_number_array
@@ -30,8 +30,9 @@ def names_in(given: object) -> list[str]:
     """One name, several or none. A data frame may number its columns."""
     if given is None:
         return []
-    many = isinstance(given, Iterable) and not isinstance(given, str)
-    return [str(name) for name in (given if isinstance(given, Iterable) and many else [given])]
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [str(given)]
+    return list(map(str, given))
 
 
 def require_columns(source: Source, option: str, names: Iterable[str]) -> None:
@@ -204,7 +205,7 @@ def _respelled(source: Source, labels: Column) -> list[str]:
     merged = sorted(sorted(texts) for texts in spellings.values() if len(texts) > 1)
     return [
         f"In the target {quoted(labels.name)}, {listed(same, 3)} are one number. If they are "
-        "different labels, name the column in categorical= (--categorical)."
+        f"different labels, name the column in {CATEGORICAL}."
         for same in merged[:1]
     ]
 

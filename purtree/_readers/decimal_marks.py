@@ -5,11 +5,13 @@ from typing import TypeAlias
 
 from purtree._errors import PurtreeError, quoted
 from purtree._readers.local_numbers import MARKS, Reading, is_number, reading, readings
+from purtree._readers.notes import CATEGORICAL
 from purtree._readers.sources import Source
 
 Blame: TypeAlias = Callable[[str, str], PurtreeError]  # from a cell and its fault to the error
 
-DECIMAL_OPTION = "decimal= (--decimal)"
+_OPTION = "decimal= (--decimal)"
+_ONE_WAY = f"Write them all one way, or name the column in {CATEGORICAL}"
 _NAMES = {".": "point", ",": "comma"}
 
 
@@ -40,12 +42,9 @@ def numerals_of(
 def _wrong_mark(texts: Sequence[str], given: str | None, blame: Blame) -> PurtreeError:
     mark = given or max(MARKS, key=lambda m: sum(bool(reading(text, m)) for text in texts))
     odd = next(text for text in texts if not reading(text, mark))
-    who = f"{DECIMAL_OPTION} asks for" if given else "the rest of the column has"
-    return blame(
-        odd,
-        f"{quoted(odd)} is not a number with the decimal {_NAMES[mark]} that {who}. "
-        "Write them all one way, or name the column in categorical= (--categorical)",
-    )
+    who = f"{_OPTION} asks for" if given else "the rest of the column has"
+    fault = f"{quoted(odd)} is not a number with the decimal {_NAMES[mark]} that {who}"
+    return blame(odd, f"{fault}. {_ONE_WAY}")
 
 
 def _choose_mark(
@@ -64,12 +63,12 @@ def _choose_mark(
         raise blame(
             text,
             f"{quoted(text)} is {point.numeral} with a decimal point, but {comma.numeral} with "
-            f"a decimal comma. Say which with {DECIMAL_OPTION}",
+            f"a decimal comma. Say which with {_OPTION}",
         )
     meant, other = (point, ",") if mark == "." else (comma, ".")
     return mark, [
         f"In column {quoted(name)}, {quoted(text)} is read as {meant.numeral}. "
-        f"If the decimal mark is a {_NAMES[other]}, say so with {DECIMAL_OPTION}."
+        f"If the decimal mark is a {_NAMES[other]}, say so with {_OPTION}."
     ]
 
 
@@ -82,9 +81,6 @@ def _unit_notes(name: str, texts: Sequence[str], found: list[Reading], blame: Bl
     for text, one in zip(texts, found, strict=True):
         bare = not one.unit and (unit != "%" or not one.numeral.strip("+-0."))
         if one.unit != unit and not bare:
-            raise blame(
-                text,
-                f"{quoted(text)} and {quoted(example)} are in different units. "
-                "Write them all one way, or name the column in categorical= (--categorical)",
-            )
+            fault = f"{quoted(text)} and {quoted(example)} are in different units"
+            raise blame(text, f"{fault}. {_ONE_WAY}")
     return [f"In column {quoted(name)}, {quoted(example)} is read as {numeral}, and so on."]

@@ -41,6 +41,10 @@ class Distinct:
     def map(self, function: Callable[[Any], Label | None]) -> "Distinct":
         return evolve(self, values=self.each(function))
 
+    def among_numbers(self) -> "Distinct":
+        """With words such as NA missing too, which among words might be categories."""
+        return self.map(lambda v: None if self.source.markers.match(v, numeric=True) else v)
+
     def blame(self, value: Label, fault: str) -> PurtreeError:
         return self._fault(self.values.index(value), fault)
 

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import IO, Any, TypeAlias
 
@@ -12,12 +12,13 @@ from attrs import evolve, frozen
 
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._readers.arff import is_arff, read_arff
+from purtree._readers.body import columns_of, source_of
 from purtree._readers.build_table import Names, build, names_in
 from purtree._readers.declared_order import Order, orders_in
 from purtree._readers.decoding import decoded
 from purtree._readers.delimited import records, regular_columns, unwrapped
 from purtree._readers.excel import is_workbook, read_sheet
-from purtree._readers.header import HEAD, columns_of, find_header, source_of
+from purtree._readers.header import HEAD, Record, find_header
 from purtree._readers.local_numbers import MARKS, tidy
 from purtree._readers.markup.markups import markup_of, table_records
 from purtree._readers.sources import Source, Style, refuse_size
@@ -60,6 +61,9 @@ class FileOptions:
                 "header_line= (--header-line) is a line's number from 1, or 0 for no header, "
                 f"not {quoted(line)}."
             )
+
+    def style(self, usual_mark: str | None) -> Style:
+        return Style(self.decimal, usual_mark, self.keep_case)
 
 
 def read(
@@ -123,17 +127,11 @@ def read(
 
 def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source:
     """The cells of a file. With `every_row`, a row of empty cells and a total are data too."""
-    name, data = contents(path)
-    for starts, fault in _OTHER_FORMATS.items():
-        if isinstance(data, bytes) and data.startswith(starts):
-            raise PurtreeError(f"{name} {fault}.")
+    name, data = contents(path, _OTHER_FORMATS)
     if isinstance(data, bytes) and is_workbook(data):
         sheet = read_sheet(name, data, options.sheet)
-        head, notes = sheet.records[: HEAD + (options.header_line or 0)], sheet.notes
-        header = find_header(name, head, options.header_line, sheet.headings)
-        columns, lines = columns_of(name, header, sheet.records[header.records :])
-        source = source_of(name, header, columns, lines, every_row=every_row)
-        source = evolve(source, style=Style(options.decimal, ".", options.keep_case))
+        source = _in_records(options, name, sheet.records, every_row, sheet.headings)
+        source, notes = evolve(source, style=options.style(".")), sheet.notes
     elif options.sheet is not None:
         raise PurtreeError(f"{name} is not a workbook, so leave out sheet= (--sheet).")
     else:
@@ -143,8 +141,19 @@ def load(options: FileOptions, path: File, *, every_row: bool = False) -> Source
     return evolve(source, notes=notes + source.notes, markers=markers(options.missing_values))
 
 
-def contents(file: File) -> tuple[str, bytes | str]:
-    """The name to use for `file` in messages, and all that it holds."""
+def contents(file: File, refused: Mapping[tuple[bytes, ...], str]) -> tuple[str, bytes | str]:
+    """The name to use for `file` in messages, and all that it holds.
+
+    `refused` has the first bytes of the formats that cannot be read, and what to say of each.
+    """
+    name, data = _opened(file)
+    for starts, fault in refused.items():
+        if isinstance(data, bytes) and data.startswith(starts):
+            raise PurtreeError(f"{name} {fault}.")
+    return name, data
+
+
+def _opened(file: File) -> tuple[str, bytes | str]:
     if isinstance(file, str) and file == "-":
         if sys.stdin is None:
             raise PurtreeError("There is no standard input to read. Name a file.")
@@ -214,14 +223,22 @@ def _in_text(options: FileOptions, name: str, text: str, every_row: bool) -> Sou
         raise PurtreeError(f"{name} has no table. If it is a picture, type it in as CSV.")
     if has_pipes and (not rows or "|" in lines[rows[0][0] - 1]):
         first, last = (rows[0][0], rows[-1][0]) if rows else (1, len(lines))
-        return _delimited(
-            options, name, "\n" * (first - 1) + "\n".join(lines[first - 1 : last]), every_row
-        )
-    header = find_header(name, rows[:HEAD], options.header_line)
-    source = source_of(
-        name, header, *columns_of(name, header, rows[header.records :]), every_row=every_row
-    )
-    return evolve(source, style=Style(options.decimal, None, options.keep_case))
+        alone = "\n" * (first - 1) + "\n".join(lines[first - 1 : last])
+        return _delimited(options, name, alone, every_row)
+    return evolve(_in_records(options, name, rows, every_row), style=options.style(None))
+
+
+def _in_records(
+    options: FileOptions,
+    name: str,
+    rows: list[Record],
+    every_row: bool,
+    headings: Collection[int] = (),
+) -> Source:
+    head = rows[: HEAD + (options.header_line or 0)]
+    header = find_header(name, head, options.header_line, headings)
+    columns, lines = columns_of(name, header, rows[header.records :])
+    return source_of(name, header, columns, lines, every_row=every_row)
 
 
 def _delimited(options: FileOptions, name: str, text: str, every_row: bool) -> Source:
@@ -238,5 +255,4 @@ def _delimited(options: FileOptions, name: str, text: str, every_row: bool) -> S
         rest = islice(records(name, text, delimiter), header.records, None)
         columns, lines = columns_of(name, header, rest)
     source = source_of(name, header, columns, lines, every_row=every_row)
-    usual_mark = "." if delimiter == "," else None
-    return evolve(source, style=Style(options.decimal, usual_mark, options.keep_case))
+    return evolve(source, style=options.style("." if delimiter == "," else None))

@@ -14,14 +14,21 @@ from purtree._exact.rationals import MAX_DIGITS, nearest_float
 from purtree._readers.decimal_marks import comma_note, numerals_of
 from purtree._readers.distinct_cells import Distinct, distinct_cells
 from purtree._readers.local_numbers import MARKS, reading
-from purtree._readers.notes import CATEGORICAL, MISSING_VALUES, category_notes, marker_notes, slip
+from purtree._readers.notes import (
+    CATEGORICAL,
+    KEEP_APART,
+    MISSING_VALUES,
+    category_notes,
+    marker_notes,
+    slip,
+)
 from purtree._readers.sources import Source
 from purtree._readers.whole_columns import rank, uniform_numbers
 from purtree._table.arrays import Array, objects
 from purtree._table.cells import (
     Cells,
     factorize,
-    infinity,
+    infinite_fault,
     is_infinite,
     number_in,
     number_of,
@@ -62,7 +69,7 @@ def _times(milliseconds: Distinct) -> Noted:
 
 def _inferred(distinct: Distinct, kind: Kind | None) -> Noted:
     source = distinct.source
-    known = distinct.map(lambda cell: None if source.markers.match(cell, numeric=True) else cell)
+    known = distinct.among_numbers()
     as_numbers = _written_numbers if source.style and known.counts else _given_numbers
     if (known.counts or kind == "numbers") and (numeric := as_numbers(known)):
         return _without_markers(numeric[0], source), numeric[1]
@@ -121,9 +128,9 @@ def _without_markers(column: Column, source: Source) -> Column:
     for marker in source.markers.numbers:
         if (count := values.count_at_most(marker)) and values[count - 1] == marker:
             codes = np.where(codes == count - 1, MISSING, codes)
-    return (
-        column if codes is column.codes else evolve(column, codes=codes).take(np.arange(len(codes)))
-    )
+    if codes is column.codes:
+        return column
+    return evolve(column, codes=codes).take(np.arange(len(codes)))  # which drops their values
 
 
 def _written_numbers(distinct: Distinct) -> Noted | None:
@@ -192,7 +199,7 @@ def _doubts(known: Distinct, kind: Kind | None) -> list[str]:
     if word is None:
         return list(category_notes(known.name, numbers.total(), list(words), known.counts.total()))
     if is_infinite(word):
-        raise known.blame(word, infinity(word))
+        raise known.blame(word, infinite_fault(word))
     fault = f"{quoted(word)} is not a number"
     if kind == "numbers":
         raise known.blame(word, f"{fault}, but this column must hold numbers")
@@ -220,7 +227,7 @@ def _categories(distinct: Distinct) -> Noted:
     notes = [
         f"In column {quoted(distinct.name)}, spellings that differ only in case are merged: "
         f"{listed(group[1:], 3)} into {quoted(group[0])}{', and others' * (len(groups) > 1)}. "
-        "Keep them apart with keep_case=True (--keep-case)."
+        f"{KEEP_APART}"
         for group in groups[:1]
     ]
     return distinct.map(lambda text: commonest.get(text, text)).as_categories(), notes

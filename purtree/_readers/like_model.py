@@ -13,6 +13,7 @@ from purtree._readers.distinct_cells import distinct_cells
 from purtree._readers.files import File, FileOptions, load
 from purtree._readers.inference import Noted, read_column
 from purtree._readers.local_numbers import tidy
+from purtree._readers.notes import KEEP_APART
 from purtree._readers.ordinal import read_times
 from purtree._readers.sources import Source, refuse_duplicates, texts_of
 from purtree._table.cells import Locate, finder, near_finder
@@ -134,8 +135,7 @@ def _categories(source: Source, name: str, known: tuple[Label, ...]) -> Noted:
     if respelled:
         notes.append(
             f"In column {quoted(name)}, {listed(respelled, 3)} is taken as the model's "
-            f"{listed(map(matched.get, respelled), 3)}. "
-            "Keep them apart with keep_case=True (--keep-case)."
+            f"{listed(map(matched.get, respelled), 3)}. {KEEP_APART}"
         )
     if unseen := [text for text in distinct.counts if text not in matched]:
         notes.append(f"Column {quoted(name)} has values new to the model: {listed(unseen, 3)}.")

@@ -18,6 +18,7 @@ CATEGORICAL = "categorical= (--categorical)"
 IGNORE = "ignore= (--ignore)"
 MISSING_VALUES = "missing_values= (--missing-values)"
 ORDINAL = "ordinal= (--ordinal)"
+KEEP_APART = "Keep them apart with keep_case=True (--keep-case)."
 
 _FEW_LEVELS = 12
 _SAMPLE = 200  # distinct values are enough to see what a column holds
@@ -186,7 +187,7 @@ def table_notes(table: Table) -> Iterator[str]:
     if not table.features:
         yield f"There is no column to split on: the target is {quoted(table.target.name)}."
         yield from filter(None, [unsplit_note(table)])
-    if len(table.target.values) > 10 and continuous_target_note(table):
+    if len(table.target.values) > 10 and _continuous_note(table):
         yield _mild_note(table)
 
 
@@ -194,7 +195,7 @@ def _mild_note(table: Table) -> str:
     return f"The target {quoted(table.target.name)} looks continuous, which suits regression."
 
 
-def continuous_target_note(table: Table) -> str | None:
+def _continuous_note(table: Table) -> str | None:
     """The note for a target that looks continuous, to be given if the recipe classifies."""
     values = table.target.values
     if not isinstance(values, Numbers) or len(values) < 3:
@@ -210,5 +211,5 @@ def continuous_target_note(table: Table) -> str | None:
 
 def notes_for_task(table: Table, *, regression: bool) -> tuple[str, ...]:
     """`table.notes`, with what they say of the target made to fit the task."""
-    warning = None if regression else continuous_target_note(table)
+    warning = None if regression else _continuous_note(table)
     return (*(note for note in table.notes if note != _mild_note(table)), *filter(None, [warning]))

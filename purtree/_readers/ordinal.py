@@ -45,8 +45,7 @@ def read_ordinal(source: Source, name: str, kind: Kind | None, order: list[Label
 
 def read_times(source: Source, name: str, usual: str = "") -> Noted:
     """Dates or times, in the coarsest unit that keeps them whole. `usual` is a model's pattern."""
-    cells = distinct_cells(source, name)
-    cells = cells.map(lambda cell: None if source.markers.match(cell, numeric=True) else cell)
+    cells = distinct_cells(source, name).among_numbers()
     if name in source.dates:
         cells = cells.map(source.dates[name]).map(_from_milliseconds)
     pattern = _pattern(cells, usual)

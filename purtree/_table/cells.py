@@ -81,7 +81,7 @@ def number_of(cell: Label) -> Fraction | None:
     if isinstance(cell, str):
         return parse_decimal(cell.strip())
     if isinstance(cell, float | Decimal) and is_infinite(cell):
-        raise PurtreeError(infinity(cell))
+        raise PurtreeError(infinite_fault(cell))
     return rational(cell)
 
 
@@ -89,7 +89,7 @@ def is_infinite(cell: object) -> bool:
     return str(cell).strip().lstrip("+-").lower() in _INFINITIES
 
 
-def infinity(cell: object) -> str:
+def infinite_fault(cell: object) -> str:
     return f"{cell} is infinite. Put a finite number there, or leave it empty"
 
 
@@ -109,7 +109,7 @@ def is_number_array(cells: object) -> bool:
 def refuse_infinity(name: str, cells: Array, locate: Locate) -> None:
     if cells.dtype.kind == "f" and np.count_nonzero(np.isinf(cells)):
         row = int(np.isinf(cells).argmax())
-        raise fault_at(locate(row), name, infinity(cells[row]))
+        raise fault_at(locate(row), name, infinite_fault(cells[row]))
 
 
 @frozen

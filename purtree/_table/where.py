@@ -79,13 +79,14 @@ def place_of(value: Cell, labels: Sequence[Label]) -> int | None:
 
 
 def code_of(value: Cell, column: Column) -> int:
-    labels = column.labels()
-    if (place := place_of(value, labels)) is None:
-        raise PurtreeError(
-            f"Column {quoted(column.name)} has no value {quoted(value)}. "
-            f"{suggestion(value, labels)}"
-        )
+    if (place := place_of(value, column.labels())) is None:
+        raise _no_such(value, column)
     return place
+
+
+def _no_such(value: Cell, column: Column) -> PurtreeError:
+    known = suggestion(value, column.labels())
+    return PurtreeError(f"Column {quoted(column.name)} has no value {quoted(value)}. {known}")
 
 
 def matches(column: Column, wanted: Sequence[Cell]) -> Mask:
@@ -108,7 +109,7 @@ def matches(column: Column, wanted: Sequence[Cell]) -> Mask:
         elif column.numeric:
             named[:-1] |= _compared(column, f"= {text or value}")
         else:
-            code_of(value, column)
+            raise _no_such(value, column)
     if bounds:
         named[:-1] |= np.logical_and.reduce(bounds)
         if not named.any() and len(bounds) > 1:
@@ -122,7 +123,7 @@ def _compared(column: Column, condition: str) -> Mask:
     match = _CONDITION.fullmatch(condition)
     sign, operand = match.groups() if match else ("=", condition)
     relation = _RELATIONS[sign]
-    if not column.numeric and "=" in sign and sign[0] in "=!":
+    if not column.numeric and sign in ("=", "==", "!="):
         code = code_of(operand, column)
         return np.array([relation(other, code) for other in range(len(column.values))], dtype=bool)
     if not isinstance(column.values, Numbers):

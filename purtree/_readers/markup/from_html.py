@@ -88,6 +88,10 @@ class _Reader(HTMLParser):
         self.formula: list[_Element] = []
         self.unseen: list[str] = []  # the open tags of the element that is being passed over
 
+    @property
+    def in_cell(self) -> bool:
+        return bool(self.tables and self.tables[-1].spans)
+
     def write(self, text: str) -> None:
         for number, part in enumerate(text.split("\n"), self.getpos()[0]):
             if not self.lines or self.lines[-1][0] != number:
@@ -100,7 +104,7 @@ class _Reader(HTMLParser):
         filled = [line for line in lines if line.text.strip()]
         first = filled[0].line if filled else self.getpos()[0]
         whole = Located(" ".join(" ".join(line.text for line in filled).split()), first)
-        if self.tables and self.tables[-1].spans:
+        if self.in_cell:
             self.tables[-1].add(whole)
         elif self.block == "pre":
             self.passages += passages_among(lines, verbatim=True)
@@ -111,7 +115,7 @@ class _Reader(HTMLParser):
         self.lines, self.block = [], block
 
     def part(self, block: str) -> None:
-        if self.tables and self.tables[-1].spans:
+        if self.in_cell:
             self.write(" ")
         else:
             self.flush(block)
@@ -133,9 +137,7 @@ class _Reader(HTMLParser):
             table = self.tables[-1]
             table.rows += [[]] if tag == "tr" or not table.rows else []
             table.spans = None if tag == "tr" else (_span(given, "col"), _span(given, "row"))
-        elif (
-            tag == "purtree-span" and self.tables and self.tables[-1].spans
-        ):  # LaTeX says so inside the cell
+        elif tag == "purtree-span" and self.in_cell:  # LaTeX says so inside the cell
             self.tables[-1].spans = _span(given, "col"), _span(given, "row")
         elif tag == "br":
             self.lines.append((self.getpos()[0], []))

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from purtree._errors import PurtreeError, quoted
+from purtree._errors import quoted
 from purtree._readers.decoding import decoded
 from purtree._readers.files import File, contents
 from purtree._readers.markup.markups import markup_of, passages_in
 from purtree._readers.markup.passages import Include, Passage, moved
 
-_CONVERSIONS = {
-    b"%PDF-": "a PDF. Give its source, or convert it with `pdftotext -layout FILE.pdf`",
-    b"PK\x03\x04": "a Word file or an archive. Convert it with `pandoc FILE.docx -o FILE.md`",
-    b"\xd0\xcf\x11\xe0": "an old Word file. Save it as .docx, and convert that with pandoc",
+_CONVERSIONS: dict[tuple[bytes, ...], str] = {
+    (b"%PDF-",): "is a PDF. Give its source, or convert it with `pdftotext -layout FILE.pdf`",
+    (b"PK\x03\x04",): "is a Word file or an archive. Convert it with `pandoc FILE.docx -o FILE.md`",
+    (b"\xd0\xcf\x11\xe0",): "is an old Word file. Save it as .docx, and convert that with pandoc",
 }
 
 
@@ -40,10 +40,7 @@ def read_manuscript(file: File, encoding: str | None = None) -> Manuscript:
     seen: set[str] = set()
 
     def read(part: File) -> Iterator[Passage]:
-        name, data = contents(part)
-        for start, cure in _CONVERSIONS.items():
-            if isinstance(data, bytes) and data.startswith(start):
-                raise PurtreeError(f"{name} is {cure}.")
+        name, data = contents(part, _CONVERSIONS)
         texts[name], guesses = decoded(name, data, encoding)
         notes.extend(guesses)
         seen.add(os.path.realpath(name))
