@@ -6,14 +6,14 @@ from toolz import unique
 
 from purtree._criteria.own import Criterion
 from purtree._errors import PurtreeError, quoted
-from purtree._saving.json_text import opened, sealed
+from purtree._saving.json_text import damaged, opened, sealed
 from purtree._saving.read_model import read_model
 from purtree._saving.records import Misread, require
 from purtree._saving.settings import LackingCriterion
 from purtree._saving.write_model import model_record
 from purtree._tree.ensemble import Model, require_model
 from purtree._tree.nodes import preorder
-from purtree._tree.tree import Tree
+from purtree._tree.tree import Tree, stages_of
 
 _LOSSY = "its tallies must have the target's labels, and its criteria different names"
 
@@ -38,9 +38,8 @@ def dumps(model: Model) -> str:
 
 
 def _criteria_in(model: Model) -> list[Criterion]:
-    trees = [model] if isinstance(model, Tree) else [*model.trees]
-    for tree in trees:  # which grows by the trees that were pruned
-        trees += [tree.pruning.before] if tree.pruning else []
+    kept = [model] if isinstance(model, Tree) else model.trees
+    trees = [stage for tree in kept for stage in stages_of(tree)]
     decisions = (node.decision for tree in trees for node in preorder(tree.root) if node.decision)
     used = unique([*(tree.recipe.criterion for tree in trees), *(d.criterion for d in decisions)])
     return [criterion for criterion in used if isinstance(criterion, Criterion)]
@@ -73,7 +72,4 @@ def loads_from(source: str, text: str | bytes, criteria: Sequence[Criterion] = (
             "code. Open it in Python, with purtree.loads(text, criteria=[that Criterion])."
         ) from None
     except Misread as error:
-        raise PurtreeError(
-            f"{source} is a damaged model{error.where}: {error}. Restore it, or save the model "
-            "again."
-        ) from None
+        raise damaged(source, error, error.where) from None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 from purtree._errors import PurtreeError, quoted
@@ -89,20 +90,15 @@ def _parsed(source: str, text: str) -> object:
         problem = "it is nested too deeply"
     if not _HEADER.match(text):
         raise _foreign(source, problem)
-    raise PurtreeError(
-        f"{source} is a damaged model: {problem}. Restore it, or save the model again."
-    )
+    raise damaged(source, problem)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
     """Readers differ on which of two equal keys counts, so a file could show each its own tree."""
     record = dict(pairs)
     if len(record) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise Misread(f"the key {quoted(key)} is given twice")
-            seen.add(key)
+        [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise Misread(f"the key {quoted(repeated)} is given twice")
     return record
 
 
@@ -110,6 +106,12 @@ def _foreign(source: str, why: str) -> PurtreeError:
     return PurtreeError(
         f"{source} is not a saved purtree model: {why}. "
         "Write one with purtree.dumps (purtree grow -o tree.json)."
+    )
+
+
+def damaged(source: str, problem: object, where: str = "") -> PurtreeError:
+    return PurtreeError(
+        f"{source} is a damaged model{where}: {problem}. Restore it, or save the model again."
     )
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from purtree._criteria.own import Criterion
 from purtree._grow.optimal import Optimal
 from purtree._methods import ENSEMBLES
-from purtree._saving.read_nodes import NodeReader, read_reviews
+from purtree._saving.read_nodes import NodeReader
+from purtree._saving.read_reviews import read_reviews
 from purtree._saving.records import (
     Fields,
     Misread,
@@ -20,9 +21,7 @@ from purtree._saving.records import (
     require,
     text,
 )
-from purtree._saving.scalars import (
-    read_label,
-)
+from purtree._saving.scalars import read_label
 from purtree._saving.settings import (
     read_method,
     read_records,
@@ -108,9 +107,8 @@ def _tree(criteria: Sequence[Criterion], record: Fields, *, optimal: bool = Fals
         return as_optimal(found) if optimal and not pruning else found
 
     pruning = None
-    for method, before, reviews, trials in (
-        record.each("pruning", "pruning", step) if "pruning" in record else ()
-    ):
+    steps = record.each("pruning", "pruning", step) if "pruning" in record else ()
+    for method, before, reviews, trials in steps:
         pruning = Pruning(method, tree(before, pruning), reviews, trials)
     return record.done(tree(root, pruning))
 

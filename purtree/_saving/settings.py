@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from attrs import NOTHING, Attribute, fields, fields_dict, frozen
 from toolz import valmap
@@ -123,19 +123,23 @@ def read_settings(kind: type[T], criteria: Sequence[Criterion], value: object) -
 
 
 def read_setting(criteria: Sequence[Criterion], value: object) -> Any:
-    if isinstance(value, dict) and value.keys() == {"similarity"}:
+    if _is_tagged(value, "similarity"):
         return Similarity(read_amount(value["similarity"]))
-    if isinstance(value, dict) and value.keys() == {"own"}:
+    if _is_tagged(value, "own"):
         name = text(value["own"])
         if (found := next((c for c in criteria if c.name == name), None)) is None:
             raise LackingCriterion(name)
         return found
-    if isinstance(value, dict) and value.keys() == {"by_label"}:
+    if _is_tagged(value, "by_label"):
         return FrozenMapping(list_of(_entry)(value["by_label"]))
     if isinstance(value, list):
         return list_of(read_number)(value)
     is_word = isinstance(value, str) and not NUMBER.fullmatch(value)
     return value if value is None or isinstance(value, bool) or is_word else read_real(value)
+
+
+def _is_tagged(value: object, key: str) -> TypeGuard[Record]:
+    return isinstance(value, dict) and value.keys() == {key}
 
 
 def _entry(value: object) -> tuple[object, Rational]:
@@ -178,7 +182,7 @@ def write_method(method: Method) -> Record:
 
 def read_method(record: Fields) -> Method:
     def kind(value: object) -> type[Method] | str:
-        if isinstance(value, dict) and value.keys() == {"own"}:
+        if _is_tagged(value, "own"):
             return text(value["own"])
         return PRUNINGS[among(PRUNINGS)(value)]
 

@@ -50,11 +50,8 @@ def model_record(model: Model) -> Record:
 
 def _tree(tree: Tree) -> Record:
     record = {"recipe": write_settings(tree.recipe), **_columns(tree), "nodes": _nodes(tree.root)}
-    steps = []
-    while tree.pruning:
-        steps.append(_pruning(tree.pruning))
-        tree = tree.pruning.before
-    return record | _unless_empty(pruning=steps[::-1])
+    steps = [_pruning(stage.pruning) for stage in stages_of(tree) if stage.pruning]
+    return record | _unless_empty(pruning=steps)
 
 
 def _unless_empty(**values: object) -> Record:
@@ -65,7 +62,7 @@ def _columns(model: Model) -> Record:
     return {
         "target": _feature(model.target),
         "weight": model.weight,
-        **({"missing_values": list(model.missing_values)} if model.missing_values else {}),
+        **_unless_empty(missing_values=list(model.missing_values)),
         "features": [_feature(feature) for feature in model.features],
     }
 
@@ -95,9 +92,9 @@ def _nodes(root: Node) -> list[Record]:
             record |= {"tally": _tally(node.tally), "children": []}
             if isinstance(node.tally, Moments) and is_relabelled(node, node.tally):
                 record["prediction"] = write_number(rational(node.value))
+            record |= _unless_empty(rounded=node.rounded)
         else:
             record |= _leaf(node)
-        record |= _unless_empty(rounded=node.rounded and isinstance(node, Branch))
         if node.decision is not None:
             if node.decision.tally != node.tally:
                 raise PurtreeError(
