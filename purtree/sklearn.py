@@ -22,9 +22,9 @@ from purtree._pruning import prune
 from purtree._pruning.cost_complexity import CostComplexity
 from purtree._sklearn import outputs as _outputs
 from purtree._sklearn.audit import audit
-from purtree._sklearn.class_weights import with_class_weight, with_least_share
+from purtree._sklearn.class_weights import with_class_weight
 from purtree._sklearn.findings import Audit, Finding
-from purtree._sklearn.parameters import recipe_of
+from purtree._sklearn.parameters import recipe_of, with_least_share
 from purtree._tree.ensemble import EnsembleRecipe
 from purtree._tree.evaluation import importances
 from purtree._tree.recipe import CART, REGRESSION, Recipe

@@ -5,13 +5,12 @@ from fractions import Fraction
 from math import lcm
 from typing import Any
 
-from attrs import evolve
-
 from purtree._criteria.costs import priors_for
 from purtree._ensembles.boosting import Boosting
 from purtree._errors import PurtreeError, quoted, suggestion
-from purtree._exact.rationals import Rational, ratio, rational
+from purtree._exact.rationals import Rational, rational
 from purtree._grow import Plan
+from purtree._sklearn.parameters import with_changes
 from purtree._table.arrays import objects
 from purtree._table.cells import finder, plain
 from purtree._table.exact_array import Label
@@ -39,21 +38,7 @@ def with_class_weight(
         return recipe, _times(table, weights)
     if not all(weights.values()):
         table = _times(table, {label: int(weight > 0) for label, weight in weights.items()})
-    each = evolve(each, priors=priors_for(weights, counts))
-    return each if isinstance(recipe, Recipe) else recipe.with_trees(each), table
-
-
-def with_least_share(given: Any, recipe: Plan, table: Table) -> Plan:
-    """`min_weight_fraction_leaf`, as a least size."""
-    if not given:
-        return recipe
-    if not 0 < (share := rational(given)) <= Fraction(1, 2):
-        raise PurtreeError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {quoted(given)}.")
-    each = recipe if isinstance(recipe, Recipe) else recipe.recipe
-    parts, unit = whole_weights(table)
-    least = max(each.min_samples_leaf, share * ratio(parts.sum(), unit))
-    each = evolve(each, min_samples_leaf=least)
-    return each if isinstance(recipe, Recipe) else recipe.with_trees(each)
+    return with_changes(recipe, priors=priors_for(weights, counts)), table
 
 
 def _weights(
@@ -78,9 +63,7 @@ def _weights(
 
 
 def _times(table: Table, weights: Mapping[Label, Rational]) -> Table:
-    unit, (parts, denominator) = (
-        lcm(*(w.denominator for w in weights.values())),
-        whole_weights(table),
-    )
+    unit = lcm(*(weight.denominator for weight in weights.values()))
+    parts, denominator = whole_weights(table)
     factors = objects([int(weight * unit) for weight in weights.values()])
     return reweighted(table, parts * factors[table.target.codes], denominator * unit)

@@ -21,7 +21,7 @@ from purtree._sklearn.parameters import CRITERIA
 from purtree._table.arrays import Array, Floats, objects
 from purtree._table.columns import MISSING, Column, from_array
 from purtree._table.exact_array import Numbers
-from purtree._table.table import Table, counted, whole_weights
+from purtree._table.table import Table, counted, total_weight, whole_weights
 from purtree._tree.decision import Candidate
 from purtree._tree.questions import AtMost, IsMissing
 from purtree._tree.recipe import CART, Recipe
@@ -63,9 +63,9 @@ def _require_supported(estimator: Any) -> None:
             "search's best_estimator_, or one of a forest's estimators_."
         )
     check_is_fitted(estimator)
+    known = ("gini", "entropy", *CRITERIA)
     unsupported = {
-        f"the criterion {quoted(estimator.criterion)}": estimator.criterion
-        not in ("gini", "entropy", *CRITERIA),
+        f"the criterion {quoted(estimator.criterion)}": estimator.criterion not in known,
         "several outputs": estimator.n_outputs_ > 1,
         "monotonic_cst": estimator.monotonic_cst is not None,
     }
@@ -139,9 +139,7 @@ def _balanced(totals: list[int]) -> list[Fraction]:
 
 def _recipe(estimator: Any, table: Table, least_split: int, least_leaf: int) -> Recipe:
     """A recipe's sizes count weight, so they hold the limits on rows only if rows weigh 1."""
-    weights, denominator = whole_weights(table)
-    total = Fraction(weights.sum(), denominator)
-    lightest: Rational = rational(estimator.min_weight_fraction_leaf) * total
+    lightest: Rational = rational(estimator.min_weight_fraction_leaf) * total_weight(table)
     unweighted = table.weight is None
     criterion: Any = CRITERIA.get(estimator.criterion, estimator.criterion)
     return evolve(

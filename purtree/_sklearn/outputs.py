@@ -1,8 +1,8 @@
 """A model's answers for many rows as numpy arrays. Floats only report here; they decide nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,8 @@ from purtree._tree.paths import route, walk
 from purtree._tree.predict_many import Inputs, at_row, outcomes
 from purtree._tree.prediction import member_values, model_support, model_values
 from purtree._tree.tree import Tree
+
+T = TypeVar("T")
 
 
 def by_position(model: Model, X: Array) -> Inputs:
@@ -45,10 +47,14 @@ def class_probabilities(classes: list[Label], model: Model, inputs: Inputs) -> F
     return shares
 
 
-def _of_tree(tree: Tree, inputs: Inputs) -> Floats:
-    """Rows that end in the same place have the same shares, so one speaks for all."""
+def _by_outcome(ask: Callable[[Tree, Any], T], tree: Tree, inputs: Inputs) -> tuple[list[T], Array]:
+    """Some answers, and which is each row's. Of rows that end in one place, one speaks for all."""
     _, first, place = np.unique(outcomes(tree, inputs)[1], return_index=True, return_inverse=True)
-    tallies = (at_row(lambda row: model_support(tree, row), inputs, i) for i in first.tolist())
+    return [at_row(partial(ask, tree), inputs, row) for row in first.tolist()], place
+
+
+def _of_tree(tree: Tree, inputs: Inputs) -> Floats:
+    tallies, place = _by_outcome(model_support, tree, inputs)
     return _as_shares(tallies)[place]
 
 
@@ -59,8 +65,7 @@ def _as_shares(tallies: Iterable[Tally]) -> Floats:
 def _routes(tree: Tree, inputs: Inputs) -> tuple[list[list[int]], Array]:
     """The nodes on some routes, numbered from 0 in preorder, and which route each row takes."""
     numbers = {path: number for number, (path, _) in enumerate(walk(tree))}
-    _, first, place = np.unique(outcomes(tree, inputs)[1], return_index=True, return_inverse=True)
-    paths = (at_row(partial(route, tree), inputs, row) for row in first.tolist())
+    paths, place = _by_outcome(route, tree, inputs)
     return [[numbers[path[:depth]] for depth in range(len(path) + 1)] for path in paths], place
 
 

@@ -2,15 +2,16 @@
 
 import warnings
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from attrs import evolve, fields_dict
 
 from purtree._errors import PurtreeError, quoted
-from purtree._exact.rationals import brief, ratio, rational
+from purtree._exact.rationals import brief, rational
 from purtree._grow import Plan
-from purtree._table.table import Table, whole_weights
+from purtree._table.table import Table, total_weight
 from purtree._tree.ensemble import table_recipe
 from purtree._tree.recipe import Recipe, is_regression
 
@@ -26,6 +27,8 @@ _FIELDS = (
     "min_impurity_decrease",
     "max_features",
 )
+# How many times a node must hold each, to be split at all.
+_LEAST_SIZES = {"min_samples_split": 1, "min_samples_leaf": 2, "min_samples_branch": 2}
 
 
 def recipe_of(parameters: Mapping[str, Any], default: Recipe, table: Table) -> Plan:
@@ -41,29 +44,43 @@ def recipe_of(parameters: Mapping[str, Any], default: Recipe, table: Table) -> P
         if parameters[name] is not None
     }
     changes |= _seed(parameters["random_state"])
-    each = evolve(given if isinstance(given, Recipe) else given.recipe, **changes)
-    plan: Plan = each
-    if not isinstance(given, Recipe):  # its own field of the same name changes too
-        shared = {name: changes[name] for name in fields_dict(type(given)) if name in changes}
-        plan = evolve(given, **shared).with_trees(each)
+    plan = with_changes(given, **changes)
     if (regression := is_regression(table_recipe(plan))) != is_regression(default):
         other = "PurtreeRegressor" if regression else "PurtreeClassifier"
         loss = getattr(plan, "loss", None)
-        setting = f"loss {loss!r}" if loss else f"criterion {each.criterion!r}"
+        setting = f"loss {loss!r}" if loss else f"criterion {_each_tree(plan).criterion!r}"
         raise PurtreeError(f"The {setting} is for {other}. Use that, or another recipe.")
     _warn_if_too_light(table_recipe(plan), table)
     return plan
 
 
+def _each_tree(plan: Plan) -> Recipe:
+    return plan if isinstance(plan, Recipe) else plan.recipe
+
+
+def with_changes(plan: Plan, **changes: Any) -> Plan:
+    """To the recipe of each tree. A field of the plan's own that has the same name changes too."""
+    each = evolve(_each_tree(plan), **changes)
+    if isinstance(plan, Recipe):
+        return each
+    shared = {name: changes[name] for name in fields_dict(type(plan)) if name in changes}
+    return evolve(plan, **shared).with_trees(each)
+
+
+def with_least_share(given: Any, plan: Plan, table: Table) -> Plan:
+    """`min_weight_fraction_leaf`, as a least size."""
+    if not given:
+        return plan
+    if not 0 < (share := rational(given)) <= Fraction(1, 2):
+        raise PurtreeError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {quoted(given)}.")
+    least = max(_each_tree(plan).min_samples_leaf, share * total_weight(table))
+    return with_changes(plan, min_samples_leaf=least)
+
+
 def _warn_if_too_light(recipe: Recipe, table: Table) -> None:
     """scikit-learn's least sizes count rows, and its boosters give weights that sum to 1."""
-    weights, denominator = whole_weights(table)
-    total = ratio(weights.sum(), denominator)
-    for name, times in (
-        ("min_samples_split", 1),
-        ("min_samples_leaf", 2),
-        ("min_samples_branch", 2),
-    ):
+    total = total_weight(table)
+    for name, times in _LEAST_SIZES.items():
         if total < times * getattr(recipe, name) <= len(table):
             warnings.warn(
                 f"{name}={brief(getattr(recipe, name))} counts weight, and sample_weight sums "
@@ -78,8 +95,7 @@ def _setting(name: str, value: Any, table: Table) -> Any:
     if name == "criterion" and isinstance(value, str):
         return CRITERIA.get(value, value)
     if name.startswith("min_samples") and is_share:
-        weights, denominator = whole_weights(table)
-        return rational(value) * ratio(weights.sum(), denominator)
+        return rational(value) * total_weight(table)
     if name == "max_features" and is_share:
         return max(1, int(rational(value) * len(table.features)))
     if name == "max_features" and value == "log2":

@@ -7,6 +7,7 @@ from attrs import evolve, field, frozen
 
 from purtree._display import Displayed
 from purtree._errors import PurtreeError, quoted, suggestion
+from purtree._exact.rationals import Rational, ratio
 from purtree._frozen import FrozenMapping
 from purtree._table.arrays import Array, read_only
 from purtree._table.columns import Column, from_integers
@@ -121,6 +122,11 @@ def whole_weights(table: Table) -> tuple[Array, int]:
     if table.weight is None:
         return np.ones(len(table), dtype=object), 1
     return whole_numbers(table.weight)
+
+
+def total_weight(table: Table) -> Rational:
+    weights, denominator = whole_weights(table)
+    return ratio(weights.sum(), denominator)
 
 
 def whole_numbers(column: Column) -> tuple[Array, int]:
