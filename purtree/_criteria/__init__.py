@@ -9,7 +9,7 @@ from purtree._criteria.criterion import Scorer
 from purtree._criteria.entropy import ENTROPY
 from purtree._criteria.gini import GINI
 from purtree._criteria.misclassification import ERROR
-from purtree._criteria.own import Criterion, scorer_for
+from purtree._criteria.own import Criterion
 from purtree._criteria.variance import STD, VARIANCE
 
 CriterionName: TypeAlias = Literal[
@@ -35,4 +35,4 @@ CRITERIA: Mapping[str, Scorer] = MappingProxyType(
 def scorer_of(criterion: str | Criterion | Scorer) -> Scorer:
     if isinstance(criterion, Scorer):
         return criterion
-    return CRITERIA[criterion] if isinstance(criterion, str) else scorer_for(criterion)
+    return CRITERIA[criterion] if isinstance(criterion, str) else criterion._scorer

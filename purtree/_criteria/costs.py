@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from purtree._errors import PurtreeError, listed, quoted, suggestion
+from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import Rational, brief, ratio
 from purtree._frozen import FrozenMapping
 from purtree._table.cells import finder
@@ -87,9 +87,11 @@ def require_labels(
             cure = "has none. Give it one" if count else f"has {brief(shares[place])}. Leave it out"
             raise PurtreeError(f"Each class with rows needs a prior, and {quoted(label)} {cure}.")
     stakes = stakes_of(None, costs, labels, counts)
-    for truth in labels if stakes and labels[1:] else ():
-        if stakes and not any(stakes.cost(truth, guess) for guess in labels):
+    if stakes is None or len(labels) < 2:
+        return
+    for truth in labels:
+        if not any(stakes.cost(truth, guess) for guess in labels):
             raise PurtreeError(
-                f"No error on a row of {listed([truth])} costs anything, so such rows would not "
+                f"No error on a row of {quoted(truth)} costs anything, so such rows would not "
                 "count. Give one of those errors a cost above 0."
             )

@@ -56,10 +56,6 @@ class Criterion:
         return f"<Criterion {quoted(self.name)}>"
 
 
-def scorer_for(criterion: Criterion) -> Scorer:
-    return criterion._scorer
-
-
 class _Exactly:
     """A user's formula, made to take and give what a built-in one does."""
 

@@ -36,7 +36,7 @@ _FACTORED_BELOW = 10**24
 _MAX_EXPONENT = 10_000
 
 
-def prime_factors(n: int) -> Iterator[int]:
+def _prime_factors(n: int) -> Iterator[int]:
     """The primes of `n`. Of a very large number, only the small ones."""
     for p in range(2, _TRIAL_DIVISORS):
         if p * p > n:
@@ -54,7 +54,7 @@ def prime_factors(n: int) -> Iterator[int]:
 def over_primes(value: Number) -> Number:
     """The one form that equal sums of logarithms share: coefficients over logs of primes."""
     if isinstance(value, Real):
-        return simplified(Real(*normal_forms([value.numerator, value.denominator], prime_factors)))
+        return simplified(Real(*normal_forms([value.numerator, value.denominator], _prime_factors)))
     return value
 
 
