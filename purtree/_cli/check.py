@@ -12,9 +12,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from purtree._claims.claims_files import report
+from purtree._cli.flags import names
 from purtree._cli.output import print_text
 from purtree._cli.overwriting import protect_inputs, tables_named_by
-from purtree._cli.table_flags import names
 
 USAGE = "CLAIMS.toml..."
 FIRST = ("files", "allow")

@@ -36,10 +36,13 @@ def _for_terminal(text: str) -> str:
     return shown
 
 
+def visible_lines(text: str) -> str:
+    return "\n".join(map(visible, text.split("\n")))
+
+
 def say(kind: str, message: str) -> None:
-    lines = "\n".join(map(visible, message.split("\n")))
     with suppress(OSError):  # there is nowhere left to report it
-        send(sys.stderr, [f"purtree: {kind}: {lines}\n"])
+        send(sys.stderr, [f"purtree: {kind}: {visible_lines(message)}\n"])
 
 
 def show_notes(notes: Iterable[str]) -> None:

@@ -8,8 +8,9 @@ from string import ascii_uppercase
 from toolz import concat, unique
 
 from purtree._cli.console import show_notes
-from purtree._cli.model_flags import add_growing_arguments, recipe_from, refuse_flags
-from purtree._cli.table_flags import add_table_arguments, names
+from purtree._cli.flags import changed, names, refuse_flags
+from purtree._cli.model_flags import add_growing_arguments, recipe_from
+from purtree._cli.table_flags import add_table_arguments
 from purtree._criteria import scorer_of
 from purtree._document.blocks import Document, Section
 from purtree._document.notation import Notation
@@ -39,12 +40,11 @@ def counts_page(arguments: Namespace, explain: Callable[[Decision], Document]) -
             f"--counts stands in for a table. Leave out {quoted(arguments.data)} or, if it is a "
             "split, give it a --counts of its own."
         )
-    add_table_arguments(flags := ArgumentParser())
-    add_growing_arguments(flags)
-    refuse_flags(arguments, flags, "--counts gives one node, and no table.")
+    reason = "--counts gives one node, and no table."
+    refuse_flags(arguments, reason, add_table_arguments, add_growing_arguments)
     splits = _splits(arguments.counts)
     criteria = unique(concat(names(str(text)) for text in arguments.criterion or ()))
-    recipes = [recipe_from(Namespace(**vars(arguments) | {"criterion": [c]})) for c in criteria]
+    recipes = [recipe_from(changed(arguments, criterion=[c])) for c in criteria]
     pages = [explain(_decision(recipe, splits)) for recipe in recipes or [recipe_from(arguments)]]
     if len(pages) == 1:
         return pages[0]

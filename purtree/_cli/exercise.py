@@ -13,8 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from purtree._cli.console import progress_bar
-from purtree._cli.model_flags import add_recipe_arguments, given, recipe_from, whole_or_text
-from purtree._cli.output import print_text
+from purtree._cli.flags import changed, given, whole_or_text
+from purtree._cli.model_flags import add_recipe_arguments, recipe_from
+from purtree._cli.output import SHEET_FORMATS, print_text
 from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
 from purtree._document.words import counted
 from purtree._errors import PurtreeError, visible
@@ -26,7 +27,6 @@ from purtree._tree.recipe import is_regression
 
 USAGE = "[DATA] -o FOLDER"
 FIRST = ("data", "output", "count", "leaves", "recipe", "format")
-SHEET_FORMATS = {"text": "txt", "markdown": "md", "html": "html", "latex": "tex", "pdf": "pdf"}
 _LIMITS = {"count": 10_000, "leaves": MAX_ROWS, "depth": MAX_ROWS}
 _SIDES = ("students", "teacher")
 
@@ -75,7 +75,7 @@ def run(arguments: Namespace) -> int:
         if (folder / side).exists():  # its keys may be all that can mark work already handed out
             raise PurtreeError(f"{folder / side} exists. Write to a new folder, or remove it.")
     options = given(arguments, ("seed", "rows", "margin", "min_figure", *_LIMITS))
-    recipe = recipe_from(Namespace(**{**vars(arguments), "seed": None}))
+    recipe = recipe_from(changed(arguments, seed=None))
     pattern = read_table(arguments, regression=is_regression(recipe))
     made = exercises(recipe, pattern, **options)
 

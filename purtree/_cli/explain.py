@@ -15,9 +15,10 @@ from attrs import evolve
 
 from purtree._cli.console import say
 from purtree._cli.counts_flag import add_counts_argument, counts_page
-from purtree._cli.model_flags import add_model_arguments, given, model_from, whole_or_text
+from purtree._cli.flags import given, names, whole_or_text
+from purtree._cli.model_flags import add_model_arguments, model_from
 from purtree._cli.output import add_output_arguments, check_output, emit
-from purtree._cli.table_flags import DATA_HELP, names, read_like
+from purtree._cli.table_flags import DATA_HELP, read_like
 from purtree._document.notation import BOOKS
 from purtree._document.style import style_of
 from purtree._explain.derivation import explain, is_abridged

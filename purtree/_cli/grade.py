@@ -26,8 +26,9 @@ from purtree._cli.class_report import (
     write_feedback,
 )
 from purtree._cli.console import progress_bar
-from purtree._cli.exercise import SHEET_FORMATS
-from purtree._cli.model_flags import add_recipe_arguments, recipe_from, refuse_flags
+from purtree._cli.flags import refuse_flags
+from purtree._cli.model_flags import add_recipe_arguments, recipe_from
+from purtree._cli.output import SHEET_FORMATS
 from purtree._cli.overwriting import protect_inputs, tables_named_by
 from purtree._cli.table_flags import add_table_arguments, read_table
 from purtree._document.words import series
@@ -38,11 +39,6 @@ from purtree._tree.recipe import is_regression
 
 USAGE = "KEY ANSWERS..."
 FIRST = ("data", "answers", "output", "feedback", "format", "strict")
-
-
-def _add_own_table(parser: ArgumentParser) -> None:
-    add_table_arguments(parser)
-    add_recipe_arguments(parser)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -64,7 +60,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="a truncated or carried figure is wrong"
     )
-    _add_own_table(parser)
+    add_table_arguments(parser)
+    add_recipe_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -102,8 +99,8 @@ def _keys(arguments: Namespace) -> tuple[dict[str, Key], list[Path]]:
     if not source.is_dir() and source.suffix.lower() != ".toml":
         recipe = recipe_from(arguments)
         return {"": Key(recipe, read_table(arguments, regression=is_regression(recipe)))}, []
-    _add_own_table(flags := ArgumentParser())
-    refuse_flags(arguments, flags, "A key gives its own table and recipe.")
+    reason = "A key gives its own table and recipe."
+    refuse_flags(arguments, reason, add_table_arguments, add_recipe_arguments)
     # Only the teacher's own folder is searched: answers may lie beside it, under any name.
     folder = source / "teacher" if (source / "teacher").is_dir() else source
     files = sorted(folder.glob("*key.toml")) if source.is_dir() else [source]

@@ -11,13 +11,13 @@ from argparse import ArgumentParser, Namespace
 
 from purtree._cli.console import send
 from purtree._cli.model_flags import add_model_arguments, model_from
-from purtree._cli.output import add_output_arguments, check_output, emit
+from purtree._cli.output import add_output_arguments, check_output, emit, format_asked
 from purtree._cli.table_flags import DATA_HELP, read_like
 from purtree._document.blocks import Document
 from purtree._document.style import Style
 from purtree._errors import PurtreeError
 from purtree._explain.model_scores import scores_section, scores_title
-from purtree._render.formats import FORMATS, TREE_FORMATS, format_of, render
+from purtree._render.formats import FORMATS, TREE_FORMATS, render
 
 USAGE = "DATA [-o FILE]"
 FIRST = ("data", "target", "ignore", "recipe", "max_depth", "test", "output")
@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _check_ensemble_format(arguments: Namespace) -> None:
-    format = format_of(arguments.output) if arguments.output else arguments.format
+    format = format_asked(arguments)
     if arguments.ensemble and format in (*TREE_FORMATS, "png"):
         raise PurtreeError(
             f"{format} is a format for one tree. Keep an ensemble as .json, or see its trees "

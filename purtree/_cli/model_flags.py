@@ -1,14 +1,15 @@
 """From flags to a grown model: the table, the recipe, an ensemble, pruning."""
 
 import re
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Iterable, Mapping
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from typing import Any
 
 from attrs import NOTHING, Attribute, evolve, fields
 
 from purtree._cli.console import progress_bar
-from purtree._cli.table_flags import add_table_arguments, names, read_like, read_table
+from purtree._cli.flags import add_flag, dashed, flagged, given, names
+from purtree._cli.table_flags import add_table_arguments, read_like, read_table
 from purtree._cli.workers import process_pool
 from purtree._errors import PurtreeError, quoted, suggestion
 from purtree._exact.rationals import DECIMAL
@@ -42,53 +43,13 @@ _C45_RULES = [
 _PARALLEL = " or ".join(name for name, kind in ENSEMBLES.items() if kind.parallel)
 
 
-def whole_or_text(text: str) -> int | str:
-    """The recipe itself says what is wrong with a bad value."""
-    try:
-        return int(text)
-    except ValueError:
-        return text
-
-
 def _preset_name(text: str) -> str:
     """C4.5 is c45."""
     return text.lower().replace(".", "")
 
 
 def _method_name(text: str) -> str:
-    return _dashed(text.lower())
-
-
-def _flagged(kind: Any) -> dict[str, "Attribute[Any]"]:
-    """The fields of a recipe or a method that have flags, by the names of those."""
-    return {f.metadata.get("table", f.alias): f for f in fields(kind) if f.metadata.get("flag")}
-
-
-def _dashed(name: str) -> str:
-    return name.replace("_", "-")
-
-
-def _word(text: str) -> str:
-    """So --criterion may be spelled as --prune is: chi-square."""
-    return text.lower().replace("-", "_")
-
-
-def _add_flag(group: Any, name: str, owners: Mapping[str, "Attribute[Any]"]) -> None:
-    """`owners` are the fields that it sets, each under the name of its method, if it has one."""
-    field, flag = next(iter(owners.values())), f"--{_dashed(name)}"
-    whose = f"{', '.join(owners)}: " if any(owners) else ""
-    if field.type is bool:
-        group.add_argument(flag, action=BooleanOptionalAction, help=whose + field.metadata["flag"])
-        return
-    metavar, _, meaning = field.metadata["flag"].partition(": ")
-    defaults = [f.metadata["flag"].partition(" (default: ")[2][:-1] for f in owners.values()]
-    if len(set(defaults)) > 1:
-        meaning = f"{meaning.partition(' (')[0]} (defaults: {', '.join(defaults)})"
-    read = (
-        str if "table" in field.metadata else _word if "words" in field.metadata else whole_or_text
-    )
-    action = "append" if name == "criterion" else "store"  # --counts compares several
-    group.add_argument(flag, metavar=metavar, type=read, action=action, help=whose + meaning)
+    return dashed(text.lower())
 
 
 def add_recipe_arguments(parser: ArgumentParser) -> None:
@@ -101,41 +62,29 @@ def add_recipe_arguments(parser: ArgumentParser) -> None:
         help=f"{', '.join(PRESETS)} (default: id3)",
     )
     c45 = parser.add_argument_group("the rules of C4.5", "c45 sets these, and j48 tolerances too.")
-    for name, field in _flagged(Recipe).items():
-        _add_flag(c45 if name in _C45_RULES else plain, name, {"": field})
-
-
-def given(arguments: Namespace, flags: Iterable[str]) -> dict[str, Any]:
-    """Those of the flags that were given, with their values."""
-    return {name: value for name in flags if (value := getattr(arguments, name)) is not None}
+    for name, field in flagged(Recipe).items():
+        add_flag(c45 if name in _C45_RULES else plain, name, {"": field})
 
 
 def recipe_from(arguments: Namespace, default: Recipe = ID3) -> Recipe:
     preset = PRESETS[arguments.recipe] if arguments.recipe else default
-    changes = given(arguments, _flagged(Recipe))
+    changes = given(arguments, flagged(Recipe))
     if arguments.criterion:
         changes["criterion"] = arguments.criterion[-1]
     return evolve(preset, **changes)
 
 
-def refuse_flags(arguments: Namespace, flags: ArgumentParser, reason: str) -> None:
-    """Refuses any of `flags` that was given."""
-    for name, default in vars(flags.parse_args([])).items():
-        if getattr(arguments, name) != default:
-            raise PurtreeError(f"{reason} Leave out --{_dashed(name)}.")
-
-
 def _add_methods(group: Any, flag: str, kinds: Mapping[str, type]) -> None:
-    methods = list(map(_dashed, kinds))
+    methods = list(map(dashed, kinds))
     group.add_argument(
         f"--{flag}", metavar="METHOD", type=_method_name, choices=methods, help=", ".join(methods)
     )
     owners: dict[str, dict[str, Attribute[Any]]] = {}
     for method, kind in zip(methods, kinds.values(), strict=True):
-        for name, field in _flagged(kind).items():
+        for name, field in flagged(kind).items():
             owners.setdefault(name, {})[method] = field
     for name in owners:
-        _add_flag(group, name, owners[name])
+        add_flag(group, name, owners[name])
 
 
 def add_model_arguments(parser: ArgumentParser) -> None:
@@ -154,8 +103,8 @@ def add_growing_arguments(parser: ArgumentParser) -> None:
     tree.add_argument(
         "--optimal", action="store_true", help="search for the fewest errors, and then leaves"
     )
-    for name, field in _flagged(Optimal).items():
-        _add_flag(tree, name, {"optimal": field})
+    for name, field in flagged(Optimal).items():
+        add_flag(tree, name, {"optimal": field})
     _add_methods(parser.add_argument_group("pruning"), "prune", PRUNINGS)
     many = parser.add_argument_group(
         "ensembles",
@@ -170,43 +119,43 @@ def _chosen(arguments: Namespace, flag: str, kinds: Mapping[str, Any]) -> Any:
     """The kind of method that `flag` names, once it is known to have its flags and no other's."""
     name = getattr(arguments, flag)
     kind = name and kinds[name.replace("-", "_")]
-    own = _flagged(kind) if kind else {}
-    for stray in given(arguments, (n for k in kinds.values() for n in _flagged(k) if n not in own)):
-        owners = " or ".join(_dashed(other) for other in kinds if stray in _flagged(kinds[other]))
-        raise PurtreeError(f"--{_dashed(stray)} goes with --{flag} {owners}.")
+    own = flagged(kind) if kind else {}
+    for stray in given(arguments, (n for k in kinds.values() for n in flagged(k) if n not in own)):
+        owners = " or ".join(dashed(other) for other in kinds if stray in flagged(kinds[other]))
+        raise PurtreeError(f"--{dashed(stray)} goes with --{flag} {owners}.")
     for needed, field in own.items():
         if field.default is NOTHING and getattr(arguments, needed) is None:
             raise PurtreeError(
-                f"--{flag} {name} needs --{_dashed(needed)} {field.metadata['flag']}."
+                f"--{flag} {name} needs --{dashed(needed)} {field.metadata['flag']}."
             )
     return kind
 
 
+def _shared(arguments: Namespace, kind: Any) -> dict[Any, Any]:
+    """A field that shares its name with one of a recipe's, such as the seed, shares its flag."""
+    return given(arguments, (f.alias for f in fields(kind) if f.alias in flagged(Recipe)))
+
+
 def _plan(arguments: Namespace, kind: Any) -> Plan:
-    limits = given(arguments, _flagged(Optimal))
+    limits = given(arguments, flagged(Optimal))
     if arguments.optimal:
         if kind or arguments.root is not None:
             raise PurtreeError("--optimal chooses one whole tree. Leave out --ensemble and --root.")
         return Optimal(recipe_from(arguments), **limits)
     for stray in limits:
-        raise PurtreeError(f"--{_dashed(stray)} goes with --optimal.")
+        raise PurtreeError(f"--{dashed(stray)} goes with --optimal.")
     if not kind:
         return recipe_from(arguments)
-    # A field that shares its name with one of a recipe's, such as the seed, shares its flag.
-    flags = {*_flagged(kind), *_flagged(Recipe)}
-    plan = kind(**given(arguments, (f.alias for f in fields(kind) if f.alias in flags)))
+    plan = kind(**_shared(arguments, kind) | given(arguments, flagged(kind)))
     whole: EnsembleRecipe = plan.with_trees(recipe_from(arguments, plan.recipe))
     return whole
 
 
 def _method(arguments: Namespace, kind: Any, tree: Tree) -> Method:
-    flagged = _flagged(kind)
-    settings: dict[Any, Any] = given(
-        arguments, (f.alias for f in fields(kind) if f.alias in _flagged(Recipe))
-    )
-    for name, value in given(arguments, flagged).items():
-        is_table = "table" in flagged[name].metadata
-        settings[flagged[name].alias] = read_like(tree, value, arguments) if is_table else value
+    own, settings = flagged(kind), _shared(arguments, kind)
+    for name, value in given(arguments, own).items():
+        is_table = "table" in own[name].metadata
+        settings[own[name].alias] = read_like(tree, value, arguments) if is_table else value
     method: Method = kind(**settings)
     return method
 
@@ -237,15 +186,13 @@ def model_from(arguments: Namespace) -> tuple[Model, Table]:
         raise PurtreeError("--prune is for one tree. Limit an ensemble's trees with --max-depth.")
     if arguments.root is not None and arguments.ensemble:
         raise PurtreeError("--root is for one tree. Leave it out for an ensemble.")
-    ensemble, pruning = (
-        _chosen(arguments, "ensemble", ENSEMBLES),
-        _chosen(arguments, "prune", PRUNINGS),
-    )
+    ensemble = _chosen(arguments, "ensemble", ENSEMBLES)
+    pruning = _chosen(arguments, "prune", PRUNINGS)
     if arguments.jobs is not None and not (ensemble and ensemble.parallel):
         raise PurtreeError(f"--jobs goes with --ensemble {_PARALLEL}.")
     plan = _plan(arguments, ensemble)
     recipe = table_recipe(plan)
-    columns = (n for n, f in _flagged(pruning).items() if "column" in f.metadata) if pruning else ()
+    columns = (n for n, f in flagged(pruning).items() if "column" in f.metadata) if pruning else ()
     named = [name for name in given(arguments, columns).values() if isinstance(name, str)]
     arguments.ignore = [*arguments.ignore, *named]  # a method's own column is no feature
     with process_pool(arguments.jobs) as executor:

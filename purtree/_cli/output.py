@@ -9,6 +9,8 @@ from purtree._cli.console import say, send
 from purtree._errors import PurtreeError
 from purtree._render.formats import Subject, format_of, pictures_in, render, save
 
+SHEET_FORMATS = {"text": "txt", "markdown": "md", "html": "html", "latex": "tex", "pdf": "pdf"}
+
 
 def _printable(format: str) -> str:
     if format in ("pdf", "png"):
@@ -30,6 +32,11 @@ def add_output_arguments(group: Any, extensions: str, formats: Sequence[str]) ->
     )
 
 
+def format_asked(arguments: Namespace) -> str | None:
+    printed: str | None = arguments.format
+    return format_of(arguments.output) if arguments.output else printed
+
+
 def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
     """Finds a bad output file before the work is done, not after."""
     if arguments.output is None:
@@ -45,8 +52,7 @@ def check_output(arguments: Namespace, formats: Sequence[str]) -> None:
 
 
 def emit(subject: Subject, arguments: Namespace) -> None:
-    format = format_of(arguments.output) if arguments.output else arguments.format
-    if format in (None, "text", "markdown") and pictures_in(subject):
+    if format_asked(arguments) in (None, "text", "markdown") and pictures_in(subject):
         say("note", "Text and Markdown leave pictures out. Write one alone with -o NAME.png.")
     if arguments.output is None:
         print_text(render(arguments.format or "text", subject, fragment=arguments.fragment))

@@ -57,15 +57,15 @@ def run(arguments: Namespace) -> int:
     inputs = Inputs(rows.columns, rows.count, rows.locate)
     values = model_values(model, inputs)  # any bad row is found before anything is printed
     if arguments.why:
-        send(sys.stdout, _explanations(model, inputs, rows.count))
+        send(sys.stdout, _explanations(model, inputs))
     else:
         print_text(csv_text(_records(model, rows, values)))
     return 0
 
 
-def _explanations(model: Model, inputs: Inputs, count: int) -> Iterator[str]:
+def _explanations(model: Model, inputs: Inputs) -> Iterator[str]:
     why = reasons(model)
-    for row in range(count):
+    for row in range(inputs.rows):
         document = at_row(why, inputs, row)
         page = render("text", evolve(document, title=f"Row {row + 1}: {document.title}"))
         yield f"\n{page}" if row else page

@@ -15,22 +15,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from purtree._cli.console import say
-from purtree._cli.model_flags import refuse_flags
-from purtree._cli.output import print_text
+from purtree._cli.flags import changed, refuse_flags
+from purtree._cli.output import format_asked, print_text
 from purtree._cli.overwriting import protect_inputs
 from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
 from purtree._document.blocks import Document, Section
 from purtree._errors import PurtreeError
 from purtree._proofreading.bound_claims import claims_text
-from purtree._proofreading.report import (
-    Report,
-    findings_of,
-    report_on,
-    report_record,
-)
+from purtree._proofreading.report import Report, findings_of, report_on, report_record
 from purtree._readers.markup.manuscripts import read_manuscript
 from purtree._render.files import write_whole
-from purtree._render.formats import as_document, format_of, render
+from purtree._render.formats import as_document, render
 
 USAGE = "FILE..."
 FIRST = ("files", "data", "strict", "output")
@@ -42,13 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("files", metavar="FILE", nargs="+", help="Markdown, LaTeX, HTML, a notebook or plain text")
     add("--data", metavar="TABLE", help=f"what the figures are about: {DATA_HELP}")
     add("--strict", action="store_true", help="truncated and carried figures are faults too")
-    add(
-        "--at-least",
-        metavar="N",
-        type=int,
-        default=0,
-        help="fail a file with fewer judged",
-    )
+    add("--at-least", metavar="N", type=int, default=0, help="fail a file with fewer judged")
     add("--claims", metavar="FILE", help="write the figures that are bound to the data as claims")
     add("-o", "--output", metavar="FILE", help="write the report to a .txt, .json or .html file")
     add("--format", metavar="NAME", choices=_FORMATS, help="text (the default), json or html")
@@ -62,9 +51,8 @@ def run(arguments: Namespace) -> int:
     if arguments.claims and arguments.claims == arguments.output:
         raise PurtreeError("--claims and --output name one file. Give each its own.")
     if not arguments.data:
-        add_table_arguments(flags := ArgumentParser())
-        unread = Namespace(**vars(arguments) | {"encoding": None})  # which is a document's too
-        refuse_flags(unread, flags, "The flags for reading a table go with --data.")
+        unread = changed(arguments, encoding=None)  # which is a document's too
+        refuse_flags(unread, "The flags for reading a table go with --data.", add_table_arguments)
     table = read_table(arguments, regression=False) if arguments.data else None
     manuscripts = [read_manuscript(file, arguments.encoding) for file in arguments.files]
     protect_inputs(arguments, [Path(name) for one in manuscripts for name, _ in one.texts[1:]])
@@ -89,7 +77,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _format(arguments: Namespace) -> str:
-    format = format_of(arguments.output) if arguments.output else arguments.format or "text"
+    format = format_asked(arguments) or "text"
     if format not in _FORMATS or arguments.format not in (None, format):
         raise PurtreeError(
             f"The extension of {arguments.output} picks the format. "

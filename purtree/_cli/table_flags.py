@@ -1,6 +1,5 @@
 """What a command reads: a table, by the flags that say how, or a saved model."""
 
-import csv
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
@@ -8,13 +7,13 @@ from typing import Any
 from attrs import asdict, evolve, fields
 
 from purtree._cli.console import show_notes
+from purtree._cli.flags import names
 from purtree._errors import PurtreeError, quoted
 from purtree._readers.files import FileOptions, read
 from purtree._readers.like_model import Schema, read_following
 from purtree._readers.memory import table
 from purtree._readers.notes import notes_for_task, unsplit_note
 from purtree._saving import loads_from
-from purtree._table.cells import in_order
 from purtree._table.scales import Times
 from purtree._table.table import Table
 from purtree._tree.ensemble import Model
@@ -22,10 +21,6 @@ from purtree.datasets import golf
 
 DATA_HELP = "a CSV, TSV, Markdown, ARFF or Excel file, or - for standard input"
 _ROLES = ("target", "ignore", "categorical", "weight", "ordinal", "class_counts")
-
-
-def names(text: str) -> list[str]:
-    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True)) or [""]]
 
 
 def _order(text: str) -> tuple[str, list[str]]:
@@ -80,7 +75,7 @@ def add_file_arguments(parser: ArgumentParser) -> None:
     file.add_argument("--sheet", metavar="NAME", help="of a workbook")
 
 
-def file_options(arguments: Namespace) -> FileOptions:
+def _file_options(arguments: Namespace) -> FileOptions:
     return FileOptions(**{f.name: getattr(arguments, f.name) for f in fields(FileOptions)})
 
 
@@ -96,7 +91,7 @@ def read_table(arguments: Namespace, *, regression: bool) -> Table:
             "tree, give the table and flags that grew it, or use purtree.loads in Python."
         )
     else:
-        found = read(arguments.data, **roles, **asdict(file_options(arguments)))
+        found = read(arguments.data, **roles, **asdict(_file_options(arguments)))
         if arguments.delimiter is None and (unsplit := unsplit_note(found)):
             raise PurtreeError(unsplit)
     if arguments.command == "grow" and arguments.target is None and not arguments.class_counts:
@@ -111,7 +106,7 @@ def options_like(model: Model, arguments: Namespace) -> FileOptions:
     """Without --missing-values, the cells that meant missing in training do so again."""
     markers = arguments.missing_values or model.missing_values or None
     keep_case = arguments.keep_case or model.target.keep_case
-    return evolve(file_options(arguments), missing_values=markers, keep_case=keep_case)
+    return evolve(_file_options(arguments), missing_values=markers, keep_case=keep_case)
 
 
 def schema_of(model: Model) -> Schema:
@@ -131,22 +126,6 @@ def read_like(model: Model, path: str, arguments: Namespace) -> Table:
         found = read_following(schema, options, path, target=model.target.name, weight=weight)
     show_notes(f"{found.source}: {note}" for note in found.notes)
     return found
-
-
-def in_order_of(model: Model, found: Table, arguments: Namespace) -> Table:
-    """`found` with the orders and the ordinal columns that the model was grown with."""
-    columns = {c.name: c for c in found.columns if not c.declared}
-    order = {
-        f.name: f.values
-        for f in (*model.features, model.target)
-        if f.values and list(f.values) != in_order(f.values)
-        if f.name in columns and set(columns[f.name].labels()) <= set(f.values)
-    }
-    present = {column.name for column in found.features}
-    ordinal = {f.name: f.categories for f in model.features if f.scale and f.name in present}
-    order |= {name: values for name, values in ordinal.items() if values}
-    order |= dict(arguments.order)
-    return table(found, order=order, ordinal=ordinal) if order or ordinal else found
 
 
 def add_saved_arguments(parser: ArgumentParser) -> None:

@@ -10,15 +10,19 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
+from purtree._cli.console import visible_lines
 from purtree._cli.output import print_text
 from purtree._cli.table_flags import (
     add_saved_arguments,
     add_table_arguments,
-    in_order_of,
     read_like,
     saved_model,
 )
-from purtree._errors import PurtreeError, quoted, visible
+from purtree._errors import PurtreeError, quoted
+from purtree._readers.memory import table
+from purtree._table.cells import in_order
+from purtree._table.table import Table
+from purtree._tree.ensemble import Model
 from purtree._verify import verify
 
 USAGE = "TREE.json DATA"
@@ -39,8 +43,24 @@ def run(arguments: Namespace) -> int:
         raise PurtreeError(
             f"{arguments.tree} predicts {quoted(model.target.name)}. Leave out --target."
         )
-    table = in_order_of(model, read_like(model, arguments.data, arguments), arguments)
+    found = _in_order_of(model, read_like(model, arguments.data, arguments), arguments)
     validation = read_like(model, arguments.validation, arguments) if arguments.validation else None
-    result = verify(model, table, validation=validation)
-    print_text("\n".join(map(visible, str(result).split("\n"))))
+    result = verify(model, found, validation=validation)
+    print_text(visible_lines(str(result)))
     return 0 if result.ok else 1
+
+
+def _in_order_of(model: Model, found: Table, arguments: Namespace) -> Table:
+    """`found` with the orders and the ordinal columns that the model was grown with."""
+    columns = {c.name: c for c in found.columns if not c.declared}
+    order = {
+        f.name: f.values
+        for f in (*model.features, model.target)
+        if f.values and list(f.values) != in_order(f.values)
+        if f.name in columns and set(columns[f.name].labels()) <= set(f.values)
+    }
+    present = {column.name for column in found.features}
+    ordinal = {f.name: f.categories for f in model.features if f.scale and f.name in present}
+    order |= {name: values for name, values in ordinal.items() if values}
+    order |= dict(arguments.order)
+    return table(found, order=order, ordinal=ordinal) if order or ordinal else found
