@@ -32,7 +32,7 @@ from purtree._tree.predict_row import Landing, value_of
 from purtree._tree.pruning import Method, Review, Trial
 from purtree._tree.recipe import Recipe
 from purtree._tree.sample import Rows, Sample, is_training_row, sample, training_sample
-from purtree._tree.tree import Tree, leaves
+from purtree._tree.tree import Tree, is_optimal, leaves
 
 BY_ERRORS = CostComplexity(0, risk="errors")
 
@@ -162,6 +162,11 @@ def _regrowable(tree: Tree, table: Table) -> Sample:
         )
     if outline(grow_tree(tree.recipe, table).root) != outline(tree.root):
         training_sample(tree, table)
+        if is_optimal(tree):
+            raise PurtreeError(
+                "This tree is optimal, but the folds' trees are grown greedily, and cannot speak "
+                "for it. Grow it without Optimal (--optimal), or prune it by another method."
+            )
         raise PurtreeError(
             "This tree has splits or leaves that its recipe did not choose, and the folds' trees "
             "cannot follow those. Grow it by the recipe alone, or prune it by another method."

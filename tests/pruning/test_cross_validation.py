@@ -181,6 +181,7 @@ def test_a_stratified_split_gives_each_class_its_share(labels, seed):
         ({}, TREE, pt.table(GOLF, ignore="windy"), "other features"),
         ({}, pt.prune(pt.CostComplexity(0), TREE), GOLF, "pruned already"),
         ({}, pt.grow(pt.CART, GOLF, choices={(1,): None}), GOLF, "did not choose"),
+        ({}, pt.grow(pt.Optimal(evolve(pt.CART, max_depth=2)), GOLF), GOLF, "without Optimal"),
     ],
 )
 def test_what_cannot_be_cross_validated_is_refused(settings, tree, table, message):
