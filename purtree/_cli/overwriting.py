@@ -28,10 +28,17 @@ def protect_inputs(
     read = set(map(_identity, [sys.stdin, *_named(arguments, _INPUTS), *inputs])) - {None}
     if _identity(sys.stdout) in read:
         raise PurtreeError("Standard output goes to an input. Send it to another file.")
-    for output in (*_named(arguments, _OUTPUTS), *outputs):
-        # As `write_whole` finds it: `missing/../t.csv` cannot be opened, but can be replaced.
-        if _identity(os.path.realpath(require_path(output))) in read:
+    named = _named(arguments, _OUTPUTS)
+    if len({_destination(output) for output in named}) < len(named):
+        raise PurtreeError("--claims and --output name one file. Give each its own.")
+    for output in (*named, *outputs):
+        if _identity(_destination(output)) in read:
             raise PurtreeError(f"{output} is an input. Write to another file.")
+
+
+def _destination(output: object) -> str:
+    """As `write_whole` finds it: `missing/../t.csv` cannot be opened, but can be replaced."""
+    return os.path.realpath(require_path(output))
 
 
 def _named(arguments: Namespace, names: Iterable[str]) -> list[str]:

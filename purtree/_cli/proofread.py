@@ -48,8 +48,6 @@ def run(arguments: Namespace) -> int:
     format = _format(arguments)
     if arguments.claims and len(arguments.files) > 1:
         raise PurtreeError("--claims is for one document at a time. Name only one.")
-    if arguments.claims and arguments.claims == arguments.output:
-        raise PurtreeError("--claims and --output name one file. Give each its own.")
     if not arguments.data:
         unread = changed(arguments, encoding=None)  # which is a document's too
         refuse_flags(unread, "The flags for reading a table go with --data.", add_table_arguments)

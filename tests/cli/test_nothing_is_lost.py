@@ -77,6 +77,12 @@ def test_no_output_overwrites_an_input(command, capsys, monkeypatch):
     assert {name: Path(name).read_text() for name in FILES} == FILES
 
 
+def test_two_outputs_are_not_one_file_by_two_names(capsys):
+    words = "proofread in/ada.txt --data fruit.csv --claims out.txt -o in/../out.txt"
+    assert main(words.split()) == 2
+    assert "name one file" in capsys.readouterr().err
+
+
 def test_an_earlier_output_is_replaced():
     assert main(["grow", "fruit.csv", "-o", "fruit.txt"]) == 0
     assert Path("fruit.txt").read_text() != FRUIT
