@@ -11,14 +11,20 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
+from attrs import evolve
 
 from purtree._cli.console import progress_bar
 from purtree._cli.flags import changed, given, whole_or_text
 from purtree._cli.model_flags import add_recipe_arguments, recipe_from
-from purtree._cli.output import SHEET_FORMATS, print_text
+from purtree._cli.output import SHEET_FORMATS, add_style_arguments, print_text
 from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
+from purtree._document.blocks import Document
+from purtree._document.style import style_of
 from purtree._document.words import counted
 from purtree._errors import PurtreeError, visible
+from purtree._explain.derivation import explain
 from purtree._render.files import write_whole
 from purtree._render.formats import save
 from purtree._teaching.exercise_files import key_text
@@ -57,6 +63,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     asked.add_argument("--leaves", metavar="N", type=_size, help="of each tree, such as 5 or 4-6")
     asked.add_argument("--depth", metavar="N", type=_size, help="of each tree, such as 2 or 2-3")
+    add_style_arguments(parser.add_argument_group("the solution sheets"))
     add_table_arguments(parser)
     add_recipe_arguments(parser)
 
@@ -70,6 +77,8 @@ def _check_limits(arguments: Namespace) -> None:
 
 def run(arguments: Namespace) -> int:
     _check_limits(arguments)
+    style = given(arguments, ("working", "notation"))
+    style_of(**style)  # a bad one is found before the search
     folder = Path(arguments.output)
     for side in _SIDES:
         if (folder / side).exists():  # its keys may be all that can mark work already handed out
@@ -83,7 +92,7 @@ def run(arguments: Namespace) -> int:
     with TemporaryDirectory(dir=folder) as draft, progress_bar("Writing") as report:
         for done, exercise in enumerate(made):
             report(done / len(made))
-            _write(Path(draft), exercise, arguments.format or ["html"])
+            _write(Path(draft), exercise, arguments.format or ["html"], style)
         for side in _SIDES:
             Path(draft, side).rename(folder / side)
     students, teacher = (visible(str(folder / side)) for side in _SIDES)
@@ -91,14 +100,23 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _write(folder: Path, exercise: Exercise, formats: list[str]) -> None:
+def _write(folder: Path, exercise: Exercise, formats: list[str], style: dict[str, Any]) -> None:
     students, teacher = (folder / side for side in _SIDES)
     number = exercise.name.partition("-")[0]
     for side in (students, teacher):
         side.mkdir(exist_ok=True)
     write_whole(students / f"{number}-answer.toml", exercise.answer_file)
     write_whole(teacher / f"{number}-key.toml", key_text(exercise))
-    question, solution = exercise.question, exercise.solution
+    question, solution = exercise.question, _solution(exercise, style)
     for extension in dict.fromkeys(SHEET_FORMATS[format] for format in formats):
         save(students / f"{number}-question.{extension}", question)
         save(teacher / f"{number}-solution.{extension}", solution)
+
+
+def _solution(exercise: Exercise, style: dict[str, Any]) -> Document:
+    """Its first block has the figures that are asked for, and the rest is the working."""
+    sheet, tree, table = exercise.solution, exercise.tree, exercise.table
+    if not style:
+        return sheet
+    working = explain(tree, table=table, decimals=exercise.decimals, nodes="all", **style)
+    return evolve(sheet, blocks=(sheet.blocks[0], *working.blocks))

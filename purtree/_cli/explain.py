@@ -6,10 +6,8 @@ examples:
   purtree explain loans.csv --working classroom --notation han -o handout.pdf
 """
 
-import tomllib
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from functools import partial
-from pathlib import Path
 
 from attrs import evolve
 
@@ -17,9 +15,8 @@ from purtree._cli.console import say
 from purtree._cli.counts_flag import add_counts_argument, counts_page
 from purtree._cli.flags import given, names, whole_or_text
 from purtree._cli.model_flags import add_model_arguments, model_from
-from purtree._cli.output import add_output_arguments, check_output, emit
+from purtree._cli.output import add_output_arguments, add_style_arguments, check_output, emit
 from purtree._cli.table_flags import DATA_HELP, read_like
-from purtree._document.notation import BOOKS
 from purtree._document.style import style_of
 from purtree._explain.derivation import explain, is_abridged
 from purtree._explain.model_scores import scores_section
@@ -39,31 +36,11 @@ def _features(text: str) -> str | list[str]:
     return text if text == "all" else names(text)
 
 
-def _notation(text: str) -> object:
-    if not text.lower().endswith(".toml"):
-        return text
-    try:
-        return tomllib.loads(Path(text).read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise ArgumentTypeError(f"{text} is not TOML in UTF-8: {error}. Correct it") from None
-
-
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: golf)")
     shown = parser.add_argument_group("the page")
     add_output_arguments(shown, ".pdf .html .md .tex .typ .txt", PAGE_FORMATS)
-    shown.add_argument(
-        "--working",
-        metavar="KIND",
-        choices=("full", "classroom", "brief"),
-        help="full (the default), classroom for a handout, or brief",
-    )
-    shown.add_argument(
-        "--notation",
-        metavar="BOOK",
-        type=_notation,
-        help=f"a book's symbols: {', '.join(BOOKS)}, or a .toml file of your own",
-    )
+    add_style_arguments(shown)
     shown.add_argument("--decimals", metavar="N", type=int, help="places to show (default: 3)")
     shown.add_argument(
         "--nodes", metavar="LIST", type=_nodes, help="the nodes to work, such as 1,5, or all"

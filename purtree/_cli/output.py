@@ -1,11 +1,14 @@
-"""Where a result goes, and in what format."""
+"""Where a result goes, and in what format and style."""
 
 import sys
+import tomllib
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from purtree._cli.console import say, send
+from purtree._document.notation import BOOKS
 from purtree._errors import PurtreeError
 from purtree._render.formats import Subject, format_of, pictures_in, render, save
 
@@ -29,6 +32,30 @@ def add_output_arguments(group: Any, extensions: str, formats: Sequence[str]) ->
     )
     group.add_argument(
         "--fragment", action="store_true", help="a piece to put in a document of your own"
+    )
+
+
+def _notation(text: str) -> object:
+    if not text.lower().endswith(".toml"):
+        return text
+    try:
+        return tomllib.loads(Path(text).read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ArgumentTypeError(f"{text} is not TOML in UTF-8: {error}. Correct it") from None
+
+
+def add_style_arguments(group: Any) -> None:
+    group.add_argument(
+        "--working",
+        metavar="KIND",
+        choices=("full", "classroom", "brief"),
+        help="full (the default), classroom for a handout, or brief",
+    )
+    group.add_argument(
+        "--notation",
+        metavar="BOOK",
+        type=_notation,
+        help=f"a book's symbols: {', '.join(BOOKS)}, or a .toml file of your own",
     )
 
 

@@ -44,16 +44,7 @@ def purtree(tmp_path, monkeypatch, capsys):
 
 
 def test_explain_works_the_golf_table_in_a_process_of_its_own():
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "purtree",
-        "explain",
-        "--criterion",
-        "gini",
-    ]
+    command = [sys.executable, "-X", "importtime", "-m", "purtree", "explain", "--criterion=gini"]
     done = subprocess.run(command, capture_output=True, check=True, env={"LC_ALL": "POSIX"})
     assert all(f in done.stdout.decode() for f in ("45/98 ≈ 0.459", "12/35", "37/84", "18/49"))
     assert b"sympy" not in done.stderr
@@ -172,6 +163,19 @@ def test_prune(purtree, flags):
     assert purtree(f"verify tree.json t.csv {validation}")[0] == 0
 
 
+def test_a_solution_sheet_is_styled_as_a_derivation_is(purtree):
+    flags = "--working classroom --notation han"
+    assert purtree(f"exercise -o week {flags} --format text")[0] == 0
+    [exercise] = pt.exercises(pt.ID3, pt.datasets.golf())
+    page = pt.explain(
+        exercise.tree, table=exercise.table, nodes="all", working="classroom", notation="han"
+    )
+    working = pt.render("text", page).split("\n", 3)[3]  # below its title
+    sheet = Path("week/teacher/01-solution.txt").read_text("utf-8")
+    assert sheet.endswith(working)
+    assert "The figures" in sheet
+
+
 def test_check_exits_1_for_a_wrong_figure(purtree):
     claim = 'data = "loans.csv"\n[[claim]]\nquantity = "gini"\nprinted = "{}"\n'
     for printed, status in (("0.5", 0), ("0.45", 1)):
@@ -210,6 +214,7 @@ def test_an_id_and_a_continuous_target_get_notes(purtree):
         ("", "grow loans.csv --ignore id --ensemble forest --jobs 100000", "at most 512"),
         ("", "exercise -o week --count 1000000000", "at most 10,000"),
         ("", "exercise -o week --leaves 5000-6000", "at most 1,000"),
+        ("", "exercise -o week --notation hann", "Did you mean 'han'?"),
         ("", "grow", "DATA"),
         ("", "plant", "explain"),
         ("a,y\n1,p\n", "predict t.csv t.csv", "t.csv"),
