@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree._exact.rationals import DECIMAL
 from purtree._readers.memory import cells_by_column
-from purtree._readers.notes import continuous_target_note, notes_for_task
+from purtree._readers.notes import notes_for_task
 from purtree._readers.whole_columns import rank
 from tests import strategies
 
@@ -212,8 +212,10 @@ def test_a_continuous_target_is_noted_only_for_classification():
     prices = pt.table({"x": [1, 1] * 6, "y": np.arange(12) + 0.5})
     assert "continuous" in prices.notes[0]
     assert notes_for_task(prices, regression=True) == ()
-    assert notes_for_task(prices, regression=False) == (continuous_target_note(prices),)
-    assert continuous_target_note(pt.table({"y": list(range(10)) * 3})) is None
+    [note] = notes_for_task(prices, regression=False)
+    assert "each of its 12 values is taken as a class" in note
+    digits = pt.table({"x": [1, 2] * 15, "y": list(range(10)) * 3})
+    assert notes_for_task(digits, regression=False) == ()
 
 
 @given(strategies.columns(), st.randoms())

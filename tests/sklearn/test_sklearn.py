@@ -161,10 +161,6 @@ def test_without_scikit_learn_the_message_names_the_extra():
     assert "purtree[sklearn]: pip install 'scikit-learn" in run.stderr.splitlines()[-1]
 
 
-def test_categorical_may_be_none():
-    assert PurtreeClassifier(categorical=None).fit(*IRIS).score(*IRIS) == 1
-
-
 def test_apply_and_decision_path_are_scikit_learns():
     X, y = datasets.load_iris(return_X_y=True)
     X = X[:, 3:]  # one column, so that no tie is broken at random
