@@ -147,6 +147,11 @@ def _regrowable(tree: Tree, table: Table) -> Sample:
             "This tree is pruned already, and the folds' trees would not be. Cross-validate the "
             "tree as it was grown, which is tree.pruning.before."
         )
+    if is_optimal(tree):
+        raise PurtreeError(
+            "This tree is optimal, but the folds' trees are grown greedily, and cannot speak for "
+            "it. Grow it without Optimal (--optimal), or prune it by another method."
+        )
 
     def outline(root: Node) -> list[object]:
         return [
@@ -162,11 +167,6 @@ def _regrowable(tree: Tree, table: Table) -> Sample:
         )
     if outline(grow_tree(tree.recipe, table).root) != outline(tree.root):
         training_sample(tree, table)
-        if is_optimal(tree):
-            raise PurtreeError(
-                "This tree is optimal, but the folds' trees are grown greedily, and cannot speak "
-                "for it. Grow it without Optimal (--optimal), or prune it by another method."
-            )
         raise PurtreeError(
             "This tree has splits or leaves that its recipe did not choose, and the folds' trees "
             "cannot follow those. Grow it by the recipe alone, or prune it by another method."
