@@ -13,22 +13,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from attrs import evolve
-
 from purtree._cli.console import progress_bar
 from purtree._cli.flags import changed, given, whole_or_text
 from purtree._cli.model_flags import add_recipe_arguments, recipe_from
 from purtree._cli.output import SHEET_FORMATS, add_style_arguments, print_text
 from purtree._cli.table_flags import DATA_HELP, add_table_arguments, read_table
-from purtree._document.blocks import Document
 from purtree._document.style import style_of
 from purtree._document.words import counted
 from purtree._errors import PurtreeError, visible
-from purtree._explain.derivation import explain
 from purtree._render.files import write_whole
 from purtree._render.formats import save
 from purtree._teaching.exercise_files import key_text
 from purtree._teaching.exercises import MAX_ROWS, Exercise, exercises
+from purtree._teaching.sheets import solution_sheet
 from purtree._tree.recipe import is_regression
 
 USAGE = "[DATA] -o FOLDER"
@@ -107,16 +104,7 @@ def _write(folder: Path, exercise: Exercise, formats: list[str], style: dict[str
         side.mkdir(exist_ok=True)
     write_whole(students / f"{number}-answer.toml", exercise.answer_file)
     write_whole(teacher / f"{number}-key.toml", key_text(exercise))
-    question, solution = exercise.question, _solution(exercise, style)
+    question, solution = exercise.question, solution_sheet(exercise, exercise.tree, **style)
     for extension in dict.fromkeys(SHEET_FORMATS[format] for format in formats):
         save(students / f"{number}-question.{extension}", question)
         save(teacher / f"{number}-solution.{extension}", solution)
-
-
-def _solution(exercise: Exercise, style: dict[str, Any]) -> Document:
-    """Its first block has the figures that are asked for, and the rest is the working."""
-    sheet, tree, table = exercise.solution, exercise.tree, exercise.table
-    if not style:
-        return sheet
-    working = explain(tree, table=table, decimals=exercise.decimals, nodes="all", **style)
-    return evolve(sheet, blocks=(sheet.blocks[0], *working.blocks))

@@ -32,11 +32,10 @@ from purtree._readers.like_model import Rows, read_rows
 from purtree._render.escaping import csv_text
 from purtree._render.formats import render
 from purtree._table.exact_array import Label
-from purtree._tree.ensemble import Model
+from purtree._tree.ensemble import Model, trees_of
 from purtree._tree.nodes import Branch
 from purtree._tree.predict_many import Inputs, at_row
 from purtree._tree.prediction import model_values
-from purtree._tree.tree import Tree
 
 USAGE = "TREE.json DATA"
 FIRST = ("tree", "data", "why")
@@ -73,7 +72,7 @@ def _explanations(model: Model, inputs: Inputs) -> Iterator[str]:
 
 def _require_first_questions(model: Model, rows: Rows, path: str) -> None:
     """Every row is asked what a root asks. Other columns are needed only by rows that get there."""
-    for tree in [model] if isinstance(model, Tree) else model.trees:
+    for tree in trees_of(model):
         if isinstance(tree.root, Branch):
             name = tree.root.decision.chosen.question.feature
             if name not in rows.columns:

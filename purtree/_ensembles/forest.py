@@ -32,6 +32,7 @@ from purtree._tree.sample import Rows, Sample, Site
 from purtree._tree.tree import Feature, Tree, feature_of
 
 _BATCH_ROWS = 1 << 15  # of all the trees that grow together
+_MOST_IN_A_TASK = 25  # so that progress, or a worker's death, shows soon
 
 
 @frozen
@@ -67,7 +68,7 @@ class Forest(EnsembleRecipe):
             )
         size = _BATCH_ROWS // len(data.table)
         if executor is not None:  # a few batches for each processor, so that none stands idle
-            size = max(2, self.trees // (4 * (cpu_count() or 1)))
+            size = min(max(2, self.trees // (4 * (cpu_count() or 1))), _MOST_IN_A_TASK)
         batches = [range(self.trees)[batch] for batch in slices(self.trees, size)]
         grow, bags = partial(grow_bags, self, data.table), []
         for grown in (map if executor is None else executor.map)(grow, batches):

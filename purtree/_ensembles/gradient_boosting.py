@@ -20,7 +20,7 @@ from purtree._exact.rationals import Rational, ratio, rational
 from purtree._exact.symbolic import Expr, to_sympy
 from purtree._table.columns import from_integers
 from purtree._table.exact_array import Label
-from purtree._table.table import Table
+from purtree._table.table import Table, title_of
 from purtree._tree.ensemble import Combiner, Ensemble, Member, Progress
 from purtree._tree.fields import (
     ANY_NUMBER,
@@ -133,7 +133,7 @@ class GradientBoosting(Boosting):
     def sample_of(self, table: Table) -> Sample:
         if not (table.target.numeric or loss_of(self).classifies):
             raise PurtreeError(
-                f"{table.source or 'The table'}: squared error needs a numeric target, but column "
+                f"{title_of(table)}: squared error needs a numeric target, but column "
                 f"{quoted(table.target.name)} holds categories. For two classes, give "
                 "loss='log_loss' (--loss log_loss); otherwise name another target."
             )

@@ -17,6 +17,7 @@ from purtree._exact.rounding import rounded
 from purtree._exact.working import Value, exp, ln, over
 from purtree._table.arrays import Array, objects
 from purtree._table.exact_array import Label
+from purtree._table.table import title_of
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.sample import Sample
 
@@ -119,7 +120,7 @@ class LogLoss(Loss):
 
 def _require_two_classes(data: Sample) -> None:
     labels, table = data.labels or (), data.table
-    where = f"{table.source or 'The table'}: log_loss needs"
+    where = f"{title_of(table)}: log_loss needs"
     if len(labels) > 2:
         raise PurtreeError(
             f"{where} two classes, but the target {quoted(table.target.name)} has {len(labels):,}: "

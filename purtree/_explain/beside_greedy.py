@@ -10,9 +10,9 @@ from purtree._document.style import Style
 from purtree._document.words import cells, counted, numbered, say, split_name
 from purtree._explain.finished_tree import tree_figure
 from purtree._explain.model_scores import errors_below
-from purtree._explain.numbering import Outline, is_within, outline_of
+from purtree._explain.numbering import Outline, outline_of
 from purtree._tree.decision import score
-from purtree._tree.nodes import Branch, Leaf, Node, Path
+from purtree._tree.nodes import Branch, Leaf, Node, Path, is_within
 from purtree._tree.tree import Tree, depth, leaves
 
 _MOST_LISTED = 12

@@ -63,10 +63,6 @@ def anchor(outline: Outline, path: Path) -> str:
     return f"node-{outline.numbers[path]}"
 
 
-def is_within(path: Path, top: Path) -> bool:
-    return path[: len(top)] == top
-
-
 def topmost(paths: Iterable[Path], most: int) -> list[Path]:
     """Those nearest the root, in preorder."""
     return sorted(sorted(paths, key=len)[:most])

@@ -17,7 +17,7 @@ from purtree._search.interface import Search
 from purtree._table.table import Table
 from purtree._trampoline import Recursion, run
 from purtree._tree.decision import Decision
-from purtree._tree.nodes import Branch, Leaf, Node, Path, preorder, walk_nodes
+from purtree._tree.nodes import Branch, Leaf, Node, Path, is_within, preorder, walk_nodes
 from purtree._tree.recipe import Recipe, draws_features
 from purtree._tree.sample import Site
 from purtree._tree.surrogates import with_surrogates
@@ -114,7 +114,7 @@ def _roots(ties: Ties) -> Iterator[Node]:
         for path, node in walk_nodes(root) if ties.data.recipe.collapse else ():
             collapsed = isinstance(node, Leaf) and node.reason == "collapsed"
             if collapsed and not run(ties.count(met[path]))[1]:
-                further = [p for p in further if p[: len(path)] != path]  # all would collapse too
+                further = [p for p in further if not is_within(p, path)]  # all would collapse
         if not further:
             return
         last = max(further)

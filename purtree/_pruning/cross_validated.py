@@ -23,10 +23,10 @@ from purtree._table.arrays import Array
 from purtree._table.cells import plain
 from purtree._table.columns import MISSING
 from purtree._table.exact_array import Label
-from purtree._table.table import Table
+from purtree._table.table import Table, title_of
 from purtree._tree.evaluation import shuffled
 from purtree._tree.fields import one_of, switch, whole
-from purtree._tree.nodes import Branch, Node, Path, preorder
+from purtree._tree.nodes import Branch, Node, Path, is_within, preorder
 from purtree._tree.predict_many import all_landings, inputs_of
 from purtree._tree.predict_row import Landing, value_of
 from purtree._tree.pruning import Method, Review, Trial
@@ -110,7 +110,7 @@ def chosen(method: CrossValidated, trials: Sequence[Trial]) -> int:
 
 def _fold_of_each_row(method: CrossValidated, recipe: Recipe, table: Table) -> Array:
     """For the rows that a tree learns from."""
-    counts, source = is_training_row(recipe, table), table.source or "The table"
+    counts, source = is_training_row(recipe, table), title_of(table)
     rows, given = int(counts.sum()), method.folds
     if isinstance(given, int):
         if given > rows:
@@ -129,7 +129,7 @@ def _fold_of_each_row(method: CrossValidated, recipe: Recipe, table: Table) -> A
 
 
 def _column_of_folds(name: str, table: Table, counts: Array) -> Array:
-    column, source = table.column(name), table.source or "The table"
+    column, source = table.column(name), title_of(table)
     if not any(column is ignored for ignored in table.ignored):
         raise PurtreeError(
             f"{source}: column {quoted(name)} gives the folds, so the tree must not learn from "
@@ -162,7 +162,7 @@ def _regrowable(tree: Tree, table: Table) -> Sample:
     data = sample(tree.recipe, table)
     if data.feature_names != [feature.name for feature in tree.features]:
         raise PurtreeError(
-            f"{table.source or 'The table'} has other features than the tree. Pass the table "
+            f"{title_of(table)} has other features than the tree. Pass the table "
             "that it was grown from, read with the same target and ignored columns."
         )
     if outline(grow_tree(tree.recipe, table).root) != outline(tree.root):
@@ -246,7 +246,7 @@ def _guesses(
     due = sorted((cuts[path][0], path) for path in ways if path in cuts)
     for step, made in groupby(due, itemgetter(0)):
         for _, path in made:
-            if share := sum(at.share for at in found if at.path[: len(path)] == path):
-                leaf, others = cuts[path][1], [at for at in found if at.path[: len(path)] != path]
+            if share := sum(at.share for at in found if is_within(at.path, path)):
+                leaf, others = cuts[path][1], [at for at in found if not is_within(at.path, path)]
                 found = [*others, Landing(path, leaf, share, leaf.tally, "leaf")]
         yield step, value_of(found)

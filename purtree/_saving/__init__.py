@@ -11,7 +11,7 @@ from purtree._saving.read_model import read_model
 from purtree._saving.records import Misread, require
 from purtree._saving.settings import LackingCriterion
 from purtree._saving.write_model import model_record
-from purtree._tree.ensemble import Model, require_model
+from purtree._tree.ensemble import Model, require_model, trees_of
 from purtree._tree.nodes import preorder
 from purtree._tree.tree import Tree, stages_of
 
@@ -38,7 +38,7 @@ def dumps(model: Model) -> str:
 
 
 def _criteria_in(model: Model) -> list[Criterion]:
-    kept = [model] if isinstance(model, Tree) else model.trees
+    kept = trees_of(model)
     trees = [stage for tree in kept for stage in stages_of(tree)]
     decisions = (node.decision for tree in trees for node in preorder(tree.root) if node.decision)
     used = unique([*(tree.recipe.criterion for tree in trees), *(d.criterion for d in decisions)])

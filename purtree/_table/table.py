@@ -47,7 +47,7 @@ class Table(Displayed):
             if column.name == name:
                 return column
         known = suggestion(name, (column.name for column in self.columns))
-        raise PurtreeError(f"{self.source or 'The table'} has no column {quoted(name)}. {known}")
+        raise PurtreeError(f"{title_of(self)} has no column {quoted(name)}. {known}")
 
     def take(self, rows: Array | list[int] | slice) -> "Table":
         """The table of the rows that these indexes, this slice or this boolean mask select."""
@@ -89,6 +89,11 @@ class Table(Displayed):
     def __repr__(self) -> str:
         size = f"{len(self)} rows, {len(self.features)} features"
         return f"<Table: {size}, target {quoted(self.target.name)}>"
+
+
+def title_of(table: Table) -> str:
+    """What a message calls it."""
+    return table.source or "The table"
 
 
 def counted(table: Table) -> Table:

@@ -1,6 +1,7 @@
 """What an exercise asks, and its two sheets: the question and the solution."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from purtree._claims.claim import Claim
 from purtree._claims.quantities import FAMILIES, answer_to
@@ -130,9 +131,9 @@ def true_value(claim: Claim, table: Table) -> Number:
     return answer.value
 
 
-def solution_sheet(key: Key, tree: Tree) -> Document:
+def solution_sheet(key: Key, tree: Tree, **style: Any) -> Document:
     values = ((in_words(claim), true_value(claim, key.table)) for claim in key.figures)
     rows = tuple(cells(name, figure(value, key.decimals)) for name, value in values)
     figures = Section(("The figures",), (Grid(cells("asked", "value"), rows, "lr"),), "figures")
-    working = explain(tree, table=key.table, decimals=key.decimals, nodes="all")
+    working = explain(tree, table=key.table, decimals=key.decimals, nodes="all", **style)
     return Document(f"Solution to exercise {key.name}", (figures, *working.blocks))

@@ -111,6 +111,10 @@ class Ensemble(Displayed):
 Model: TypeAlias = Tree | Ensemble
 
 
+def trees_of(model: Model) -> tuple[Tree, ...]:
+    return (model,) if isinstance(model, Tree) else model.trees
+
+
 class _Plan(Protocol):
     @property
     def table_recipe(self) -> Recipe: ...

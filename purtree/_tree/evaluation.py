@@ -17,9 +17,9 @@ from purtree._exact.symbolic import Expr, to_sympy
 from purtree._frozen import FrozenMapping
 from purtree._table.cells import finder
 from purtree._table.exact_array import Label, Numbers
-from purtree._table.table import Table, counted, require_table, whole_weights
+from purtree._table.table import Table, counted, require_table, title_of, whole_weights
 from purtree._tree.decision import gain
-from purtree._tree.ensemble import Model, require_model
+from purtree._tree.ensemble import Model, require_model, trees_of
 from purtree._tree.matching import with_target_for
 from purtree._tree.nodes import Branch, preorder
 from purtree._tree.prediction import model_values
@@ -37,7 +37,7 @@ def true_values(labels: tuple[Label, ...] | None, table: Table) -> list[Label]:
         values = list(target.values)
     else:
         raise PurtreeError(
-            f"{table.source or 'The table'}: the target {quoted(target.name)} holds categories, "
+            f"{title_of(table)}: the target {quoted(target.name)} holds categories, "
             "but the model predicts numbers. Name the numeric target."
         )
     return [values[code] for code in target.codes.tolist()]
@@ -73,7 +73,7 @@ def predictions_to_test(model: Model, table: Table, *, regression: bool) -> list
         raise PurtreeError(f"This model {task}. Measure it with {cure}.")
     require_same_target(model, table)
     if not len(counted(table)):
-        raise PurtreeError(f"{table.source or 'The table'} has no rows of positive weight to test.")
+        raise PurtreeError(f"{title_of(table)} has no rows of positive weight to test.")
     return model_values(model, table)
 
 
@@ -115,7 +115,7 @@ def _reach(tree: Tree, branch: Branch) -> Rational:
 
 
 def importances(model: Model) -> dict[str, Number]:
-    trees = (model,) if isinstance(model, Tree) else model.trees
+    trees = trees_of(model)
     falls = [
         (
             node.decision.chosen.question.feature,

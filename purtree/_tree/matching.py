@@ -20,10 +20,10 @@ from purtree._table.cells import factorize, markers, plain
 from purtree._table.columns import MISSING, Column, on_scale
 from purtree._table.scales import Times
 from purtree._table.table import Table
-from purtree._tree.ensemble import Model
+from purtree._tree.ensemble import Model, trees_of
 from purtree._tree.predict_many import Inputs, at_row, inputs_of, numbered
 from purtree._tree.predict_row import interpret, read_cell
-from purtree._tree.tree import Feature, Tree, layout_of
+from purtree._tree.tree import Feature, layout_of
 
 _ROWS = (list, np.ndarray, Mapping)  # a list of these is no row
 
@@ -115,7 +115,7 @@ def _timed(feature: Feature, scale: Times, inputs: Inputs, table: Table) -> Colu
 
 
 def _asked(model: Model) -> set[str]:
-    trees = [model] if isinstance(model, Tree) else model.trees
+    trees = trees_of(model)
     return set(concat(layout_of(tree).asked for tree in trees))
 
 

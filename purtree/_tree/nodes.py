@@ -157,6 +157,10 @@ def descend(
             pending += [(child, given) for child, given in below if given is not None][::-1]
 
 
+def is_within(path: Path, top: Path) -> bool:
+    return path[: len(top)] == top
+
+
 def paths_below(branch: Branch, path: Path) -> list[Path]:
     return [(*path, i) for i in range(len(branch.children))]
 

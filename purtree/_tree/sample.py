@@ -16,7 +16,7 @@ from purtree._exact.rationals import Rational, ratio
 from purtree._table.arrays import Array, Mask
 from purtree._table.columns import MISSING, Column
 from purtree._table.exact_array import Label, Numbers, exact, midpoint
-from purtree._table.table import Table, whole_numbers, whole_weights
+from purtree._table.table import Table, title_of, whole_numbers, whole_weights
 from purtree._tree import surrogates
 from purtree._tree.conditions import Condition, is_missing
 from purtree._tree.decision import Candidate, Decision, branch_shares, conditions_of
@@ -263,7 +263,7 @@ def is_training_row(recipe: Recipe, table: Table) -> Mask:
 
 def sample(recipe: Recipe, table: Table) -> Sample:
     """Checks that a tree can be grown from `table`."""
-    kept, source = is_training_row(recipe, table), table.source or "The table"
+    kept, source = is_training_row(recipe, table), title_of(table)
     table = table if kept.all() else table.take(kept)
     if not len(table):
         raise PurtreeError(
@@ -291,7 +291,7 @@ def users_sample(recipe: Recipe, table: Table) -> Sample:
         try:
             require_labels(*stated_stakes(recipe), data.labels or (), data.root.sums)
         except PurtreeError as error:
-            raise PurtreeError(f"{table.source or 'The table'}: {error}") from None
+            raise PurtreeError(f"{title_of(table)}: {error}") from None
     return data
 
 
@@ -333,7 +333,7 @@ def training_sample(tree: Tree, table: Table) -> Sample:
     recounts = (data.tally(rows) == node.tally for node, rows in walk_rows(data, tree.root))
     if not kinds_agree or not all(recounts):
         raise PurtreeError(
-            f"{table.source or 'The table'} is not the table that this tree was grown from. "
+            f"{title_of(table)} is not the table that this tree was grown from. "
             "Pass that table, read with the same target, weight and categorical columns."
         )
     return data

@@ -9,7 +9,7 @@ from toolz import concat
 
 from purtree._criteria.own import Criterion
 from purtree._errors import quoted
-from purtree._tree.ensemble import Ensemble, Model
+from purtree._tree.ensemble import Ensemble, Model, trees_of
 from purtree._tree.nodes import Node, Path, preorder
 from purtree._tree.tree import stages_of
 
@@ -107,7 +107,7 @@ def passed(
 
     If the tree was grown to be optimal, `optimal` says whether that was proved.
     """
-    trees = model.trees if isinstance(model, Ensemble) else (model,)
+    trees = trees_of(model)
     nodes = _counted(sum(1 for tree in trees for _ in preorder(tree.root)), "node")
     is_pruned = any(tree.pruning for tree in trees)
     if isinstance(model, Ensemble):

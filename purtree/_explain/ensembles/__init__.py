@@ -18,7 +18,7 @@ from purtree._explain.ensembles.members import MOST_TREES, Story, Teller
 from purtree._explain.ensembles.xgboost_rounds import XGBOOST
 from purtree._explain.listings import Listed, grid_of
 from purtree._explain.selection import omissions, select_members
-from purtree._table.table import Table
+from purtree._table.table import Table, title_of
 from purtree._tree.ensemble import Ensemble
 from purtree._tree.nodes import Branch
 from purtree._tree.predict_row import landings, tree_value
@@ -62,7 +62,7 @@ def _training(ensemble: Ensemble, table: Table) -> Sample:
         training_sample(ensemble.trees[0], next(ensemble.recipe.tables(ensemble, data)))
     except PurtreeError:
         raise PurtreeError(
-            f"{table.source or 'The table'} is not the table that this ensemble was grown from. "
+            f"{title_of(table)} is not the table that this ensemble was grown from. "
             "Pass that table, read with the same target, weight and categorical columns."
         ) from None
     return data

@@ -15,6 +15,7 @@ from purtree._ensembles.boosting import Scaled
 from purtree._ensembles.gradient_boosting import Correction, GradientBoosting, loss_of
 from purtree._ensembles.log_loss import log_odds, logistic
 from purtree._ensembles.loss import Fit
+from purtree._ensembles.squared_error import Unrounded
 from purtree._exact.rationals import Rational, ratio, rational
 from purtree._exact.reals import Number
 from purtree._exact.terms import Log, Name, Negative, Power, Product, Sum, Term, decimal, fraction
@@ -90,8 +91,8 @@ def _mean_start(story: Story) -> list[Block]:
 
 def _predictions(story: Story, fit: Fit) -> Figures:
     assert story.listed is not None
-    (parts, denominator, _), _ = fit.kept
-    targets, left = numbers_in(story.listed.target), _each_of((parts, denominator))
+    kept: Unrounded = fit.kept
+    targets, left = numbers_in(story.listed.target), _each_of(kept.residuals)
     return {
         "new prediction": [y - r for y, r in zip(targets, left, strict=True)],
         "new residual": left,

@@ -15,9 +15,9 @@ from purtree._document.style import Style
 from purtree._document.words import cells, census, outcome_at, question_name, say
 from purtree._exact.reals import Number
 from purtree._exact.terms import Name
-from purtree._explain.numbering import Outline, is_within
+from purtree._explain.numbering import Outline
 from purtree._pruning.cutting import with_cuts
-from purtree._tree.nodes import Leaf, Path, walk_nodes
+from purtree._tree.nodes import Leaf, Path, is_within, walk_nodes
 from purtree._tree.pruning import Method, Pruning, Review
 from purtree._tree.recipe import is_regression
 
