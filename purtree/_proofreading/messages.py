@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from purtree._arithmetic.printed_figures import read_figure
 from purtree._claims.verdict_page import coming_to
 from purtree._document.blocks import Code, Line, Math
-from purtree._document.chains import Step, chain
-from purtree._document.number_text import closed_form, measurement, short
+from purtree._document.chains import chain
+from purtree._document.number_text import Step, closed_form, measurement, short
 from purtree._document.words import clipped, counted, series
 from purtree._exact.reals import Number
 from purtree._exact.terms import Numeral, evaluate

@@ -13,7 +13,7 @@ from purtree._saving.settings import LackingCriterion
 from purtree._saving.write_model import model_record
 from purtree._tree.ensemble import Model, require_model, trees_of
 from purtree._tree.nodes import preorder
-from purtree._tree.tree import Tree, stages_of
+from purtree._tree.tree import stages_of
 
 _LOSSY = "its tallies must have the target's labels, and its criteria different names"
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
-from math import floor, lcm
+from math import floor, gcd, lcm
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,11 +15,17 @@ from purtree._table.arrays import Array, Floats, objects, read_only
 
 Label: TypeAlias = str | bool | int | float | Decimal | Fraction
 _REMEMBERED = 1 << 14
+_TENS = [10**power for power in range(22)]  # a float prints no more decimals without an exponent
 
 
 def _integer_ratio(cell: object) -> tuple[int, int]:
+    """It may not be in lowest terms."""
     if isinstance(cell, float):
-        return Decimal(float.__repr__(cell)).as_integer_ratio()
+        text = float.__repr__(cell)
+        if "e" in text:
+            return Decimal(text).as_integer_ratio()
+        whole, decimals = text.split(".")
+        return int(whole + decimals), _TENS[len(decimals)]
     if isinstance(cell, bytes):
         return Decimal(cell.decode()).as_integer_ratio()
     if type(cell) is int:
@@ -127,4 +133,6 @@ class Numbers:
             return self.cells.astype(object), 1
         pairs = list(map(_integer_ratio, _listed(self.cells)))
         common = lcm(*{bottom for _, bottom in pairs})
-        return objects([top * (common // bottom) for top, bottom in pairs]), common
+        tops = [top * (common // bottom) for top, bottom in pairs]
+        shared = gcd(common, *tops)
+        return objects(tops if shared == 1 else [top // shared for top in tops]), common // shared

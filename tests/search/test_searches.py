@@ -93,6 +93,7 @@ LIMITS = {
     "batches.FEW_VALUES": 0,
     "batches.FEW_CELLS": 0,
     "batches.FEW_ROWS": 3,
+    "idle_cuts.FEW_ROWS": 0,
     "thresholds._JOINED_CELLS": 0,
 }
 

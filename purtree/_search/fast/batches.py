@@ -9,12 +9,12 @@ from toolz import groupby
 from purtree._criteria import scorer_of
 from purtree._search.fast.categories import every_subset, multiway, one_vs_rest
 from purtree._search.fast.float_bounds import no_bounds, screen_for
-from purtree._search.fast.histograms import Histogram, by_counting, in_order, merged
-from purtree._search.fast.idle_cuts import Sieve, sieve_for
+from purtree._search.fast.histograms import Histogram, Sieve, by_counting, in_order, merged
+from purtree._search.fast.idle_cuts import sieve_for
 from purtree._search.fast.integer_sums import Ledger, amounts, open_ledger
 from purtree._search.fast.ordered_subsets import best_subsets
 from purtree._search.fast.packed_counts import Pack
-from purtree._search.fast.presort import Presort, sorted_by_code
+from purtree._search.fast.presort import Presort, sorted_anew
 from purtree._search.fast.thresholds import Cells, least_threshold_side, thresholds
 from purtree._search.fast.ties import FEW_ROWS
 from purtree._search.fast.two_way import Batch, Binary
@@ -76,7 +76,12 @@ class Splitter:
             codes += 1
             counted = sum(n <= FEW_VALUES or not storage for n in values)
             counted *= counted == len(values) or codes.size > BLOCK  # few go along with the others
-            presort = Presort(codes[counted:], BLOCK) if counted < len(values) else None
+            presort = None
+            if counted < len(values):
+                has_ties = values[counted] <= len(data.table) or any(
+                    columns[f].declared for f in features
+                )
+                presort = Presort(codes[counted:], BLOCK, has_ties=has_ties)
             cells = Cells(columns, features) if storage else None
             family = _Family(np.array(features), values, codes, cells, counted, presort)
             self._families.append(family)
@@ -155,8 +160,8 @@ def _of_all(
     if is_lined_up and (presort := family.presort):
         places = presort.places(ledger)
         for block in slices(len(features) - counted, step):
-            codes, kinds = presort.sorted(ledger, block, places)
-            yield in_order(ledger, features[counted:][block], codes, kinds, sieve)
+            lineup = presort.lineup(ledger, block, places)
+            yield in_order(ledger, features[counted:][block], lineup, sieve)
 
 
 def _of_some(
@@ -177,7 +182,7 @@ def _histogram(
     rows = len(ledger.index)
     if 2 * values <= rows and ledger.nodes * values <= (rows if sieve else 2 * rows):
         return by_counting(ledger, features, codes, values)
-    return in_order(ledger, features, *sorted_by_code(ledger.node, codes, ledger.kinds), sieve)
+    return in_order(ledger, features, sorted_anew(ledger, codes), sieve)
 
 
 def _splits(

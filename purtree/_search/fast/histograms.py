@@ -2,12 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
+from typing import TypeAlias
 
 import numpy as np
 from attrs import field, fields, frozen
 
 from purtree._search.fast.integer_sums import Ledger
+from purtree._search.fast.presort import Lineup
 from purtree._table.arrays import Array, Mask, starts_of
+
+# Given which (features, nodes) have missing rows, those of a lineup's cuts that may be best.
+Sieve: TypeAlias = Callable[[Lineup, Mask], Mask]
+_FEW_PLANES = 4
 
 
 @frozen(eq=False)
@@ -81,25 +87,36 @@ def by_counting(ledger: Ledger, features: Array, codes: Array, values: int) -> H
     return _histogram(ledger, features, np.bincount(group), code, code, sums)
 
 
-def in_order(
-    ledger: Ledger,
-    features: Array,
-    codes: Array,
-    kinds: Array,
-    sieve: Callable[[Array, Array, Mask], Mask] | None,
-) -> Histogram:
-    """The same, for rows that are sorted by code within each node. They are told by `kinds`."""
-    last = np.ones(codes.shape, dtype=bool)  # of an entry
-    np.not_equal(codes[:, :-1], codes[:, 1:], out=last[:, :-1])
-    last = sieve(codes, kinds, last) if sieve else last
+def in_order(ledger: Ledger, features: Array, lineup: Lineup, sieve: Sieve | None) -> Histogram:
+    """The same, for rows that are in order. The sieve says which cuts to keep."""
+    size, rows = lineup.kinds.size, len(ledger.index)
+    starts = np.arange(0, size, rows)[:, None] + ledger.starts
+    last = sieve(lineup, lineup.code_at(starts) == 0) if sieve else lineup.cuts  # of an entry
     last[:, ledger.starts - 1] = True
     ends = last.ravel().nonzero()[0]
     firsts = np.concatenate([[0], ends[:-1] + 1])
-    starts = np.arange(0, codes.size, codes.shape[1])[:, None] + ledger.starts
-    bounds = firsts.searchsorted(np.concatenate([starts.ravel(), [codes.size]]))
-    sums = ledger.added(kinds.ravel(), firsts, ends)
-    least, code = codes.take(firsts), codes.take(ends)
-    return _histogram(ledger, features, bounds[1:] - bounds[:-1], least, code, sums)
+    bounds = firsts.searchsorted(np.concatenate([starts.ravel(), [size]]))
+    sizes, kinds = bounds[1:] - bounds[:-1], lineup.kinds.ravel()
+    if ledger.planes > _FEW_PLANES and ledger.amounts.word is not None and 8 * len(ends) < size:
+        sums = _but_the_longest(ledger, kinds, ends - firsts + 1, sizes)
+    else:
+        sums = ledger.added(kinds, firsts, ends)
+    return _histogram(ledger, features, sizes, lineup.code_at(firsts), lineup.code_at(ends), sums)
+
+
+def _but_the_longest(ledger: Ledger, kinds: Array, rows: Array, sizes: Array) -> Array:
+    """Limbs are slow to add, so each group's longest entry gets what the others leave."""
+    starts = starts_of(sizes)
+    longest = np.maximum.reduceat(rows * len(rows) + np.arange(len(rows)), starts) % len(rows)
+    is_added = np.ones(len(rows), dtype=bool)
+    is_added[longest] = False
+    sums, added = np.zeros((ledger.planes, len(rows)), dtype=np.int64), rows[is_added]
+    if len(added):
+        kinds, firsts = kinds.compress(is_added.repeat(rows)), starts_of(added)
+        sums[:, is_added] = ledger.added(kinds, firsts, firsts + added - 1)
+    wholes = ledger.totals.take(np.arange(len(sizes)) % ledger.nodes, axis=1)
+    sums[:, longest] = wholes - np.add.reduceat(sums, starts, axis=1)
+    return sums
 
 
 def _histogram(

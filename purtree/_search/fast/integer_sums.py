@@ -192,22 +192,15 @@ class Ledger:
         """(planes, runs) the sums of runs of rows of these kinds, which lie end to end."""
         limbs, sizes = self.amounts.limbs, lasts - firsts + 1
         if self.slots == 1 and limbs is not None:
-            if len(limbs) > 16 and len(sizes) * len(self.index) < 16 * len(kinds):
-                # Boosting's long numbers, in few runs. Doubles hold these sums exactly.
-                members = np.zeros((len(self.index), len(sizes)))
-                members[kinds, np.arange(len(sizes)).repeat(sizes)] = 1
-                return np.asarray(limbs.astype(float) @ members, dtype=np.int64)
             return np.add.reduceat(limbs.take(kinds, axis=1), firsts, axis=1, dtype=np.int64)
         if self.slots != 2 or limbs is not None:
             return self.count(np.arange(len(sizes)).repeat(sizes), kinds, len(sizes))
-        sums, running = (
-            np.empty((2, len(sizes)), dtype=np.int64),
-            kinds.cumsum(dtype=np.int32).take(lasts),
-        )
-        sums[1] = running
-        sums[1, 1:] -= running[:-1]
-        np.subtract(sizes, sums[1], out=sums[0])
-        return sums
+        if 16 * len(sizes) < len(kinds):
+            ones = np.add.reduceat(kinds, firsts, dtype=np.int32)
+        else:  # which is quicker for short runs
+            ones = kinds.cumsum(dtype=np.int32).take(lasts)
+            ones[1:] -= ones[:-1].copy()
+        return np.array([sizes - ones, ones], dtype=np.int64)
 
     def statistic(self, which: int, sums: Array) -> Array:
         """One statistic of each column, exactly: as Python ints if it has several limbs."""
