@@ -1,7 +1,7 @@
 """Containers that cannot change."""
 
 import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from itertools import repeat
@@ -25,20 +25,21 @@ def deep_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(deep_tuple(item) if isinstance(item, list | tuple) else item for item in items)
 
 
-def in_bulk(cls: type[V], first: Sequence[Any], *others: Iterable[Any]) -> list[V]:
-    """Values of an attrs class, from a column for each field. Nothing is converted or checked.
+def in_bulk(cls: type[V], count: int, /, **columns: Iterable[Any]) -> list[V]:
+    """Values of an attrs class, from a column for each field that is not left at its default.
 
-    It is several times as quick as the constructor, for a search whose results need neither.
+    Nothing is converted or checked. So it is several times as quick as the constructor, for a
+    search whose results need neither.
     """
-    made = list(map(object.__new__, repeat(cls, len(first))))
-    for set_field, column in zip(_setters(cls), (first, *others), strict=True):  # type: ignore[arg-type]
-        any(map(set_field, made, column))  # each gives None
+    made = list(map(object.__new__, repeat(cls, count)))
+    for name, set_field, default in _setters(cls):  # type: ignore[arg-type]
+        any(map(set_field, made, columns.get(name, default)))  # each gives None
     return made
 
 
 @cache
-def _setters(cls: type) -> list[Any]:
-    return [getattr(cls, attribute.name).__set__ for attribute in fields(cls)]
+def _setters(cls: type) -> list[tuple[str, Any, Iterator[Any]]]:
+    return [(f.alias, getattr(cls, f.name).__set__, repeat(f.default)) for f in fields(cls)]
 
 
 @contextmanager

@@ -31,7 +31,7 @@ from purtree._tree.recipe import CART, Recipe, require_recipe
 from purtree._tree.sample import Rows, Sample, Site
 from purtree._tree.tree import Feature, Tree, feature_of
 
-_BATCH_ROWS = 1 << 15  # of all the trees that grow together
+_BATCH_ROWS = 1 << 16  # of all the trees that grow together
 _MOST_IN_A_TASK = 25  # so that progress, or a worker's death, shows soon
 
 

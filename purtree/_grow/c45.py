@@ -65,7 +65,7 @@ def bars(
 def admit(data: Sample, contest: Contest) -> Contest:
     found = bars(data.recipe, data.features, data.root.total, contest.candidates)
     barred = tuple(filter({*found.spent, *found.below}.__contains__, data.feature_names))
-    return evolve(contest, barred=barred, leaders=None)
+    return evolve(contest, barred=barred, decision=None)
 
 
 def collapse(branch: Branch) -> Node:

@@ -89,20 +89,18 @@ def stop_rules(recipe: Recipe) -> Iterator[Rule[Site]]:
 
 def choose(search: Search, contest: Contest) -> Decision | None:
     """The first of the best candidates, with those that tie. None if there is no candidate."""
-    if contest.leaders:
-        chosen, tied = contest.leaders
-    else:
-        # If all are barred, the best is still found, so that the leaf can say what it declined.
-        admitted = [c for c in contest.candidates if c.question.feature not in contest.barred]
-        if not (best := greatest(search.score, admitted or contest.candidates)):
-            return None
-        chosen, tied = best[0], tuple(rival.question.feature for rival in best[1:])
+    if contest.decision:
+        return contest.decision
+    # If all are barred, the best is still found, so that the leaf can say what it declined.
+    admitted = [c for c in contest.candidates if c.question.feature not in contest.barred]
+    if not (best := greatest(search.score, admitted or contest.candidates)):
+        return None
     return Decision(
         contest.site.tally,
-        chosen,
+        best[0],
         contest.candidates,
         criterion=search.data.recipe.criterion,
-        tied=tied,
+        tied=[rival.question.feature for rival in best[1:]],
         barred=contest.barred,
     )
 

@@ -9,7 +9,7 @@ from attrs import frozen
 from purtree._exact.draws import Context, sample, sample_of_each, stream
 from purtree._exact.reals import Number, order
 from purtree._table.arrays import Mask
-from purtree._tree.decision import Candidate
+from purtree._tree.decision import Candidate, Decision
 from purtree._tree.recipe import draws_features
 from purtree._tree.sample import Rows, Sample, Site
 
@@ -30,13 +30,13 @@ class Contest:
     """The best split of each feature that can split a node, in column order.
 
     `barred` names the features that may not win. A search that has ranked the candidates on its
-    way gives the `leaders`: the first of the best, and the features that tie with it.
+    way gives the `decision` too: the first of the best, and the features that tie with it.
     """
 
     site: Site
     candidates: Iterable[Candidate]
     barred: tuple[str, ...] = ()
-    leaders: tuple[Candidate, tuple[str, ...]] | None = None
+    decision: Decision | None = None
 
 
 class Search(Protocol):

@@ -27,7 +27,7 @@ from purtree._tree.sample import Sample, Site
 
 # About this many rows × features are worked on at once: enough to keep numpy busy, and few
 # enough to stay in the cache.
-BLOCK = 1 << 16
+BLOCK = 1 << 17
 FEW_VALUES = 64  # a feature with no more is counted, and is not kept in order
 FEW_CELLS = 1 << 13  # rows × features that are quicker to sort than to keep in order
 

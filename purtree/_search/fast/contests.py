@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import compress, pairwise, repeat
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -15,7 +15,7 @@ from purtree._search.fast.ties import best_of_runs
 from purtree._search.fast.two_way import Batch
 from purtree._search.interface import Contest, drawn_at_once
 from purtree._table.arrays import Array, Mask, runs_of
-from purtree._tree.decision import Candidate, Packed
+from purtree._tree.decision import Candidate, Decision, Packed
 from purtree._tree.recipe import draws_features
 from purtree._tree.sample import Rows, Site
 
@@ -23,24 +23,31 @@ Division: TypeAlias = tuple[Candidate, list[Site]]  # a split, and the sites tha
 
 
 def contests(splitter: Splitter, sites: list[Site]) -> tuple[list[Contest], dict[Site, Division]]:
-    """The contest at each site, and the divisions that their leaders would make."""
+    """The contest at each site, and the divisions that their decisions would make."""
     batch, data = splitter.batch(sites), splitter.data
     found = _find(splitter, batch, sites)
-    rivals = map(Packed, repeat(found.candidates), range(len(sites)))
-    leaders: list[tuple[Candidate, tuple[str, ...]] | None] = [None] * len(sites)
-    divisions: dict[Site, Division] = {}
+    rivals = list(map(Packed, repeat(found.candidates), range(len(sites))))
     # With either of these rules, the bounds are not those of the score that ranks the features.
-    if found.packs and not (data.recipe.threshold_penalty or data.recipe.thresholds_by_gain):
-        nodes, features = found.winners(batch)
-        runs = list(runs_of(nodes))
-        firsts = [first for first, _ in runs]
-        nodes, names = nodes[firsts], tuple([data.feature_names[f] for f in features.tolist()])
-        splits = found.split[nodes, features[firsts]]
-        chosen = found.unpacked(splits)
-        for node, split, (first, end) in zip(nodes.tolist(), chosen, runs, strict=True):
-            leaders[node] = split, names[first + 1 : end]
-        divisions = _divisions(splitter, batch, sites, found, nodes, splits, chosen)
-    return in_bulk(Contest, sites, rivals, repeat(()), leaders), divisions
+    if not found.packs or data.recipe.threshold_penalty or data.recipe.thresholds_by_gain:
+        return list(map(Contest, sites, rivals)), {}
+    nodes, features = found.winners(batch)
+    runs, names = list(runs_of(nodes)), tuple([data.feature_names[f] for f in features.tolist()])
+    firsts = np.array([first for first, _ in runs])
+    nodes = nodes[firsts]
+    splits, places = found.split[nodes, features[firsts]], nodes.tolist()
+    chosen = found.unpacked(splits)
+    decisions = in_bulk(
+        Decision,
+        len(places),
+        tally=[sites[node].tally for node in places],
+        chosen=chosen,
+        candidates=map(rivals.__getitem__, places),
+        criterion=repeat(data.recipe.criterion),
+        tied=[names[first + 1 : end] for first, end in runs],
+    )
+    decision = map(dict(zip(places, decisions, strict=True)).get, range(len(sites)))
+    made = in_bulk(Contest, len(sites), site=sites, candidates=rivals, decision=decision)
+    return made, _divisions(splitter, batch, sites, found, nodes, splits, chosen)
 
 
 @frozen(eq=False)
@@ -121,18 +128,19 @@ def _divisions(
     sizes = np.add.reduceat(yes, ledger.starts, dtype=np.intp)
     bounds = np.concatenate([[0], sizes, ledger.sizes - sizes]).cumsum().tolist()
 
-    index, each = (
-        index.astype(np.int32),
-        list(compress(zip(nodes.tolist(), chosen, strict=True), cut >= 0)),
-    )
-    spans, paths, tallies, parents, seeds = (list[Any]() for _ in range(5))
-    for node, split in each:
-        site, other = sites[node], node + len(sites)
-        spans += index[bounds[node] : bounds[node + 1]], index[bounds[other] : bounds[other + 1]]
-        paths += (*site.path, 0), (*site.path, 1)
-        tallies += split.tallies
-        parents += site.tally, site.tally
-        seeds += site.seed, site.seed
-    rows = in_bulk(Rows, spans, repeat(None), repeat(1), repeat(False))
-    parts = iter(in_bulk(Site, paths, rows, tallies, parents, seeds))
-    return {sites[node]: (split, [next(parts), next(parts)]) for node, split in each}
+    index, each = index.astype(np.int32), zip(nodes.tolist(), chosen, strict=True)
+    cuts = [(sites[node], node, split) for node, split in compress(each, (cut >= 0).tolist())]
+    ways = []
+    for branch, first in enumerate((0, len(sites))):
+        spans = [index[bounds[first + node] : bounds[first + node + 1]] for _, node, _ in cuts]
+        parts = in_bulk(
+            Site,
+            len(cuts),
+            path=[(*site.path, branch) for site, _, _ in cuts],
+            rows=in_bulk(Rows, len(cuts), index=spans),
+            tally=[split.tallies[branch] for _, _, split in cuts],
+            parent=[site.tally for site, _, _ in cuts],
+            seed=[site.seed for site, _, _ in cuts],
+        )
+        ways.append(parts)
+    return {site: (split, parts) for (site, _, split), *parts in zip(cuts, *ways, strict=True)}

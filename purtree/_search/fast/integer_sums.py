@@ -122,8 +122,8 @@ class Layout:
             (n, total, squares), y_unit = sums.T.astype(object), self.target_denominator
             shifted = total + n * self.lowest
             tops = n, shifted, squares + (total + shifted) * self.lowest
-            moments = map(_ratios, tops, (unit, unit * y_unit, unit * y_unit**2))
-            return list(in_bulk(Moments, *(column.tolist() for column in moments)))
+            n, total, squares = map(_ratios, tops, (unit, unit * y_unit, unit * y_unit**2))
+            return list(in_bulk(Moments, len(nodes), total=n, sum=total, squares=squares))
         if self.factors:
             sums = sums // objects(self.factors)
         counts = _ratios(sums.T, unit).T
@@ -131,8 +131,8 @@ class Layout:
             spread = np.zeros((len(nodes), len(self.labels)), dtype=counts.dtype)
             spread[np.arange(len(nodes))[:, None], self.classes[nodes]] = counts
             counts = spread
-        rows = map(tuple, counts.tolist())
-        return list(in_bulk(Tally, [self.labels] * len(nodes), rows, repeat(self.stakes)))
+        rows, labels, stakes = map(tuple, counts.tolist()), repeat(self.labels), repeat(self.stakes)
+        return list(in_bulk(Tally, len(nodes), labels=labels, counts=rows, stakes=stakes))
 
 
 def _ratios(tops: Array, bottoms: Array | int) -> Array:
@@ -181,7 +181,8 @@ class Ledger:
         """(planes, size) the sums in each cell, when rows of these kinds are put in these cells."""
         limbs = self.amounts.limbs
         slot = kinds if limbs is None else self.slot.take(kinds)
-        where = (cells + slot * np.intp(size)).ravel()
+        word = np.int32 if self.slots * size < 1 << 31 else np.int64
+        where = (cells + slot * word(size)).ravel()
         if limbs is None:
             return np.bincount(where, minlength=self.slots * size).reshape(self.slots, size)
         added = (np.broadcast_to(limb.take(kinds), cells.shape).ravel() for limb in limbs)

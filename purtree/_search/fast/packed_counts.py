@@ -111,8 +111,14 @@ class Pack:
             for place, tally in enumerate(layout.tallies(nodes, self.counts.unknown[splits])):
                 if tally.total:
                     missing[place], unknown[place] = layout.aside, tally
-        numbers = self.multiplicity[splits].tolist(), self.cuts[splits].tolist()
-        questions = self.ask(splits)
         return in_bulk(
-            Candidate, questions, tallies, missing, unknown, *numbers, repeat(self.proved)
+            Candidate,
+            len(splits),
+            question=self.ask(splits),
+            tallies=tallies,
+            missing=missing,
+            unknown=unknown,
+            multiplicity=self.multiplicity[splits].tolist(),
+            cuts=self.cuts[splits].tolist(),
+            proved=repeat(self.proved),
         )

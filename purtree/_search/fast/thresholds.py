@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import repeat
 
 import numpy as np
 from attrs import evolve
@@ -101,6 +100,6 @@ def _questions(
         asked = [features[number] for number in feature[splits].tolist()]
         if any(each.scale for each in asked):
             return [AtMost(f.name, cut, scale=f.scale) for f, cut in zip(asked, cuts, strict=True)]
-        return list(in_bulk(AtMost, [each.name for each in asked], cuts, repeat(None)))
+        return list(in_bulk(AtMost, len(cuts), feature=[f.name for f in asked], threshold=cuts))
 
     return ask
