@@ -12,6 +12,10 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+# About this many cells are worked on at once: enough to keep numpy busy, and few enough to stay
+# in the cache.
+BLOCK = 1 << 17
+
 
 def read_only(array: Array) -> Array:
     view = array.view()

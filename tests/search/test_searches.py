@@ -90,7 +90,9 @@ def test_the_searches_agree_when_scores_all_but_tie(problem, size, more):
 LIMITS = {
     "BLOCK": 8,
     "batches.BLOCK": 8,
-    "batches.FEW_VALUES": 0,
+    "presort.BLOCK": 8,
+    "families.BLOCK": 8,
+    "families.FEW_VALUES": 0,
     "batches.FEW_CELLS": 0,
     "batches.FEW_ROWS": 3,
     "idle_cuts.FEW_ROWS": 0,
@@ -99,7 +101,7 @@ LIMITS = {
 
 
 @more
-@given(problems(max_rows=30, max_features=4), st.sets(st.sampled_from(list(LIMITS)), min_size=4))
+@given(problems(max_rows=30, max_features=4), st.sets(st.sampled_from(list(LIMITS)), min_size=6))
 def test_the_ways_of_large_tables_change_nothing(problem, lowered):
     recipe, data = problem
     with searching("fast"), ExitStack() as stack:

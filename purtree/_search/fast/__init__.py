@@ -3,9 +3,9 @@
 | step | module |
 |---|---|
 | put the rows of some nodes in machine integers | `integer_sums` |
-| keep them in the order of each feature | `presort` |
+| keep them in the order of each feature | `families`, `presort` |
 | add up the rows that share a value, or that no best cut can part | `histograms`, `idle_cuts` |
-| list the splits | `thresholds`, `categories`, `ordered_subsets` |
+| list the splits | `batches`, by `thresholds`, `categories`, `ordered_subsets` |
 | bound their scores, and settle exactly those that are left | `float_bounds`, `two_way`, `ties` |
 | keep each feature's best as counts | `packed_counts` |
 | rank the features at each node, and divide its rows | `contests` |
@@ -19,11 +19,11 @@ import numpy as np
 from attrs import frozen
 
 from purtree._exact.reals import Number
-from purtree._search.fast.batches import BLOCK, Splitter
+from purtree._search.fast.batches import Splitter
 from purtree._search.fast.contests import Division, contests
 from purtree._search.fast.packed_counts import Pack
 from purtree._search.interface import Contest, Wanted
-from purtree._table.arrays import Array
+from purtree._table.arrays import BLOCK, Array
 from purtree._tree.decision import Candidate, score
 from purtree._tree.sample import Rows, Sample, Site
 

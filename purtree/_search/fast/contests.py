@@ -122,7 +122,7 @@ def _divisions(
     by_node = np.zeros((3, len(sites)), dtype=np.intp)
     by_node[:, nodes] = found.each("feature")[splits], cut, found.each("routed")[splits]
     feature, highest, routed = by_node.repeat(ledger.sizes, axis=1)
-    codes = splitter.codes_at(feature, ledger.index)
+    codes = splitter.codes.at(feature, ledger.index)
     yes: Mask = (codes <= highest) & ((codes > 0) | (routed == 0))
     index = ledger.index.take(np.concatenate([yes.nonzero()[0], (~yes).nonzero()[0]]))
     sizes = np.add.reduceat(yes, ledger.starts, dtype=np.intp)

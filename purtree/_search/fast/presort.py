@@ -9,7 +9,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree._search.fast.integer_sums import Ledger
-from purtree._table.arrays import Array, Mask, ranks_within, slices, starts_of
+from purtree._table.arrays import BLOCK, Array, Mask, ranks_within, slices, starts_of
 
 _MOST_BRANCHES = 3  # each takes a pass over the rows, so with more it is quicker to sort again
 
@@ -50,8 +50,8 @@ class Presort:
     If some rows share a value, their codes go along, being slow to look up out of order.
     """
 
-    def __init__(self, codes: Array, block: int, *, has_ties: bool) -> None:
-        self._codes, self._block = codes, block
+    def __init__(self, codes: Array, *, has_ties: bool) -> None:
+        self._codes = codes
         self._types = [np.dtype(np.int32), *[codes.dtype] * has_ties]
         self._held: list[Array] = []  # the rows, and perhaps their codes
         self._start = np.full(codes.shape[1], -1)  # of the stretch that each row is in
@@ -82,7 +82,7 @@ class Presort:
             for rows, codes in zip(self._held[0], self._codes, strict=True):
                 rows[codes.take(index) - 1] = index  # each row's code is its place
             return
-        for block in slices(len(self._codes), self._block // len(index)):
+        for block in slices(len(self._codes), BLOCK // len(index)):
             codes, rows = _sorted(node, self._codes[block].take(index, axis=1), index)
             for array, part in zip(self._held, (rows, codes), strict=False):
                 array[block] = part
@@ -91,7 +91,7 @@ class Presort:
         branch_of = np.full(len(self._start), -1, dtype=np.int8)
         branch_of[index] = branch
         rows, branches = self._held[0], range(branch.max() + 1)
-        for block in slices(len(rows), self._block // rows.shape[1]):
+        for block in slices(len(rows), BLOCK // rows.shape[1]):
             goes = branch_of.take(rows[block])
             parts = [np.flatnonzero(goes == b).reshape(len(goes), -1) for b in branches]
             moves = np.concatenate(parts, axis=1)
