@@ -14,7 +14,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -32,9 +31,9 @@ def noisy(rows, features):
 
 
 def measure(title, work):
-    start = time.perf_counter()
+    start = sum(os.times()[:4])  # processor time, with that of any child
     result = work()
-    seconds = time.perf_counter() - start
+    seconds = sum(os.times()[:4]) - start
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # kB, on Linux
     print(f"{title:<58}{seconds:>8.2f} s {memory:>7.0f} MB")
     return result

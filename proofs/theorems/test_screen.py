@@ -4,8 +4,10 @@ The screen scores a split as the node's mass less its branches'. Its masses for 
 variance drop a part (n, n and Σy²) that adds up across branches, and so cancels.
 """
 
+import numpy as np
 import pytest
 import sympy
+from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -79,8 +81,11 @@ def test_the_screens_own_bounds_close_in_on_this_score(counts, criterion):
         for _ in range(n)
     ]
     data = sample(pt.Recipe(criterion=criterion), pt.table(rows, target="y"))
-    [pack] = Splitter(data).packs([data.everything()], [data.root])
-    branches = [list(map(sympy.Integer, tally.sums)) for tally in pack.candidate(0).tallies]
+    splitter = Splitter(data)
+    [pack] = splitter.packs(evolve(splitter.batch([data.root_site()]), small=False), "first", None)
+    branches = [
+        list(map(sympy.Integer, tally.sums)) for tally in pack.candidates(np.arange(1))[0].tallies
+    ]
     exact = score(CRITERIA[criterion].impurity.name, branches)
     if criterion == "gain_ratio":  # the weight cancels
         exact /= MASSES["entropy"]([sum(branch) for branch in branches])

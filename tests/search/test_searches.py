@@ -100,7 +100,7 @@ LIMITS = {
 }
 
 
-@more
+@settings(max_examples=3 * settings.default.max_examples)
 @given(problems(max_rows=30, max_features=4), st.sets(st.sampled_from(list(LIMITS)), min_size=6))
 def test_the_ways_of_large_tables_change_nothing(problem, lowered):
     recipe, data = problem

@@ -63,7 +63,7 @@ class _Found:
         return tuple(self.unpacked(splits[splits >= 0]))
 
     def unpacked(self, splits: Array) -> list[Candidate]:
-        if len(self.packs) == 1:
+        if len(self.packs) == 1 and len(splits):
             return self.packs[0].candidates(splits)
         numbers = self.starts.searchsorted(splits, side="right") - 1
         made: dict[int, Candidate] = {}
