@@ -83,9 +83,8 @@ def test_the_screens_own_bounds_close_in_on_this_score(counts, criterion):
     data = sample(pt.Recipe(criterion=criterion), pt.table(rows, target="y"))
     splitter = Splitter(data)
     [pack] = splitter.packs(evolve(splitter.batch([data.root_site()]), small=False), "first", None)
-    branches = [
-        list(map(sympy.Integer, tally.sums)) for tally in pack.candidates(np.arange(1))[0].tallies
-    ]
+    [split] = pack.candidates(np.arange(1))
+    branches = [list(map(sympy.Integer, tally.sums)) for tally in split.tallies]
     exact = score(CRITERIA[criterion].impurity.name, branches)
     if criterion == "gain_ratio":  # the weight cancels
         exact /= MASSES["entropy"]([sum(branch) for branch in branches])

@@ -69,7 +69,7 @@ class Splitter:
 
     def packs(self, batch: Batch, wanted: Wanted, tried: Mask | None) -> Iterator[Pack]:
         """The splits by the (nodes, features) that are `tried`. If None, by all at this level."""
-        ledger, entries = batch.ledger, min(BLOCK, 16 * BLOCK // batch.ledger.planes)
+        ledger, entries = batch.ledger, min(BLOCK, 8 * BLOCK // batch.ledger.planes)
         for family in self.codes.families:
             sieve = sieve_for(batch) if family.cells and wanted != "all" else None
             step = entries // len(ledger.index)

@@ -172,9 +172,9 @@ class Ledger:
 
     @cached_property
     def totals(self) -> Array:
-        """(planes, nodes)"""
+        """(planes, nodes) in a type that holds any sum at a node."""
         if self.amounts.limbs is None:
-            return self.count(self.node, self.kinds, self.nodes)
+            return self.count(self.node, self.kinds, self.nodes).astype(np.int32)
         return self.added(self.kinds, self.starts, self.starts + self.sizes - 1)
 
     def count(self, cells: Array, kinds: Array, size: int) -> Array:
@@ -208,8 +208,14 @@ class Ledger:
         limbs = sums[self.layout.spans[which]]
         if len(limbs) == 1:
             return limbs[0].astype(np.int64)  # type: ignore[no-any-return]
-        places = objects([1 << self.layout.bits * k for k in range(len(limbs))])
-        return places @ limbs.astype(object)  # type: ignore[no-any-return]
+        # Once the carries are passed on, the limbs are the number's own bytes.
+        bits, carry = self.layout.bits, np.zeros(sums.shape[1], dtype=np.int64)
+        digits = np.empty((len(carry), len(limbs) + 64 // bits), dtype=f"<u{bits // 8}")
+        for place in range(digits.shape[1]):
+            carry = (carry >> bits) + (limbs[place] if place < len(limbs) else 0)
+            digits[:, place] = carry
+        numbers = digits.view(f"V{digits.strides[0]}").ravel().tolist()
+        return objects(list(map(int.from_bytes, numbers, repeat("little"))))  # type: ignore[arg-type]
 
     def weights(self, sums: Array) -> Array:
         """The real weight of each column, exactly, over its node's denominator."""
