@@ -13,7 +13,6 @@ import os
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 
-import gc
 import importlib.util
 import resource
 import shutil
@@ -38,7 +37,6 @@ def timed(*works, runs, clock=time.process_time):
     times = [[] for _ in works]
     for _ in range(runs):
         for work, own in zip(works, times, strict=True):
-            gc.collect()
             start, result = clock(), work()
             own.append(clock() - start)
             del result

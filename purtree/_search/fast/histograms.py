@@ -73,15 +73,9 @@ def by_counting(ledger: Ledger, features: Array, codes: Array, values: int) -> H
     width = ledger.nodes * values
     cell = np.arange(0, len(codes) * width, width, dtype=np.int32)[:, None] + codes
     cell += (ledger.node * values).astype(np.int32)
-    if width * ledger.planes <= 2 * len(ledger.index):
-        sums = ledger.count(cell, ledger.kinds, len(codes) * width)
-        cells = np.flatnonzero(sums.any(axis=0))
-        sums = sums.take(cells, axis=1)
-    else:  # most cells are empty, so only the others get a place
-        cells = (np.bincount(cell.ravel()) > 0).nonzero()[0]
-        entry = np.empty(cells[-1] + 1, dtype=np.int32)
-        entry[cells] = np.arange(len(cells))
-        sums = ledger.count(entry.take(cell), ledger.kinds, len(cells))
+    sums = ledger.count(cell, ledger.kinds, len(codes) * width)
+    cells = np.flatnonzero(sums.any(axis=0))
+    sums = sums.take(cells, axis=1)
     group = cells // values
     code = cells - group * values
     return _histogram(ledger, features, np.bincount(group), code, code, sums)

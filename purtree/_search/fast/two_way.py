@@ -82,9 +82,10 @@ class Binary:
 
     def bounds(self) -> tuple[Floats, Floats]:
         if self.batch.small:
-            yes, no = self.yes, self.whole.repeat(self.sizes, axis=1) - self.yes
-            squares = (np.einsum("ij,ij->j", side, side) for side in (yes, no))
-            keys = cross_multiplied(FEW_ROWS, yes.sum(axis=0), no.sum(axis=0), *squares)
+            sides = self.yes, self.whole.repeat(self.sizes, axis=1) - self.yes
+            sizes = (side.sum(axis=0, dtype=side.dtype).astype(np.int64) for side in sides)
+            squares = ((side * side).sum(axis=0, dtype=side.dtype) for side in sides)
+            keys = cross_multiplied(FEW_ROWS, *sizes, *squares)
             return keys, keys
         if self.batch.screen is None:
             return no_bounds(self.yes.shape[1])
