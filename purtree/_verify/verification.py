@@ -129,8 +129,7 @@ def passed(
     if doubted := [n for n, node in enumerate(grown, 1) if not _is_proved(node)]:
         where = _counted(len(doubted), "node") if trees[1:] or is_pruned else _nodes(doubted)
         sentences.append(
-            f"The split is not proved best at {where}: there were too many subsets to try, and "
-            "it is only the best of the ordered cuts."
+            f"The split is not proved best at {where}: there were too many subsets to try them all."
         )
     if type(criterion := trees[0].recipe.criterion) is Criterion:
         sentences.append(

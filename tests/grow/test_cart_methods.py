@@ -181,6 +181,16 @@ def test_past_twenty_values_a_split_says_that_it_is_not_proved(criterion):
     assert "not proved best at node 1" in str(verified)
 
 
+def test_a_forced_subset_may_beat_one_that_is_not_proved():
+    draw, stump = random.Random(5), evolve(pt.CART, criterion="chi_square", max_depth=1)
+    values = [f"v{draw.randrange(13):02}" for _ in range(60)]
+    table = pt.table({"x": values, "y": [draw.choice("abcd") for _ in values]})
+    better = pt.decide(pt.CART, table).chosen
+    assert better.chi_square > pt.decide(stump, table).chosen.chi_square
+    verified = pt.verify(pt.grow(stump, table, choices={(): better.question}), table)
+    assert [choice.kind for choice in verified.forced] == ["best"]
+
+
 def test_claims_state_an_expected_cost_and_an_agreement(rparts):
     costly = {"preset": "cart", "costs": {"no": {"yes": 5}}}
     claim = pt.Claim("expected_cost", "25/14", label="yes", recipe=costly)
