@@ -85,16 +85,16 @@ class _Unpacking(Sequence[Candidate]):
 
 def _batches(data: Sample, sites: list[Site]) -> Iterator[list[Site]]:
     """Small nodes go together. A batch pays for its most varied node, so those go by classes."""
-    if len(sites) == 1:
+    sizes, labels = [len(site.rows.index) for site in sites], max(2, len(data.labels or ()))
+    most = _MAX_TRAIL_CELLS // (len(data.feature_names) + 1)
+    if sum(sizes) * labels <= BLOCK and len(sites) <= most:
         yield sites
         return
     classes: Array = np.full(len(sites), 2)
-    if (labels := len(data.labels or ())) > 2:
+    if labels > 2:
         classes = np.array([labels - site.tally.sums.count(0) for site in sites])
     order = classes.argsort(kind="stable")
-    rows = np.array([len(site.rows.index) for site in sites])[order].cumsum()
-    classes, most = classes[order], _MAX_TRAIL_CELLS // (len(data.feature_names) + 1)
-    start = 0
+    rows, classes, start = np.array(sizes)[order].cumsum(), classes[order], 0
     while start < len(sites):
         cells = (rows[start:] - (rows[start - 1] if start else 0)) * classes[start:]
         stop = start + max(1, min(most, int(cells.searchsorted(BLOCK, side="right"))))

@@ -112,11 +112,11 @@ def _pick(splits: Binary, least: Array | None, wanted: Wanted) -> Pack:
     legal = splits.legal(least)
     if wanted == "all":
         every = np.flatnonzero(legal)
-        return splits.pack(every, np.ones_like(every), legal, *no_bounds(len(every)))
-    best, low, high = splits.best(legal)
-    group = splits.group_of(best)
-    multiplicity = np.bincount(group)[group]
+        group, ties = splits.group_of(every), np.ones_like(every)
+        return splits.pack(every, group, ties, legal, *no_bounds(len(every)))
+    best, group, low, high = splits.best(legal)
+    ties = np.bincount(group)
     if wanted == "first":
-        first = group.searchsorted(group) == np.arange(len(group))
-        best, multiplicity, low, high = best[first], multiplicity[first], low[first], high[first]
-    return splits.pack(best, multiplicity, legal, low, high)
+        first = group.searchsorted(ties.nonzero()[0])
+        best, group = best[first], group[first]
+    return splits.pack(best, group, ties[group], legal, low[best], high[best])

@@ -29,16 +29,16 @@ def sieve_for(batch: Batch) -> Sieve | None:
         return _by_variance(batch, None)
     is_convex = bounds_of(criterion).shape == "strictly convex" and criterion.divisor is None
     if is_convex and criterion.task is CLASSES and batch.routes and not least_side(recipe):
-        return partial(_between_classes, ledger)
+        lowest, highest = (f.reduceat(ledger.slot, ledger.starts) for f in (np.minimum, np.maximum))
+        is_mixed = np.count_nonzero(highest - lowest) == ledger.nodes  # or else all cuts tie
+        return partial(_between_classes, ledger) if is_mixed else None
     return None
 
 
 def _between_classes(ledger: Ledger, lineup: Lineup, lacks: Mask) -> Mask:
     """Along a run of one class, Gini and entropy gain are strictly convex, so one of its ends is
-    better than any cut inside it (Fayyad and Irani, 1992). At a pure node all cuts tie."""
+    better than any cut inside it (Fayyad and Irani, 1992)."""
     kinds, cuts = lineup.kinds, lineup.cuts
-    if ledger.totals.reshape(ledger.slots, -1, ledger.nodes).any(axis=1).sum(axis=0).min() < 2:
-        return cuts
     classes = kinds if ledger.amounts.limbs is None else ledger.slot.take(kinds)
     alone = cuts.copy()  # the only row with its value
     alone[:, ledger.starts] &= ~lacks

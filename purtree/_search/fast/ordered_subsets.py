@@ -163,9 +163,9 @@ def _scan(batch: Batch, histogram: Histogram, lines: dict[int, _Line]) -> dict[i
     entries = np.concatenate(orders) + histogram.starts.repeat(histogram.sizes)
     ordered = evolve(histogram, sums=histogram.sums.take(entries, axis=1))
     cuts = binary(batch, ordered, ordered.sizes, prefix_sums(ordered))
-    best = cuts.best(cuts.proper())[0]
+    best, places, *_ = cuts.best(cuts.proper())
     sides: dict[int, list[Side]] = {}
-    for split, place in zip(best.tolist(), cuts.group_of(best).tolist(), strict=True):
+    for split, place in zip(best.tolist(), places.tolist(), strict=True):
         order, items, rank = orders[place], len(lines[groups[place]]), split - cuts.starts[place]
         cut, with_missing = divmod(rank, 2) if items > len(order) else (rank, 0)
         side = [*order[: cut + 1], *range(len(order), len(order) + with_missing)]

@@ -30,7 +30,7 @@ class Counts:
 
     def tallies(self, splits: Array, nodes: Array) -> list[tuple[AnyTally, ...]]:
         starts = self.offsets[splits]
-        sizes = self.offsets[splits + 1] - starts
+        sizes = self.offsets[1:][splits] - starts
         rows = self.branches[starts.repeat(sizes) + ranks_within(sizes)]
         each = iter(self.layout.tallies(nodes.repeat(sizes), rows))
         return list(map(tuple, map(islice, repeat(each), sizes.tolist())))

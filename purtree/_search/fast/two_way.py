@@ -93,8 +93,7 @@ class Binary:
         by_ratio = self.criterion.divisor is not None
         return self.batch.screen.binary(by_ratio, self.yes, self.whole, unknown, self.sizes)
 
-    def counts(self, splits: Array, *, with_unknown: bool) -> Counts:
-        group = self.group_of(splits)
+    def counts(self, splits: Array, group: Array, *, with_unknown: bool) -> Counts:
         sides = np.empty((len(splits), 2, len(self.yes)), dtype=self.yes.dtype)
         sides[:, 0] = yes = self.yes.take(splits, axis=1).T
         sides[:, 1] = self.whole.take(group, axis=1).T - yes
@@ -106,29 +105,29 @@ class Binary:
             self.histogram.missing.take(group, axis=1).T if shared else None,
         )
 
-    def best(self, legal: Mask) -> tuple[Array, Floats, Floats]:
-        """The splits that are exactly the best legal ones of their groups, and their bounds."""
+    def best(self, legal: Mask) -> tuple[Array, Array, Floats, Floats]:
+        """The splits that are exactly the best legal ones of their groups, those groups, and the
+        bounds of every split."""
         low, high = self.bounds()
         low[~legal] = -1  # below every gain, and so below the upper bound of every legal split
         floor = np.maximum.reduceat(low, self.starts).repeat(self.sizes)
-        shortlist = (legal & (high >= floor)).nonzero()[0]
+        best = (legal & (high >= floor)).nonzero()[0]
+        group = self.group_of(best)
 
         def count(some: Array) -> tuple[Counts, Array]:
             # A feature's unknown rows lower all its gains alike, but not its gain ratios.
             by_ratio = self.criterion.divisor is not None
-            return self.counts(shortlist[some], with_unknown=by_ratio), np.arange(len(some))
+            return self.counts(best[some], group[some], with_unknown=by_ratio), np.arange(len(some))
 
-        best = shortlist
-        if not self.batch.small:
-            best = best[best_of_runs(self.criterion, self.group_of(best), count)]
-        return best, low[best], high[best]
+        won = slice(None) if self.batch.small else best_of_runs(self.criterion, group, count)
+        return best[won], group[won], low, high
 
     def pack(
-        self, splits: Array, multiplicity: Array, legal: Mask, low: Floats, high: Floats
+        self, splits: Array, group: Array, ties: Array, legal: Mask, low: Floats, high: Floats
     ) -> Pack:
         assert self.questions is not None
-        histogram, group = self.histogram, self.group_of(splits)
-        counts, way = self.counts(splits, with_unknown=True), splits - self.starts[group]
+        histogram = self.histogram
+        counts, way = self.counts(splits, group, with_unknown=True), splits - self.starts[group]
         feature, lacks = histogram.feature[group], histogram.has_missing[group]
         routed, is_missing = np.full(len(splits), -1, dtype=np.int8), np.zeros(len(splits), bool)
         if self.batch.routes and np.count_nonzero(lacks):
@@ -150,7 +149,7 @@ class Binary:
         if self.numeric and self.batch.recipe.threshold_penalty:
             cuts = np.add.reduceat(legal, self.starts, dtype=int)[group]
         node = histogram.node[group]
-        return Pack(feature, node, counts, ask, routed, cut, multiplicity, cuts, low, high)
+        return Pack(feature, node, counts, ask, routed, cut, ties, cuts, low, high)
 
 
 def _or_missing(
