@@ -7,7 +7,7 @@ import numpy as np
 from purtree._criteria import scorer_of
 from purtree._search.fast.categories import every_subset, multiway, one_vs_rest
 from purtree._search.fast.families import codes_of
-from purtree._search.fast.float_bounds import no_bounds, screen_for
+from purtree._search.fast.float_bounds import form_of, no_bounds, screen_for
 from purtree._search.fast.histograms import Histogram, merged
 from purtree._search.fast.idle_cuts import sieve_for
 from purtree._search.fast.integer_sums import amounts, open_ledger
@@ -31,7 +31,7 @@ class Splitter:
         self._amounts = amounts(data, slice(None), weights, len(data.table))
         recipe, most = data.recipe, max(map(len, data.categories), default=0)
         self._may_be_small = (  # if every split is listed, with all the rows on its two sides
-            recipe.criterion == "gini"
+            form_of(scorer_of(recipe.criterion)) == "squared sums"
             and recipe.missing == "route"
             and most <= {"multiway": 0, "subsets": MAX_EXHAUSTIVE}.get(recipe.splits, most)
         )

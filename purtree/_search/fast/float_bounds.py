@@ -21,7 +21,7 @@ bounds the gain. Targets are scaled to 40 bits, and limbs that then underflow lo
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -40,6 +40,8 @@ _TARGET_BITS = 40
 _MAX_WEIGHT_BITS = 416
 _CACHED_CELLS = 1 << 15
 
+Form: TypeAlias = Literal["squared sums", "most"] | None
+
 
 def _x_log_x(x: Floats) -> Floats:
     return x * np.log2(np.maximum(x, 1))
@@ -52,13 +54,15 @@ class Bounds:
     `mass` is weight × impurity, less any part that adds across branches and so cancels in a gain.
     It reads only the first `statistics`, if that is given. `slack` bounds the error of a gain,
     given a node's sums and the error for each unit of their size. `shape` is that of the gain as
-    the sums of the yes side vary: it decides which splits may be passed over unscored.
+    the sums of the yes side vary: it decides which splits may be passed over unscored. A rational
+    gain rises with what each side gives it: its `squared sums` over its weight, or its `most`.
     """
 
     mass: Callable[[Floats], Floats]
     slack: Callable[[Floats, Floats], Floats]
     shape: Literal["strictly convex", "flat in parts", "not convex"]
     statistics: int | None = None
+    form: Form = None
 
 
 BOUNDS = {
@@ -66,18 +70,22 @@ BOUNDS = {
         lambda x: np.einsum("ij,ij->j", x, x) / (-_UNDERFLOW - x.sum(axis=0)),
         lambda x, unit: unit * x.sum(axis=0),
         "strictly convex",
+        form="squared sums",
     ),
     ENTROPY: Bounds(
         lambda x: _x_log_x(x.sum(axis=0)) - _x_log_x(x).sum(axis=0),
         lambda x, unit: unit * 2 * (_x_log_x(x.sum(axis=0)) + x.sum(axis=0)),
         "strictly convex",
     ),
-    ERROR: Bounds(lambda x: -x.max(axis=0), lambda x, unit: unit * x.sum(axis=0), "flat in parts"),
+    ERROR: Bounds(
+        lambda x: -x.max(axis=0), lambda x, unit: unit * x.sum(axis=0), "flat in parts", form="most"
+    ),
     VARIANCE: Bounds(
         lambda x: -x[1] * x[1] / np.maximum(x[0], 1),
         lambda x, unit: unit * x[2],
         "strictly convex",
         statistics=2,
+        form="squared sums",
     ),
     STD: Bounds(
         lambda x: np.sqrt(np.maximum(x[0] * x[2] - x[1] * x[1], 0)),
@@ -94,6 +102,10 @@ def has_bounds(criterion: Scorer) -> bool:
 def bounds_of(criterion: Scorer) -> Bounds:
     assert criterion.impurity is not None
     return BOUNDS[criterion.impurity]
+
+
+def form_of(criterion: Scorer) -> Form:
+    return None if criterion.divisor else bounds_of(criterion).form
 
 
 @frozen(eq=False, slots=False)

@@ -1,19 +1,18 @@
 """Cuts of a number that cannot be its best, and can be passed over before they are counted."""
 
 from functools import partial
+from math import ceil
 
 import numpy as np
 
 from purtree._criteria.criterion import CLASSES
-from purtree._criteria.gini import GINI
-from purtree._criteria.variance import VARIANCE
-from purtree._search.fast.float_bounds import bounds_of
+from purtree._search.fast.float_bounds import bounds_of, form_of
 from purtree._search.fast.histograms import Sieve
 from purtree._search.fast.integer_sums import Ledger
 from purtree._search.fast.presort import Lineup
 from purtree._search.fast.ties import FEW_ROWS
 from purtree._search.fast.two_way import Batch
-from purtree._table.arrays import Array, Mask, ranks_within, starts_of
+from purtree._table.arrays import Mask, ranks_within, starts_of
 from purtree._tree.recipe import least_side
 
 
@@ -22,11 +21,11 @@ def sieve_for(batch: Batch) -> Sieve | None:
     recipe, criterion, ledger = batch.recipe, batch.criterion, batch.ledger
     if recipe.value_tolerance or recipe.min_threshold_share or recipe.threshold_penalty:
         return None
-    is_binary = criterion.impurity is GINI and ledger.slots == 2 and ledger.amounts.limbs is None
-    if criterion.impurity is VARIANCE and ledger.amounts.word is not None:
-        return _by_variance(batch, ledger.amounts.word)
-    if is_binary and len(ledger.index) > FEW_ROWS:  # Gini is twice the variance of a 0 or a 1
-        return _by_variance(batch, None)
+    if form_of(criterion) == "squared sums":
+        # Gini of two classes is twice the variance of a 0 or a 1.
+        is_binary = ledger.slots == 2 and ledger.amounts.limbs is None
+        if ledger.amounts.word is not None or (is_binary and len(ledger.index) > FEW_ROWS):
+            return _by_variance(batch)
     is_convex = bounds_of(criterion).shape == "strictly convex" and criterion.divisor is None
     if is_convex and criterion.task is CLASSES and batch.routes and not least_side(recipe):
         lowest, highest = (f.reduceat(ledger.slot, ledger.starts) for f in (np.minimum, np.maximum))
@@ -47,14 +46,14 @@ def _between_classes(ledger: Ledger, lineup: Lineup, lacks: Mask) -> Mask:
     return cuts
 
 
-def _by_variance(batch: Batch, word: Array | None) -> Sieve:
+def _by_variance(batch: Batch) -> Sieve:
     """Screens on one machine word of each target, or on the class if there is no word.
 
     A cut after m of n rows, whose deviations from the mean add up to D, removes D²·n/(m·(n − m))
     of the squared error. The root of that is compared.
     """
-    ledger, least = batch.ledger, max(1, -(-least_side(batch.recipe) // 1))
-    sizes, starts = ledger.sizes, ledger.starts
+    ledger, least = batch.ledger, max(1, ceil(least_side(batch.recipe)))
+    sizes, starts, word = ledger.sizes, ledger.starts, ledger.amounts.word
     before = ranks_within(sizes) + 1
     after = sizes.repeat(sizes) - before
     scale = np.sqrt((before + after) / (before * np.maximum(after, 1)))

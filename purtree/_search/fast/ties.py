@@ -6,9 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from purtree._criteria.criterion import CLASSES, Scorer
-from purtree._criteria.gini import GINI
-from purtree._criteria.misclassification import ERROR
-from purtree._criteria.variance import VARIANCE
+from purtree._search.fast.float_bounds import form_of
 from purtree._search.fast.packed_counts import Counts
 from purtree._search.interface import greatest
 from purtree._table.arrays import Array, Mask, runs_of
@@ -47,9 +45,9 @@ def best_of_runs(criterion: Scorer, runs: Array, count: Counter) -> Mask:
 
 def _keys(criterion: Scorer, sides: Array) -> Array | None:
     """Whole numbers in the order of the scores, if those are rational. (splits, 2, statistics)"""
-    if criterion.divisor is not None or criterion.impurity not in (GINI, VARIANCE, ERROR):
+    if (form := form_of(criterion)) is None:
         return None
-    if criterion.impurity is ERROR:
+    if form == "most":
         return np.asarray(sides.max(axis=2).sum(axis=1))
     by_class = criterion.task is CLASSES
     sizes, sums = (sides.sum(axis=2), sides) if by_class else (sides[..., 0], sides[..., 1:2])
