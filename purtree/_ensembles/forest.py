@@ -26,6 +26,7 @@ from purtree._table.table import Table, reweighted, weight_name, whole_weights
 from purtree._tree.ensemble import Combiner, Ensemble, EnsembleRecipe, Member, Progress
 from purtree._tree.evaluation import fit_of
 from purtree._tree.fields import MAX_TREES, whole
+from purtree._tree.nodes import Node
 from purtree._tree.predict_many import all_outcomes
 from purtree._tree.recipe import CART, Recipe, require_recipe
 from purtree._tree.sample import Rows, Sample, Site
@@ -148,8 +149,10 @@ def grow_bags(forest: Forest, table: Table, numbers: range) -> list[Bag]:
     for place, (recipe, draw) in enumerate(zip(recipes, draws, strict=True)):
         if _can_share(data, tally := data.tally(bag := Rows(np.arange(rows).repeat(draw)))):
             sites[place] = Site((), bag, tally, seed=recipe.seed)
-    search = search_for(data)
-    roots = grow_roots(search, compile_stages(search), list(sites.values()))
+    roots: list[Node] = []
+    if sites:  # a search takes time to set up
+        search = search_for(data)
+        roots = grow_roots(search, compile_stages(search), list(sites.values()))
     shared, weight = dict(zip(sites, roots, strict=True)), weight_name(table)
 
     def tree(place: int, recipe: Recipe, draw: Array) -> Tree:

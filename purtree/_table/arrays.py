@@ -1,6 +1,6 @@
 """Names for the kinds of numpy array, and a guard against writing to one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import isnan
 from typing import Any, TypeAlias
@@ -72,6 +72,11 @@ def ranks_within(sizes: Array) -> Array:
     """
     starts = starts_of(sizes).repeat(sizes)
     return np.arange(len(starts)) - starts
+
+
+def end_to_end(arrays: Sequence[Array]) -> Array:
+    """Joined along their last axis. A lone one is not copied."""
+    return np.concatenate(arrays, axis=-1) if arrays[1:] else arrays[0]
 
 
 def slices(length: int, step: int) -> list[slice]:

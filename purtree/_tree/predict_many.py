@@ -16,7 +16,16 @@ from attrs import frozen
 from purtree._errors import PurtreeError
 from purtree._readers.memory import cells_by_column
 from purtree._readers.sources import MAX_COLUMNS
-from purtree._table.arrays import Array, Floats, Mask, objects, runs_of, unique_inverse
+from purtree._table.arrays import (
+    Array,
+    Floats,
+    Mask,
+    end_to_end,
+    objects,
+    runs_of,
+    slices,
+    unique_inverse,
+)
 from purtree._table.cells import Cells, factorize, is_number_array, refuse_infinity
 from purtree._table.columns import MISSING, Column, from_array
 from purtree._table.exact_array import Label, Numbers
@@ -185,7 +194,7 @@ def _columns_for(trees: Sequence[Tree], inputs: Inputs) -> tuple[list[_Column | 
             if len(places) > len(columns):
                 columns.append(_prepare(inputs, tree, feature))
         asks.append(np.array([*map(known.get, layout.names), 0]).take(layout.columns))
-    return columns, _joined(asks)
+    return columns, end_to_end(asks)
 
 
 def _floats(columns: list[_Column | None], inputs: Inputs) -> tuple[Array, list[int], int]:
@@ -257,15 +266,11 @@ def _branches(column: _Column | None, node: Callable[[int], Any], rows: Array, a
     return np.array(branches).take(index)
 
 
-def _joined(arrays: list[Array]) -> Array:
-    return np.concatenate(arrays) if arrays[1:] else arrays[0]
-
-
 def _batch(trees: Sequence[Tree], inputs: Inputs, wanted: Mask | None) -> tuple[list[Label], Array]:
     """The values that these trees give, and the index among them of each that is wanted."""
     layouts, (columns, asks) = list(map(layout_of, trees)), _columns_for(trees, inputs)
-    jumps = _joined([layout.jumps for layout in layouts])
-    low = high = _joined([layout.cuts for layout in layouts])
+    jumps = end_to_end([layout.jumps for layout in layouts])
+    low = high = end_to_end([layout.cuts for layout in layouts])
     if any(rough := [bool(column and column.rough) for column in columns]):
         margin = doubt(np.nan_to_num(low)) * np.array(rough).take(asks)
         with np.errstate(over="ignore"):
@@ -279,7 +284,7 @@ def _batch(trees: Sequence[Tree], inputs: Inputs, wanted: Mask | None) -> tuple[
         return layouts[number].nodes[place - roots[number]]
 
     if wanted is None:
-        rows = _joined([np.arange(inputs.rows)] * len(trees))
+        rows = end_to_end([np.arange(inputs.rows)] * len(trees))
         at = np.array(roots).repeat(inputs.rows)
     else:
         at, rows = np.array(roots).repeat(wanted.sum(axis=1)), wanted.nonzero()[1]
@@ -318,9 +323,7 @@ def all_outcomes(
     """
     inputs, values = inputs_of(data), list[Label]()
     which = np.empty((len(trees), inputs.rows), np.int32)
-    size = max(1, _IN_A_BATCH // max(1, inputs.rows))
-    for first in range(0, len(trees), size):
-        some = slice(first, first + size)
+    for some in slices(len(trees), _IN_A_BATCH // max(1, inputs.rows)):
         given, index = _batch(trees[some], inputs, None if wanted is None else wanted[some])
         which[some].ravel()[... if wanted is None else wanted[some].ravel()] = index + len(values)
         values += given

@@ -14,7 +14,7 @@ from purtree._search.fast.packed_counts import Pack, joined
 from purtree._search.fast.ties import best_of_runs
 from purtree._search.fast.two_way import Batch
 from purtree._search.interface import Contest, drawn_at_once
-from purtree._table.arrays import Array, Mask, runs_of
+from purtree._table.arrays import Array, Mask, end_to_end, runs_of
 from purtree._tree.decision import Candidate, Decision, Packed
 from purtree._tree.recipe import draws_features
 from purtree._tree.sample import Rows, Site
@@ -75,8 +75,7 @@ class _Found:
 
     def each(self, field: str) -> Array:
         """One of the packs' arrays, for all the splits."""
-        arrays: list[Array] = [getattr(pack, field) for pack in self.packs]
-        return np.concatenate(arrays) if arrays[1:] else arrays[0]
+        return end_to_end([getattr(pack, field) for pack in self.packs])
 
     def winners(self, batch: Batch) -> tuple[Array, ...]:
         """The nodes and the features of the splits that are exactly their node's best."""

@@ -41,9 +41,12 @@ class Histogram:
     def select(self, groups: Mask) -> "Histogram":
         if np.count_nonzero(groups) == len(groups):
             return self
-        places = groups.nonzero()[0], groups.repeat(self.sizes).nonzero()[0]
-        arrays = enumerate(_arrays(self))
-        return Histogram(*(array.take(places[i >= 6], axis=-1) for i, array in arrays))
+        kept, entries = groups.nonzero()[0], groups.repeat(self.sizes).nonzero()[0]
+        *by_group, least, code, sums = _arrays(self)
+        return Histogram(
+            *(array.take(kept, axis=-1) for array in by_group),
+            *(array.take(entries, axis=-1) for array in (least, code, sums)),
+        )
 
 
 _arrays = attrgetter(*(each.name for each in fields(Histogram) if each.init))

@@ -9,7 +9,7 @@ each statistic: (planes, …).
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise, repeat
-from math import lcm
+from math import ceil, lcm
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -228,8 +228,8 @@ class Ledger:
     def units(self, weight: Rational) -> Array:
         """For each node, the least whole weight that is at least `weight`."""
         if (denominators := self.layout.denominators) is None:
-            return integers([-(-weight // 1)]).repeat(self.nodes)
-        return integers([-(-weight * unit // 1) for unit in denominators])
+            return integers([ceil(weight)]).repeat(self.nodes)
+        return integers([ceil(weight * unit) for unit in denominators])
 
 
 def open_ledger(data: Sample, whole: Amounts, sites: Sequence[Site]) -> Ledger:
